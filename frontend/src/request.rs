@@ -1,0 +1,144 @@
+//! What to read, and with which settings.
+
+use std::{fmt, str::FromStr};
+
+use crate::Number;
+
+/// One program, or one variant of it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Request {
+    /// The files to join, in order.
+    pub files: Vec<String>,
+    /// The folders that `#include` searches, in order.
+    pub include: Vec<String>,
+    /// Macros defined before the first file. Of two with one name, the later counts.
+    pub defines: Vec<Define>,
+    /// Macros that get their values when the program is loaded.
+    pub runtime_defines: Vec<RuntimeDefine>,
+    /// The language version.
+    pub std: Std,
+    /// The remaining compiler options, a word each.
+    pub options: Vec<String>,
+    /// How much of the source is checked.
+    pub check: Check,
+}
+
+impl Request {
+    /// Adds options as they stand on a command line, quotes included. `-D`, `-I` and `-cl-std` go
+    /// to their own fields.
+    ///
+    /// # Errors
+    /// A sentence that says which option is malformed, and how to write it.
+    pub fn add_options(&mut self, _text: &str) -> Result<(), String> {
+        todo!()
+    }
+
+    /// The options for `clBuildProgram`, starting with `-cl-std`.
+    pub fn driver_options(&self) -> String {
+        let mut text = format!("-cl-std={}", self.std);
+        for option in &self.options {
+            text.push(' ');
+            text.push_str(option);
+        }
+        text
+    }
+}
+
+/// A macro given from outside the source.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Define {
+    name: String,
+    value: String,
+}
+
+impl Define {
+    /// A macro `name`, which may carry a parameter list (`MAX(a, b)`), that expands to `value`.
+    ///
+    /// # Errors
+    /// A sentence that says why this cannot be one `#define`.
+    pub fn new(name: &str, value: &str) -> Result<Self, String> {
+        Ok(Self {
+            name: name.to_owned(),
+            value: value.to_owned(),
+        })
+    }
+
+    /// The name, with its parameter list if it has one.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The replacement text.
+    pub fn value(&self) -> &str {
+        &self.value
+    }
+}
+
+/// Reads `NAME=VALUE`, or `NAME` for the value 1, as `-D` does.
+impl FromStr for Define {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+        Self::new(name, value)
+    }
+}
+
+/// A macro that gets its value when the program is loaded.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RuntimeDefine {
+    /// The macro's name.
+    pub name: String,
+    /// The value that the source is read with. It is not written into the flat source.
+    pub sample: Number,
+}
+
+/// A version of OpenCL C.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(missing_docs, reason = "the variants are version numbers")]
+pub enum Std {
+    Cl10,
+    Cl11,
+    #[default]
+    Cl12,
+    Cl20,
+    Cl30,
+}
+
+/// Writes the value of `-cl-std`, such as `CL1.2`.
+impl fmt::Display for Std {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cl10 => "CL1.0",
+            Self::Cl11 => "CL1.1",
+            Self::Cl12 => "CL1.2",
+            Self::Cl20 => "CL2.0",
+            Self::Cl30 => "CL3.0",
+        })
+    }
+}
+
+impl FromStr for Std {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        [Self::Cl10, Self::Cl11, Self::Cl12, Self::Cl20, Self::Cl30]
+            .into_iter()
+            .find(|std| std.to_string().eq_ignore_ascii_case(text))
+            .ok_or_else(|| {
+                format!(
+                    "`{text}` is not a version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0"
+                )
+            })
+    }
+}
+
+/// How much of the source is checked before a driver sees it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Check {
+    /// Declarations, and the syntax and identifiers of function bodies.
+    #[default]
+    Bodies,
+    /// Declarations only.
+    Interface,
+}

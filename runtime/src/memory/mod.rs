@@ -1,0 +1,1 @@
+//! Buffers, images and samplers.

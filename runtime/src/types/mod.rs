@@ -1,0 +1,1 @@
+//! Rust's side of OpenCL C's value types.
