@@ -1,0 +1,205 @@
+//! The file that holds one module's baked programs.
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    DeviceIdentity, Digest, Error, Packed, Target,
+    container::Container,
+    wire::{Reader, Writer},
+};
+
+const BUNDLE: Container = Container {
+    name: "bundle",
+    magic: b"CLBAKE.B",
+};
+
+/// The baked programs of every invocation in a crate that declares one module name.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Bundle<'a> {
+    /// One for each invocation and variant.
+    pub programs: Vec<Program<'a>>,
+}
+
+impl<'a> Bundle<'a> {
+    /// Where a crate keeps the bundle of `module`, from its manifest's folder.
+    pub fn path(module: &str) -> PathBuf {
+        Path::new("baked").join(format!("{module}.clbake"))
+    }
+
+    /// Verifies and reads a bundle. Nothing is unpacked or copied but names.
+    pub fn parse(file: &'a [u8]) -> Result<Self, Error> {
+        Self::read(BUNDLE.open(file)?)
+    }
+
+    /// Reads a bundle whose checksum was verified before, as an embedded one's was.
+    pub fn parse_trusted(file: &'a [u8]) -> Result<Self, Error> {
+        Self::read(BUNDLE.open_trusted(file)?)
+    }
+
+    fn read(mut reader: Reader<'a>) -> Result<Self, Error> {
+        let programs = reader.list(Program::read)?;
+        reader.finish()?;
+        Ok(Self { programs })
+    }
+
+    /// The file. Equal contents give equal bytes, in whichever order they were added.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let mut programs: Vec<_> = self.programs.iter().collect();
+        programs.sort_by_key(|program| (&program.name, program.id));
+        BUNDLE.write(|writer| writer.list(&programs, |writer, program| program.write(writer)))
+    }
+
+    /// The program with this [`Program::id`].
+    pub fn program(&self, id: &Digest) -> Option<&Program<'a>> {
+        self.programs.iter().find(|program| program.id == *id)
+    }
+
+    /// Copies what is borrowed from the file.
+    pub fn into_owned(self) -> Bundle<'static> {
+        Bundle {
+            programs: self.programs.into_iter().map(Program::into_owned).collect(),
+        }
+    }
+}
+
+/// One invocation of the macro, or one variant of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Program<'a> {
+    /// The module, and the variant if there is one: `gemm::single`.
+    pub name: String,
+    /// A hash of the invocation's options. It finds the program when the source files are gone.
+    pub id: Digest,
+    /// A hash of the files that the binaries were built from.
+    pub source: Digest,
+    /// The interface, in an encoding that only the macro reads.
+    pub interface: Packed<'a>,
+    /// At most one for each choice of run-time defines and target.
+    pub entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Program<'a> {
+    /// The entries that `device` may be offered, in the order to try them: the closest machine
+    /// code, then the closest portable code. Either may be absent.
+    pub fn select(&self, device: &DeviceIdentity, defines: &str) -> Vec<&Entry<'a>> {
+        let closest = |portable: bool| {
+            self.entries
+                .iter()
+                .filter(|entry| entry.defines == defines && entry.target.is_portable() == portable)
+                .filter_map(|entry| Some((entry.target.fit(device)?, entry)))
+                .min_by_key(|(fit, _)| *fit)
+                .map(|(_, entry)| entry)
+        };
+        closest(false).into_iter().chain(closest(true)).collect()
+    }
+
+    /// Adds `entry`, in place of one for the same run-time defines and target.
+    pub fn insert(&mut self, entry: Entry<'a>) {
+        self.entries.retain(|old| old.key() != entry.key());
+        self.entries.push(entry);
+    }
+
+    /// Copies what is borrowed from the file.
+    pub fn into_owned(self) -> Program<'static> {
+        let entries = self.entries.into_iter().map(|entry| Entry {
+            defines: entry.defines,
+            target: entry.target,
+            recipe: entry.recipe,
+            limits: entry.limits,
+            binary: entry.binary.into_owned(),
+        });
+        Program {
+            name: self.name,
+            id: self.id,
+            source: self.source,
+            interface: self.interface.into_owned(),
+            entries: entries.collect(),
+        }
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        writer.text(&self.name);
+        writer.raw(&self.id);
+        writer.raw(&self.source);
+        self.interface.write(writer);
+        let mut entries: Vec<_> = self.entries.iter().collect();
+        entries.sort_by_key(|entry| entry.key());
+        writer.list(&entries, |writer, entry| entry.write(writer));
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
+        Ok(Self {
+            name: reader.text()?,
+            id: reader.array()?,
+            source: reader.array()?,
+            interface: Packed::read(reader)?,
+            entries: reader.list(Entry::read)?,
+        })
+    }
+}
+
+/// One binary.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry<'a> {
+    /// The values of the run-time defines, such as `WIDTH=640u`; empty if there are none.
+    pub defines: String,
+    /// What the binary was made for.
+    pub target: Target,
+    /// The tools that made it, for people to read and for a later bake to compare.
+    pub recipe: String,
+    /// What the binary cannot do.
+    pub limits: Limits,
+    /// What the driver gets.
+    pub binary: Packed<'a>,
+}
+
+impl<'a> Entry<'a> {
+    /// The bytes for the driver.
+    pub fn unpack(&self) -> Result<Vec<u8>, Error> {
+        self.binary.unpack()
+    }
+
+    fn key(&self) -> (&str, &Target) {
+        (&self.defines, &self.target)
+    }
+
+    fn write(&self, writer: &mut Writer) {
+        writer.text(&self.defines);
+        self.target.write(writer);
+        writer.text(&self.recipe);
+        writer.number(self.limits.no_global_offset);
+        writer.list(&self.limits.missing_kernels, |writer, (kernel, reason)| {
+            writer.text(kernel);
+            writer.text(reason);
+        });
+        self.binary.write(writer);
+    }
+
+    fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
+        Ok(Self {
+            defines: reader.text()?,
+            target: Target::read(reader)?,
+            recipe: reader.text()?,
+            limits: Limits {
+                no_global_offset: reader.flag()?,
+                missing_kernels: reader.list(|reader| Ok((reader.text()?, reader.text()?)))?,
+            },
+            binary: Packed::read(reader)?,
+        })
+    }
+}
+
+/// What a binary cannot do that the driver's own build can. The runtime refuses these.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// The binary would ignore a global offset.
+    pub no_global_offset: bool,
+    /// Kernels that the binary cannot run, each with the reason.
+    pub missing_kernels: Vec<(String, String)>,
+}
+
+impl Limits {
+    /// Whether the binary can do everything.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}

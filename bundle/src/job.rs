@@ -1,0 +1,174 @@
+//! What there is to bake: as the macro records it, and as it travels to another machine.
+
+use crate::{
+    Error, Program,
+    container::Container,
+    wire::{Reader, Writer},
+};
+
+/// Names a folder in which the macro leaves a [`Recording`] of each invocation. While it is set,
+/// a missing, stale or damaged bundle is no error.
+pub const RECORD_VARIABLE: &str = "CLBAKE_RECORD";
+
+/// Lists the packages whose programs are binary-only, as `NAME` or `NAME@VERSION`, with commas.
+pub const BINARY_ONLY_VARIABLE: &str = "CLBAKE_BINARY_ONLY";
+
+const JOB: Container = Container {
+    name: "job",
+    magic: b"CLBAKE.J",
+};
+const RECORDING: Container = Container {
+    name: "recording",
+    magic: b"CLBAKE.R",
+};
+
+/// Programs to bake elsewhere, or the results that come back. It holds no path of this machine.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Job {
+    /// The programs. Results have entries and no builds, so they hold no source text.
+    pub tasks: Vec<Task>,
+}
+
+impl Job {
+    /// Verifies and reads a job.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        let mut reader = JOB.open(file)?;
+        let tasks = reader.list(Task::read)?;
+        reader.finish()?;
+        Ok(Self { tasks })
+    }
+
+    /// The file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        JOB.write(|writer| writer.list(&self.tasks, |writer, task| task.write(writer)))
+    }
+}
+
+/// One invocation of the macro. It lives for one run of a command.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Recording {
+    /// The folder of the package's manifest.
+    pub manifest_dir: String,
+    /// The Rust file with the invocation, as an absolute path; empty if the compiler does not say.
+    /// Cargo cannot watch a file that is not there, so touch this one after creating a bundle.
+    pub rust_file: String,
+    /// The OpenCL C files that were read, from `manifest_dir`.
+    pub inputs: Vec<String>,
+    /// Whether the invocation is binary-only in this configuration.
+    pub binary_only: bool,
+    /// One for each variant.
+    pub tasks: Vec<Task>,
+}
+
+impl Recording {
+    /// Verifies and reads a recording.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        let mut reader = RECORDING.open(file)?;
+        let recording = Self {
+            manifest_dir: reader.text()?,
+            rust_file: reader.text()?,
+            inputs: reader.list(Reader::text)?,
+            binary_only: reader.flag()?,
+            tasks: reader.list(Task::read)?,
+        };
+        reader.finish()?;
+        Ok(recording)
+    }
+
+    /// The file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        RECORDING.write(|writer| {
+            writer.text(&self.manifest_dir);
+            writer.text(&self.rust_file);
+            writer.list(&self.inputs, |writer, input| writer.text(input));
+            writer.number(self.binary_only);
+            writer.list(&self.tasks, |writer, task| task.write(writer));
+        })
+    }
+}
+
+/// One program, and all that it takes to build it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Task {
+    /// The package's name.
+    pub package: String,
+    /// The module's name, which is also the bundle's.
+    pub module: String,
+    /// The program as the bundle will hold it; without entries until it is baked.
+    pub program: Program<'static>,
+    /// The options for `clBuildProgram`.
+    pub options: String,
+    /// The kernels that a typical device sees.
+    pub kernels: Vec<KernelHint>,
+    /// One for each choice of run-time defines. Empty if the source files are gone.
+    pub builds: Vec<Build>,
+    /// The run-time defines that list no values. If there are any, `builds` gives them a sample
+    /// value and is good for checking only.
+    pub unlisted: Vec<String>,
+}
+
+impl Task {
+    fn write(&self, writer: &mut Writer) {
+        writer.text(&self.package);
+        writer.text(&self.module);
+        self.program.write(writer);
+        writer.text(&self.options);
+        writer.list(&self.kernels, |writer, kernel| {
+            writer.text(&kernel.name);
+            writer.option(kernel.reqd_work_group_size, |writer, size| {
+                size.into_iter().for_each(|items| writer.number(items));
+            });
+        });
+        writer.list(&self.builds, |writer, build| {
+            writer.text(&build.defines);
+            writer.text(&build.text);
+            writer.text(&build.lines);
+        });
+        writer.list(&self.unlisted, |writer, name| writer.text(name));
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            package: reader.text()?,
+            module: reader.text()?,
+            program: Program::read(reader)?.into_owned(),
+            options: reader.text()?,
+            kernels: reader.list(|reader| {
+                Ok(KernelHint {
+                    name: reader.text()?,
+                    reqd_work_group_size: reader.option(|reader| {
+                        Ok([reader.number()?, reader.number()?, reader.number()?])
+                    })?,
+                })
+            })?,
+            builds: reader.list(|reader| {
+                Ok(Build {
+                    defines: reader.text()?,
+                    text: reader.text()?,
+                    lines: reader.text()?,
+                })
+            })?,
+            unlisted: reader.list(Reader::text)?,
+        })
+    }
+}
+
+/// What a bake needs to know of a kernel.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct KernelHint {
+    /// The kernel's name.
+    pub name: String,
+    /// The only local size that it is launched with, if it has one.
+    pub reqd_work_group_size: Option<[u64; 3]>,
+}
+
+/// One text to compile.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Build {
+    /// The value for [`Entry::defines`](crate::Entry::defines).
+    pub defines: String,
+    /// The flat source, with the run-time defines written in.
+    pub text: String,
+    /// The front end's line map, encoded.
+    pub lines: String,
+}

@@ -1,0 +1,216 @@
+//! What a binary was made for, and which devices may be offered it.
+
+use std::fmt;
+
+use crate::{
+    Error,
+    wire::{Reader, Writer},
+};
+
+/// What a binary was made for. The order is the order of entries in a bundle.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Target {
+    /// A driver's own binary, for exactly that driver on exactly that device.
+    Device(Driver),
+    /// A binary from a vendor's offline compiler, for every device of exactly this name.
+    Named(String),
+    /// NVIDIA machine code for a compute capability, such as 90 for `sm_90`.
+    Cubin(u32),
+    /// NVIDIA PTX for a compute capability and every later one.
+    Ptx(u32),
+    /// SPIR-V with 64-bit addresses.
+    Spirv(SpirvVersion),
+}
+
+impl Target {
+    /// Whether the driver has to compile the binary before it runs.
+    pub fn is_portable(&self) -> bool {
+        matches!(self, Self::Ptx(_) | Self::Spirv(_))
+    }
+
+    /// `None` if the binary must not reach `device`; otherwise lower for a closer fit.
+    pub(crate) fn fit(&self, device: &DeviceIdentity) -> Option<(u8, u32)> {
+        let newer_by = |baked: u32| device.compute_capability?.checked_sub(baked);
+        match self {
+            Self::Device(driver) => (*driver == device.driver).then_some((0, 0)),
+            Self::Named(name) => (*name == device.driver.device).then_some((1, 0)),
+            // Machine code runs on later minor revisions of its own major one.
+            Self::Cubin(baked) => newer_by(*baked)
+                .filter(|steps| (baked + steps) / 10 == baked / 10)
+                .map(|steps| (2, steps)),
+            Self::Ptx(baked) => newer_by(*baked).map(|steps| (3, steps)),
+            Self::Spirv(version) => (device.driver.address_bits == 64
+                && device.spirv.contains(version))
+            .then_some((4, 0)),
+        }
+    }
+
+    /// Whether a binary for this target may be offered to `device`.
+    pub fn matches(&self, device: &DeviceIdentity) -> bool {
+        self.fit(device).is_some()
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        match self {
+            Self::Device(driver) => {
+                writer.number(0u8);
+                driver.write(writer);
+            }
+            Self::Named(name) => {
+                writer.number(1u8);
+                writer.text(name);
+            }
+            Self::Cubin(capability) => {
+                writer.number(2u8);
+                writer.number(*capability);
+            }
+            Self::Ptx(capability) => {
+                writer.number(3u8);
+                writer.number(*capability);
+            }
+            Self::Spirv(version) => {
+                writer.number(4u8);
+                writer.number(version.major);
+                writer.number(version.minor);
+            }
+        }
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok(match reader.number::<u8>()? {
+            0 => Self::Device(Driver::read(reader)?),
+            1 => Self::Named(reader.text()?),
+            2 => Self::Cubin(reader.number()?),
+            3 => Self::Ptx(reader.number()?),
+            4 => Self::Spirv(SpirvVersion {
+                major: reader.number()?,
+                minor: reader.number()?,
+            }),
+            _ => return Err(Error::Damaged("it names an unknown kind of target")),
+        })
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Device(driver) => driver.fmt(f),
+            Self::Named(name) => write!(f, "{name} (any driver)"),
+            Self::Cubin(capability) => write!(f, "nvidia:sm_{capability} cubin"),
+            Self::Ptx(capability) => write!(f, "nvidia:sm_{capability} PTX"),
+            Self::Spirv(version) => version.fmt(f),
+        }
+    }
+}
+
+/// A device as its binaries know it. Two with equal fields run each other's binaries.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Driver {
+    /// `CL_PLATFORM_NAME`.
+    pub platform: String,
+    /// `CL_PLATFORM_VERSION`.
+    pub platform_version: String,
+    /// `CL_DEVICE_VENDOR`.
+    pub vendor: String,
+    /// `CL_DEVICE_NAME`.
+    pub device: String,
+    /// `CL_DEVICE_VERSION`.
+    pub device_version: String,
+    /// `CL_DRIVER_VERSION`.
+    pub driver_version: String,
+    /// `CL_DEVICE_ADDRESS_BITS`.
+    pub address_bits: u32,
+    /// What else decides the machine code and shows in no field above, such as a CPU's
+    /// instruction set. Often empty.
+    pub isa: String,
+}
+
+impl Driver {
+    /// Writes every field, so that no two drivers give the same bytes.
+    pub fn write(&self, writer: &mut Writer) {
+        writer.text(&self.platform);
+        writer.text(&self.platform_version);
+        writer.text(&self.vendor);
+        writer.text(&self.device);
+        writer.text(&self.device_version);
+        writer.text(&self.driver_version);
+        writer.number(self.address_bits);
+        writer.text(&self.isa);
+    }
+
+    /// Reads [`Driver::write`].
+    pub fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+        Ok(Self {
+            platform: reader.text()?,
+            platform_version: reader.text()?,
+            vendor: reader.text()?,
+            device: reader.text()?,
+            device_version: reader.text()?,
+            driver_version: reader.text()?,
+            address_bits: reader.number()?,
+            isa: reader.text()?,
+        })
+    }
+}
+
+/// Writes a short name; the alternate form (`{:#}`) has every field.
+impl fmt::Display for Driver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} ({} {}",
+            self.device, self.platform, self.driver_version
+        )?;
+        if !self.isa.is_empty() {
+            write!(f, ", {}", self.isa)?;
+        }
+        if f.alternate() {
+            write!(
+                f,
+                "; vendor {:?}, device version {:?}, platform version {:?}, {}-bit",
+                self.vendor, self.device_version, self.platform_version, self.address_bits
+            )?;
+        }
+        f.write_str(")")
+    }
+}
+
+/// A version of SPIR-V.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SpirvVersion {
+    /// The 1 of 1.2.
+    pub major: u8,
+    /// The 2 of 1.2.
+    pub minor: u8,
+}
+
+impl fmt::Display for SpirvVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SPIR-V {}.{}", self.major, self.minor)
+    }
+}
+
+/// All that decides which binaries a device may be offered.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct DeviceIdentity {
+    /// The device and its driver.
+    pub driver: Driver,
+    /// Ten times the major plus the minor revision, on NVIDIA's own driver only: other drivers
+    /// for the same GPU take neither cubins nor PTX.
+    pub compute_capability: Option<u32>,
+    /// The versions in `CL_DEVICE_IL_VERSION`.
+    pub spirv: Vec<SpirvVersion>,
+}
+
+impl fmt::Display for DeviceIdentity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.driver.fmt(f)?;
+        if let Some(capability) = self.compute_capability {
+            write!(f, ", nvidia:sm_{capability}")?;
+        }
+        match self.spirv.iter().max() {
+            Some(newest) => write!(f, ", up to {newest}"),
+            None => Ok(()),
+        }
+    }
+}
