@@ -1,0 +1,149 @@
+//! One function for each entry point of the loaded library, under its C name and with its C contract.
+//!
+//! An entry point that the library lacks fails with [`MISSING_FUNCTION`].
+
+#![allow(non_snake_case, clippy::too_many_arguments)]
+
+use std::{
+    ffi::{c_char, c_void},
+    ptr,
+};
+
+use dlopen2::raw::Library;
+use opencl3::types::*;
+
+use super::{library, serial};
+
+/// The status of a call that the library does not export; `opencl3` uses the same number.
+pub(crate) const MISSING_FUNCTION: cl_int = -2001;
+
+type Out = *mut c_void;
+type In = *const c_void;
+type Sizes = *const usize;
+type Events = *const cl_event;
+
+macro_rules! calls {
+    (
+        status { $($name:ident($($arg:ident: $ty:ty),*);)* }
+        pointer { $($maker:ident($($maker_arg:ident: $maker_ty:ty),*);)* }
+    ) => {
+        pub(super) struct Table {
+            $(pub(super) $name: Option<unsafe extern "system" fn($($ty),*) -> cl_int>,)*
+            $($maker: Option<unsafe extern "system" fn($($maker_ty,)* *mut cl_int) -> Out>,)*
+        }
+
+        impl Table {
+            /// # Safety
+            /// `library` is an OpenCL library, and outlives the table.
+            pub(super) unsafe fn of(library: &Library) -> Self {
+                // SAFETY: the signatures are those of the OpenCL headers.
+                unsafe {
+                    Self {
+                        $($name: library.symbol(stringify!($name)).ok(),)*
+                        $($maker: library.symbol(stringify!($maker)).ok(),)*
+                    }
+                }
+            }
+        }
+
+        $(#[inline]
+        pub(crate) unsafe fn $name($($arg: $ty),*) -> cl_int {
+            let Some(Table { $name: Some(call), .. }) = library::table() else {
+                return MISSING_FUNCTION;
+            };
+            let _turn = serial::turn();
+            // SAFETY: the caller keeps the C function's contract.
+            unsafe { call($($arg),*) }
+        })*
+
+        $(#[inline]
+        pub(crate) unsafe fn $maker($($maker_arg: $maker_ty,)* status: *mut cl_int) -> Out {
+            let Some(Table { $maker: Some(call), .. }) = library::table() else {
+                // SAFETY: as for the C function, `status` is null or can be written.
+                if let Some(status) = unsafe { status.as_mut() } {
+                    *status = MISSING_FUNCTION;
+                }
+                return ptr::null_mut();
+            };
+            let _turn = serial::turn();
+            // SAFETY: the caller keeps the C function's contract.
+            unsafe { call($($maker_arg,)* status) }
+        })*
+    };
+}
+
+calls! {
+    status {
+        clGetPlatformIDs(room: u32, platforms: *mut cl_platform_id, count: *mut u32);
+        clGetPlatformInfo(platform: cl_platform_id, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetDeviceIDs(platform: cl_platform_id, kind: u64, room: u32, devices: *mut cl_device_id, count: *mut u32);
+        clGetDeviceInfo(device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
+        clRetainDevice(device: cl_device_id);
+        clReleaseDevice(device: cl_device_id);
+
+        clRetainContext(context: cl_context);
+        clReleaseContext(context: cl_context);
+        clGetContextInfo(context: cl_context, name: u32, room: usize, value: Out, size: *mut usize);
+
+        clRetainCommandQueue(queue: cl_command_queue);
+        clReleaseCommandQueue(queue: cl_command_queue);
+        clGetCommandQueueInfo(queue: cl_command_queue, name: u32, room: usize, value: Out, size: *mut usize);
+        clFlush(queue: cl_command_queue);
+        clFinish(queue: cl_command_queue);
+
+        clRetainMemObject(memory: cl_mem);
+        clReleaseMemObject(memory: cl_mem);
+        clGetMemObjectInfo(memory: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetImageInfo(image: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetSupportedImageFormats(context: cl_context, flags: u64, kind: u32, room: u32, formats: *mut cl_image_format, count: *mut u32);
+        clRetainSampler(sampler: cl_sampler);
+        clReleaseSampler(sampler: cl_sampler);
+
+        clRetainProgram(program: cl_program);
+        clReleaseProgram(program: cl_program);
+        clBuildProgram(program: cl_program, count: u32, devices: *const cl_device_id, options: *const c_char, notify: In, data: Out);
+        clGetProgramInfo(program: cl_program, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetProgramBuildInfo(program: cl_program, device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
+
+        clCreateKernelsInProgram(program: cl_program, room: u32, kernels: *mut cl_kernel, count: *mut u32);
+        clRetainKernel(kernel: cl_kernel);
+        clReleaseKernel(kernel: cl_kernel);
+        clSetKernelArg(kernel: cl_kernel, index: u32, size: usize, value: In);
+        clGetKernelInfo(kernel: cl_kernel, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetKernelArgInfo(kernel: cl_kernel, index: u32, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetKernelWorkGroupInfo(kernel: cl_kernel, device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
+
+        clWaitForEvents(count: u32, events: Events);
+        clRetainEvent(event: cl_event);
+        clReleaseEvent(event: cl_event);
+        clGetEventInfo(event: cl_event, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetEventProfilingInfo(event: cl_event, name: u32, room: usize, value: Out, size: *mut usize);
+
+        clEnqueueNDRangeKernel(queue: cl_command_queue, kernel: cl_kernel, dimensions: u32, offset: Sizes, global: Sizes, local: Sizes, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueReadBuffer(queue: cl_command_queue, buffer: cl_mem, blocking: u32, offset: usize, size: usize, to: Out, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueWriteBuffer(queue: cl_command_queue, buffer: cl_mem, blocking: u32, offset: usize, size: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueFillBuffer(queue: cl_command_queue, buffer: cl_mem, pattern: In, pattern_size: usize, offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueCopyBuffer(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_offset: usize, to_offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueReadImage(queue: cl_command_queue, image: cl_mem, blocking: u32, origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, to: Out, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueWriteImage(queue: cl_command_queue, image: cl_mem, blocking: u32, origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueFillImage(queue: cl_command_queue, image: cl_mem, color: In, origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueCopyImage(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueUnmapMemObject(queue: cl_command_queue, memory: cl_mem, mapped: Out, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueMarkerWithWaitList(queue: cl_command_queue, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueBarrierWithWaitList(queue: cl_command_queue, waits: u32, wait: Events, event: *mut cl_event);
+    }
+    // Each of these takes the place for its status as a further, last argument.
+    pointer {
+        clCreateContext(properties: *const isize, count: u32, devices: *const cl_device_id, notify: In, data: Out);
+        clCreateCommandQueue(context: cl_context, device: cl_device_id, properties: u64);
+        clCreateBuffer(context: cl_context, flags: u64, size: usize, host: Out);
+        clCreateSubBuffer(buffer: cl_mem, flags: u64, kind: u32, region: In);
+        clCreateImage(context: cl_context, flags: u64, format: *const cl_image_format, description: *const cl_image_desc, host: Out);
+        clCreateSampler(context: cl_context, normalized: u32, addressing: u32, filter: u32);
+        clCreateProgramWithSource(context: cl_context, count: u32, texts: *const *const c_char, lengths: Sizes);
+        clCreateProgramWithBinary(context: cl_context, count: u32, devices: *const cl_device_id, lengths: Sizes, binaries: *const *const u8, statuses: *mut cl_int);
+        clCreateProgramWithIL(context: cl_context, il: In, length: usize);
+        clCreateKernel(program: cl_program, name: *const c_char);
+        clEnqueueMapBuffer(queue: cl_command_queue, buffer: cl_mem, blocking: u32, flags: u64, offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
+    }
+}
