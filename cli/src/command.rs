@@ -1,0 +1,115 @@
+//! The command line: the list of commands, and the options that all of them take.
+
+use std::{env, ffi::OsString, sync::LazyLock};
+
+use anyhow::Result;
+use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::{bake, exit::Reported, ui};
+
+/// Bake, check and inspect OpenCL programs
+#[derive(Parser)]
+#[command(version, arg_required_else_help = true, styles = ui::HELP_STYLES)]
+#[command(after_help = examples(&[
+    ("init", "set up `cargo xtask bake` in this workspace"),
+    ("check", "build every program on the local drivers"),
+    ("bake --out dist", "make a release with no kernel source in it"),
+]))]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print results, warnings and errors only
+    #[arg(short, long, global = true, help_heading = "Output")]
+    quiet: bool,
+
+    /// When to use colour [default: auto]
+    #[arg(long, global = true, value_name = "WHEN", help_heading = "Output")]
+    color: Option<ColorChoice>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Bake(bake::Args),
+
+    /// Print a completion script for a shell
+    #[command(after_help = examples(&[
+        ("completions bash >> ~/.bash_completion", "for bash"),
+        ("completions fish > ~/.config/fish/completions/cargo-clbake.fish", "for fish"),
+    ]))]
+    Completions {
+        /// The shell to write for
+        shell: Shell,
+    },
+
+    #[command(name = "__worker", hide = true)]
+    Worker {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<OsString>,
+    },
+}
+
+/// Parses the process's arguments and runs the command; one of `extra` goes to `run_extra`.
+pub(crate) fn run(
+    extra: Vec<clap::Command>,
+    run_extra: impl FnOnce(&str, &ArgMatches) -> Result<()>,
+) -> Result<()> {
+    let mut args: Vec<_> = env::args_os().collect();
+    // Cargo runs `cargo clbake X` as `cargo-clbake clbake X`.
+    if args.get(1).is_some_and(|word| word == "clbake") {
+        args.remove(1);
+    }
+    let cli = Cli::command()
+        .name("clbake")
+        .bin_name(invocation())
+        .subcommands(extra);
+    let matches = cli.clone().try_get_matches_from(args).map_err(|error| {
+        // A closed pipe is no reason for another status.
+        let _ = error.print();
+        Reported(if error.use_stderr() { 2 } else { 0 })
+    })?;
+    ui::configure(matches.get_one("color").copied(), matches.get_flag("quiet"));
+
+    if let Some((name, matches)) = matches.subcommand()
+        && !Command::has_subcommand(name)
+    {
+        return run_extra(name, matches);
+    }
+    match Command::from_arg_matches(&matches)? {
+        Command::Bake(args) => bake::run(args),
+        Command::Completions { shell } => completions(shell, cli),
+        Command::Worker { args } => bake::worker_main(args),
+    }
+}
+
+/// What the user types to reach us: `cargo clbake` or `cargo xtask`.
+pub(crate) fn invocation() -> &'static str {
+    static IS_XTASK: LazyLock<bool> = LazyLock::new(|| {
+        let executable = env::current_exe().unwrap_or_default();
+        let name = executable.file_stem().unwrap_or_default();
+        name.to_string_lossy().contains("xtask")
+    });
+    if *IS_XTASK {
+        "cargo xtask"
+    } else {
+        "cargo clbake"
+    }
+}
+
+/// The end of a command's help, from pairs of arguments and what they do.
+pub(crate) fn examples(lines: &[(&str, &str)]) -> String {
+    let (header, literal) = (ui::HELP_STYLES.get_header(), ui::HELP_STYLES.get_literal());
+    let mut text = format!("{header}Examples:{header:#}");
+    for (arguments, meaning) in lines {
+        let command = invocation();
+        text += &format!("\n  {literal}{command} {arguments}{literal:#}\n      {meaning}");
+    }
+    text
+}
+
+fn completions(shell: Shell, mut cli: clap::Command) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut cli, "cargo-clbake", &mut script);
+    ui::print(String::from_utf8_lossy(&script).trim_end())
+}

@@ -1,0 +1,5 @@
+//! `cargo clbake`.
+
+fn main() -> std::process::ExitCode {
+    clbake_cli::main()
+}

@@ -1,0 +1,58 @@
+//! Problems in OpenCL C, drawn as rustc draws its own.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use clbake_frontend::{Diagnostic, Location, Severity};
+
+/// Writes `diagnostic` to stderr. A location with an empty snippet shows as `file:line:column`.
+pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+    };
+    let mut group = Group::with_title(level.primary_title(&diagnostic.message));
+    if let Some(at) = &diagnostic.location {
+        let is_drawable = !at.snippet.is_empty() && at.snippet.get(at.highlight.clone()).is_some();
+        group = if is_drawable {
+            group.element(
+                Snippet::source(&at.snippet)
+                    .path(&at.file)
+                    .line_start(at.line as usize)
+                    .annotation(AnnotationKind::Primary.span(at.highlight.clone())),
+            )
+        } else {
+            let origin = Origin::path(&at.file).line(at.line as usize);
+            group.element(origin.char_column(at.column as usize))
+        };
+    }
+    let notes = diagnostic.notes.iter();
+    let group = group
+        .elements(notes.map(|note| Level::NOTE.message(note)))
+        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    super::chatter(format_args!("{}\n", Renderer::styled().render(&[group])));
+}
+
+/// The place that a compiler means by `line` and `column`, which counts bytes from 1. `source` is
+/// the file's text, if it is at hand. The word or character there is underlined.
+pub(crate) fn locate(file: &str, line: u32, column: u32, source: Option<&str>) -> Location {
+    let snippet = source
+        .and_then(|source| source.lines().nth((line as usize).checked_sub(1)?))
+        .unwrap_or_default();
+    let offset = column.saturating_sub(1) as usize;
+    let starts = snippet.char_indices().map(|(start, _)| start);
+    let start = starts
+        .chain([snippet.len()])
+        .rfind(|start| *start <= offset);
+    let (before, rest) = snippet.split_at(start.unwrap_or(0));
+    let word = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    let first = rest.chars().next().map_or(0, char::len_utf8);
+    Location {
+        file: file.to_owned(),
+        line,
+        column: match snippet {
+            "" => column.max(1),
+            _ => before.chars().count() as u32 + 1,
+        },
+        snippet: snippet.to_owned(),
+        highlight: before.len()..before.len() + (rest.len() - word.len()).max(first),
+    }
+}
