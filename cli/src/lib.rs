@@ -13,7 +13,9 @@
 
 mod bake;
 mod command;
+mod discover;
 mod exit;
+mod pool;
 mod targets;
 #[doc(hidden)]
 pub mod ui;
