@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{bake, exit::Reported, ui};
+use crate::{bake, exit::Reported, init, inspect, ui};
 
 /// Bake, check and inspect OpenCL programs
 #[derive(Parser)]
@@ -31,7 +31,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     Bake(bake::Args),
+    Inspect(inspect::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = examples(&[
@@ -77,7 +79,9 @@ pub(crate) fn run(
         return run_extra(name, matches);
     }
     match Command::from_arg_matches(&matches)? {
+        Command::Init(args) => init::run(args),
         Command::Bake(args) => bake::run(args),
+        Command::Inspect(args) => inspect::run(args),
         Command::Completions { shell } => completions(shell, cli),
         Command::Worker { args } => bake::worker_main(args),
     }

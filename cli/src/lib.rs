@@ -15,7 +15,11 @@ mod bake;
 mod command;
 mod discover;
 mod exit;
+mod file;
+mod init;
+mod inspect;
 mod pool;
+mod source;
 mod targets;
 #[doc(hidden)]
 pub mod ui;

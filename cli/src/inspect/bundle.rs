@@ -1,0 +1,182 @@
+//! The entries of a bundle: listed, or written out.
+
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow};
+use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, MAX_LEN, Program, Target};
+use serde_json::{Value, json};
+
+use super::Args;
+use crate::{
+    file,
+    ui::{self, Table},
+};
+
+/// The longest program name, defines or target in a file name. File systems allow 255 in all.
+const MAX_PART_LEN: usize = 70;
+
+pub(super) fn inspect(path: &Path, args: &Args) -> Result<()> {
+    let mut bytes = Vec::new();
+    let limit = (HEADER_LEN + MAX_LEN + 1) as u64;
+    (File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)))
+        .with_context(|| format!("cannot read `{}`", path.display()))?;
+    let unreadable = |error| anyhow!("`{}` {error}", path.display());
+    let bundle = Bundle::parse(&bytes).map_err(unreadable)?;
+
+    let mut files = Vec::new();
+    if let Some(folder) = &args.extract {
+        let mut taken = HashSet::new();
+        for (program, entry) in entries(&bundle) {
+            let path = folder.join(file_name(program, entry, &mut taken));
+            file::write(&path, &entry.unpack().map_err(unreadable)?)?;
+            files.push(path);
+        }
+        let count = ui::count(files.len(), "file");
+        ui::status("Extracted", format_args!("{count} to {}", folder.display()));
+    }
+    if args.json {
+        ui::print_json(&json(&bundle, &files))
+    } else {
+        ui::print(table(&bundle, &files))
+    }
+}
+
+fn entries<'a>(bundle: &'a Bundle<'_>) -> impl Iterator<Item = (&'a Program<'a>, &'a Entry<'a>)> {
+    let programs = bundle.programs.iter();
+    programs.flat_map(|program| program.entries.iter().map(move |entry| (program, entry)))
+}
+
+/// `files` has one path for each entry, or none.
+fn table(bundle: &Bundle<'_>, files: &[PathBuf]) -> String {
+    let last = if files.is_empty() { "Made by" } else { "File" };
+    let mut table = Table::new(["Program", "Target", "Size", "Packed", last]).align_right(&[2, 3]);
+    let mut limits = String::new();
+    for (index, (program, entry)) in entries(bundle).enumerate() {
+        let name = match entry.defines.as_str() {
+            "" => program.name.clone(),
+            defines => format!("{} [{defines}]", program.name),
+        };
+        let offsets = (entry.limits.no_global_offset).then(|| "takes no global offset".to_owned());
+        let kernels = entry.limits.missing_kernels.iter();
+        let kernels = kernels.map(|(kernel, reason)| format!("cannot run `{kernel}`: {reason}"));
+        for limit in offsets.into_iter().chain(kernels) {
+            limits += "\n";
+            limits += &ui::printable(&format!("{name} for {} {limit}", entry.target));
+        }
+        table.row([
+            name,
+            entry.target.to_string(),
+            ui::size(entry.binary.unpacked_len() as u64),
+            ui::size(entry.binary.packed_len() as u64),
+            (files.get(index)).map_or(entry.recipe.clone(), |path| path.display().to_string()),
+        ]);
+    }
+    for program in bundle
+        .programs
+        .iter()
+        .filter(|program| program.entries.is_empty())
+    {
+        table.row([&program.name, "none"]);
+    }
+    match limits.as_str() {
+        "" => table.to_string(),
+        _ => format!("{table}\n{limits}"),
+    }
+}
+
+fn json(bundle: &Bundle<'_>, files: &[PathBuf]) -> Value {
+    let hex = |digest: &Digest| String::from_iter(digest.map(|byte| format!("{byte:02x}")));
+    let mut files = files.iter();
+    let programs = bundle.programs.iter().map(|program| {
+        let entries = program.entries.iter().map(|entry| {
+            let missing = entry.limits.missing_kernels.iter();
+            let missing = missing.map(|(name, reason)| json!({"name": name, "reason": reason}));
+            json!({
+                "defines": entry.defines,
+                "target": entry.target.to_string(),
+                "kind": kind(&entry.target),
+                "portable": entry.target.is_portable(),
+                "driver": driver_json(&entry.target),
+                "size": entry.binary.unpacked_len(),
+                "packed_size": entry.binary.packed_len(),
+                "recipe": entry.recipe,
+                "global_offset": !entry.limits.no_global_offset,
+                "missing_kernels": Value::from_iter(missing),
+                "file": files.next().map(|path| path.to_string_lossy()),
+            })
+        });
+        json!({
+            "name": program.name,
+            "id": hex(&program.id),
+            "source_hash": hex(&program.source),
+            "entries": Value::from_iter(entries),
+        })
+    });
+    json!({"programs": Value::from_iter(programs)})
+}
+
+fn kind(target: &Target) -> &'static str {
+    match target {
+        Target::Device(_) => "device",
+        Target::Named(_) => "named",
+        Target::Cubin(_) => "cubin",
+        Target::Ptx(_) => "ptx",
+        Target::Spirv(_) => "spirv",
+    }
+}
+
+fn driver_json(target: &Target) -> Value {
+    let Target::Device(driver) = target else {
+        return Value::Null;
+    };
+    json!({
+        "platform": driver.platform,
+        "platform_version": driver.platform_version,
+        "vendor": driver.vendor,
+        "device": driver.device,
+        "device_version": driver.device_version,
+        "driver_version": driver.driver_version,
+        "address_bits": driver.address_bits,
+        "isa": driver.isa,
+    })
+}
+
+/// A name that every file system takes, and that differs from those in `taken` in more than case.
+fn file_name(program: &Program<'_>, entry: &Entry<'_>, taken: &mut HashSet<String>) -> String {
+    let (target, extension) = match &entry.target {
+        Target::Device(driver) => (
+            format!("{} {}", driver.device, driver.driver_version),
+            "bin",
+        ),
+        Target::Named(name) => (name.clone(), "bin"),
+        Target::Cubin(capability) => (format!("sm_{capability}"), "cubin"),
+        Target::Ptx(capability) => (format!("sm_{capability}"), "ptx"),
+        Target::Spirv(version) => (format!("spirv {} {}", version.major, version.minor), "spv"),
+    };
+    // The stem always holds a hyphen and never a dot, so it is none of Windows's reserved names.
+    let mut stem = slug(&program.name);
+    if !entry.defines.is_empty() {
+        stem = format!("{stem}-{}", slug(&entry.defines));
+    }
+    stem = format!("{stem}-{}", slug(&target));
+    let mut name = format!("{stem}.{extension}");
+    let mut number = 1;
+    while !taken.insert(name.to_ascii_lowercase()) {
+        number += 1;
+        name = format!("{stem}-{number}.{extension}");
+    }
+    name
+}
+
+/// The ASCII words of `text`, with hyphens between them.
+fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let mut slug = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    slug.truncate(MAX_PART_LEN);
+    if slug.is_empty() { "_".into() } else { slug }
+}
