@@ -1,1 +1,44 @@
-//! Part of clbake.
+//! The procedural macro behind [`clbake::cl_program!`](https://docs.rs/clbake), where it is
+//! documented. Depend on `clbake`, which pins this crate's exact version.
+//!
+//! An invocation is parsed (`invocation`), resolved against the crate's files and its bundle
+//! (`resolve`), and written out as a module (`expand`).
+
+#![forbid(unsafe_code)]
+
+mod expand;
+mod invocation;
+mod literal;
+mod names;
+mod package;
+mod record;
+mod report;
+mod resolve;
+mod stored;
+
+use invocation::{BinaryOnly, Invocation};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// Takes the path of the `clbake` crate, a `;`, and the arguments of `cl_program!`.
+#[proc_macro]
+pub fn cl_program(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    let input = TokenStream::from(input);
+    let output = match syn::parse2::<Invocation>(input.clone()) {
+        Err(error) => error.into_compile_error(),
+        Ok(invocation) => match &invocation.binary_only {
+            // Only the compiler knows a `cfg`, so it picks one of two further invocations.
+            BinaryOnly::Cfg(predicate) => {
+                let clbake = &invocation.clbake;
+                quote! {
+                    #[cfg(#predicate)] #clbake::__private::cl_program! { true #input }
+                    #[cfg(not(#predicate))] #clbake::__private::cl_program! { false #input }
+                }
+            }
+            BinaryOnly::Known(binary_only) => {
+                expand::module(&invocation, &resolve::resolve(&invocation, *binary_only))
+            }
+        },
+    };
+    output.into()
+}

@@ -1,0 +1,104 @@
+//! Tells `bake` and `check` of an invocation, while they run `cargo check` to find them.
+
+use std::{error::Error, fs, path::Path, process};
+
+use clbake_bundle::{Build, Bundle, KernelHint, Recording, Task, sha256};
+use clbake_frontend::Number;
+
+use crate::{
+    invocation::Invocation,
+    package::Package,
+    resolve::{Program, Resolved},
+    stored,
+};
+
+pub fn write(
+    dir: &Path,
+    package: &Package,
+    invocation: &Invocation,
+    resolved: &Resolved,
+    bundle: Option<Bundle<'_>>,
+) -> Result<(), Box<dyn Error>> {
+    let sources = resolved
+        .programs
+        .iter()
+        .filter_map(|program| program.source.as_ref());
+    let mut inputs: Vec<_> = sources.flat_map(|source| source.inputs.clone()).collect();
+    inputs.sort();
+    inputs.dedup();
+    let rust_file = invocation.span().unwrap().local_file();
+    let rust_file = rust_file
+        .and_then(|file| std::path::absolute(file).ok())
+        .unwrap_or_default();
+    let tasks = resolved
+        .programs
+        .iter()
+        .map(|program| task(package, invocation, program, &bundle));
+    let recording = Recording {
+        manifest_dir: package.dir.to_string_lossy().into_owned(),
+        rust_file: rust_file.to_string_lossy().into_owned(),
+        inputs,
+        binary_only: resolved.binary_only,
+        tasks: tasks.collect::<Result<_, _>>()?,
+    };
+
+    let bytes = recording
+        .to_bytes()
+        .map_err(|error| format!("it {error}"))?;
+    let hash: String = sha256(&[&bytes])[..8]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    // Two compilers may record equal invocations at once.
+    Ok(fs::write(
+        dir.join(format!("{hash}-{}.recording", process::id())),
+        bytes,
+    )?)
+}
+
+fn task(
+    package: &Package,
+    invocation: &Invocation,
+    program: &Program,
+    bundle: &Option<Bundle<'_>>,
+) -> Result<Task, Box<dyn Error>> {
+    let interface = program.interface.as_ref().ok_or("it has no interface")?;
+    let baked = bundle
+        .as_ref()
+        .and_then(|bundle| bundle.program(&program.id));
+    let source = program.source.as_ref().map(|source| source.digest);
+    let builds = program.source.iter().flat_map(|source| {
+        invocation.choices().into_iter().map(|choice| {
+            let flat = source.flat.define(&choice);
+            Build {
+                defines: Number::label(&choice),
+                lines: flat.lines.encode(),
+                text: flat.text,
+            }
+        })
+    });
+    let kernels = interface.kernels.iter().map(|kernel| KernelHint {
+        name: kernel.name.clone(),
+        reqd_work_group_size: kernel.reqd_work_group_size,
+    });
+    Ok(Task {
+        package: package.name.clone(),
+        module: invocation.module_name(),
+        program: clbake_bundle::Program {
+            name: program.name.clone(),
+            id: program.id,
+            source: source
+                .or(baked.map(|baked| baked.source))
+                .ok_or("it has no source")?,
+            interface: stored::pack_interface(interface)?,
+            entries: Vec::new(),
+        },
+        options: program.request.driver_options(),
+        kernels: kernels.collect(),
+        builds: builds.collect(),
+        unlisted: invocation
+            .unlisted()
+            .map(|setting| setting.name.to_string())
+            .collect(),
+    })
+}

@@ -1,0 +1,358 @@
+//! Decides what an invocation embeds, from the source files and the bundle.
+//!
+//! | Bundle             | Ordinary           | Binary-only | While recording |
+//! |--------------------|--------------------|-------------|-----------------|
+//! | fresh              | bundle and source  | bundle      | as ordinary     |
+//! | missing            | source             | error       | source          |
+//! | stale or damaged   | source, warning    | error       | source          |
+
+use std::{io, path::PathBuf};
+
+use clbake_bundle::{Bundle, Digest};
+use clbake_frontend::{Diagnostic, Flat, Interface, Number, Request, Severity};
+use proc_macro2::Ident;
+use syn::ext::IdentExt;
+
+use crate::{invocation::Invocation, package::Package, record, report::Report, stored};
+
+const BAKE: &str = "run `cargo xtask bake` (or `cargo clbake bake`)";
+
+#[derive(Default)]
+pub struct Resolved {
+    /// One for each variant, or one.
+    pub programs: Vec<Program>,
+    pub binary_only: bool,
+    /// The files whose change must rebuild the crate, as full paths.
+    pub watched: Vec<PathBuf>,
+    /// The bundle's full path, if a program embeds it.
+    pub bundle: Option<PathBuf>,
+    pub report: Report,
+}
+
+pub struct Program {
+    pub variant: Option<Ident>,
+    /// `gemm::single`.
+    pub name: String,
+    pub id: Digest,
+    pub request: Request,
+    /// `None` if nothing could be read.
+    pub interface: Option<Interface>,
+    /// `None` if the source files are gone.
+    pub source: Option<Source>,
+    pub baked: Baked,
+}
+
+pub struct Source {
+    pub flat: Flat,
+    pub digest: Digest,
+    pub inputs: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Baked {
+    Fresh,
+    Missing,
+    Stale,
+}
+
+pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
+    let mut resolved = Resolved {
+        programs: programs(invocation),
+        ..Resolved::default()
+    };
+    let report = &mut resolved.report;
+    if let Some(error) = &invocation.error {
+        // Reading with half the options would only add errors that follow from this one.
+        report.error(error.span(), error.to_string());
+        return resolved;
+    }
+    let Some(package) = Package::current() else {
+        let text = "paths start at the crate's manifest, and CARGO_MANIFEST_DIR is not set; \
+                    build with Cargo, or set it";
+        report.error(invocation.span(), text.to_owned());
+        return resolved;
+    };
+    resolved.binary_only = binary_only || package.binary_only;
+
+    let bundle_path = Bundle::path(&invocation.module_name());
+    let file = package.read_bundle(&bundle_path);
+    let bundle = match &file {
+        Ok(bytes) => Bundle::parse(bytes)
+            .map(Some)
+            .map_err(|error| error.to_string()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(format!("cannot be read: {error}")),
+    };
+    let bundle_path = package.dir.join(bundle_path);
+    resolved
+        .watched
+        .extend(file.is_ok().then(|| bundle_path.clone()));
+
+    let mut resolver = Resolver {
+        invocation,
+        package: &package,
+        resolved: &mut resolved,
+    };
+    resolver.run(&bundle);
+
+    if resolved
+        .programs
+        .iter()
+        .any(|program| program.baked == Baked::Fresh)
+    {
+        resolved.bundle = Some(bundle_path);
+    }
+    if let Some(dir) = &package.record_dir
+        && !resolved.report.has_errors()
+        && let Err(error) =
+            record::write(dir, &package, invocation, &resolved, bundle.ok().flatten())
+    {
+        let text = format!("cannot record this program in {}: {error}", dir.display());
+        resolved.report.error(invocation.span(), text);
+    }
+    resolved
+}
+
+/// The programs that the invocation asks for, with nothing read yet.
+fn programs(invocation: &Invocation) -> Vec<Program> {
+    let program = |variant: Option<&Ident>, request: Request| {
+        let name = match variant {
+            Some(variant) => format!("{}::{}", invocation.module_name(), variant.unraw()),
+            None => invocation.module_name(),
+        };
+        Program {
+            variant: variant.cloned(),
+            id: stored::program_id(&name, &request, &invocation.runtime_defines),
+            name,
+            request,
+            interface: None,
+            source: None,
+            baked: Baked::Missing,
+        }
+    };
+    if invocation.variants.is_empty() {
+        return vec![program(None, invocation.request.clone())];
+    }
+    let variants = invocation.variants.iter().map(|variant| {
+        let mut request = invocation.request.clone();
+        request.defines.extend(variant.defines.iter().cloned());
+        program(Some(&variant.name), request)
+    });
+    variants.collect()
+}
+
+struct Resolver<'a> {
+    invocation: &'a Invocation,
+    package: &'a Package,
+    resolved: &'a mut Resolved,
+}
+
+impl Resolver<'_> {
+    /// `bundle` is the file if it is there, or what is wrong with it.
+    fn run(&mut self, bundle: &Result<Option<Bundle<'_>>, String>) {
+        let files = &self.invocation.files;
+        let missing: Vec<_> = files
+            .iter()
+            .filter(|file| !self.package.locate(&file.value()).is_file())
+            .collect();
+        let holds_us = match bundle {
+            Ok(Some(bundle)) => self
+                .resolved
+                .programs
+                .iter()
+                .all(|program| bundle.program(&program.id).is_some()),
+            Ok(None) => false,
+            Err(_) => true,
+        };
+        let sources_gone = self.resolved.binary_only && holds_us && missing.len() == files.len();
+
+        if missing.is_empty() {
+            self.read_sources();
+        } else if !sources_gone {
+            for file in missing {
+                let text = self.not_found(&file.value());
+                self.resolved.report.error(file.span(), text);
+            }
+        }
+        if self.resolved.report.has_errors() {
+            return;
+        }
+
+        let problem = match bundle {
+            Ok(Some(bundle)) => self.match_bundle(bundle),
+            Ok(None) => self
+                .resolved
+                .binary_only
+                .then(|| "does not exist".to_owned()),
+            Err(problem) => {
+                self.resolved
+                    .programs
+                    .iter_mut()
+                    .for_each(|program| program.baked = Baked::Stale);
+                Some(problem.clone())
+            }
+        };
+        if self.package.record_dir.is_none() || sources_gone {
+            self.report_bundle(problem, sources_gone);
+        }
+    }
+
+    fn not_found(&self, file: &str) -> String {
+        let mut text = format!(
+            "cannot find the file `{file}`\n\
+             looked for {}\n\
+             help: paths start at the folder of the crate's Cargo.toml",
+            self.package.locate(file).display()
+        );
+        if self.resolved.binary_only {
+            text += &format!(
+                "\nnote: a binary-only program builds without its source only if `{}` was baked \
+                 from this same invocation",
+                self.bundle_name()
+            );
+        }
+        text
+    }
+
+    fn read_sources(&mut self) {
+        let mut diagnostics = Vec::new();
+        for program in &mut self.resolved.programs {
+            let reading =
+                clbake_frontend::read(&program.request, &mut |path| self.package.open(path));
+            // After an error, a program with no kernel was probably not understood at all.
+            let is_lost = reading.interface.kernels.is_empty() && reading.errors().next().is_some();
+            program.interface = (!is_lost).then_some(reading.interface);
+            let inputs: Vec<_> = reading
+                .inputs
+                .iter()
+                .map(|input| input.path.clone())
+                .collect();
+            self.resolved
+                .watched
+                .extend(inputs.iter().map(|path| self.package.locate(path)));
+            let digest = stored::source_digest(&reading.inputs);
+            program.source = Some(Source {
+                flat: reading.flat,
+                digest,
+                inputs,
+            });
+            diagnostics.push(reading.diagnostics);
+        }
+        self.resolved.watched.sort();
+        self.resolved.watched.dedup();
+
+        for diagnostic in diagnostics.iter().flatten() {
+            let text = diagnostic.to_string().trim_end().to_owned()
+                + &self.variants_note(diagnostic, &diagnostics);
+            // Of joined files, point at the one with the problem.
+            let path = diagnostic.location.as_ref().map(|location| &location.file);
+            let file = self
+                .invocation
+                .files
+                .iter()
+                .find(|file| Some(&file.value()) == path);
+            let span = file.map_or(self.invocation.span(), |file| file.span());
+            match diagnostic.severity {
+                Severity::Error => self.resolved.report.error(span, text),
+                Severity::Warning => self.resolved.report.warning(span, text),
+            }
+        }
+    }
+
+    /// Names the variants that have `diagnostic`, unless all of them do.
+    fn variants_note(&self, diagnostic: &Diagnostic, by_program: &[Vec<Diagnostic>]) -> String {
+        let affected: Vec<_> = std::iter::zip(&self.resolved.programs, by_program)
+            .filter(|(_, diagnostics)| diagnostics.contains(diagnostic))
+            .map(|(program, _)| format!("`{}`", program.name))
+            .collect();
+        if affected.len() == by_program.len() {
+            return String::new();
+        }
+        format!("\nnote: only in {}", affected.join(", "))
+    }
+
+    /// Marks each program as fresh or not, and returns the first reason why one is not.
+    fn match_bundle(&mut self, bundle: &Bundle<'_>) -> Option<String> {
+        let can_bake = self.invocation.unlisted().next().is_none();
+        let is_expected = self.resolved.binary_only || (can_bake && !self.package.is_test);
+        let choices = self.invocation.choices();
+        let mut problems = Vec::new();
+        for program in &mut self.resolved.programs {
+            let name = &program.name;
+            let Some(baked) = bundle.program(&program.id) else {
+                if is_expected {
+                    program.baked = Baked::Stale;
+                    problems.push(format!("is stale: it has no `{name}` with these options"));
+                }
+                continue;
+            };
+            program.baked = Baked::Stale;
+            if program
+                .source
+                .as_ref()
+                .is_some_and(|source| source.digest != baked.source)
+            {
+                problems.push(format!("is stale: the source of `{name}` has changed"));
+                continue;
+            }
+            if self.resolved.binary_only {
+                // The stored interface is the one that the binaries were checked against, and it
+                // has no comments to leave in a library's metadata.
+                match stored::unpack_interface(&baked.interface) {
+                    Ok(interface) => program.interface = Some(interface),
+                    Err(error) => {
+                        problems.push(error.to_string());
+                        continue;
+                    }
+                }
+            }
+            program.baked = Baked::Fresh;
+            let mut labels = choices.iter().map(|choice| Number::label(choice));
+            let is_baked =
+                |label: &String| baked.entries.iter().any(|entry| entry.defines == *label);
+            if let Some(label) = labels.find(|label| !is_baked(label)).filter(|_| can_bake) {
+                let with = if label.is_empty() { "" } else { " with " };
+                problems.push(format!(
+                    "is stale: it has no binary of `{name}`{with}{label}"
+                ));
+            }
+        }
+        problems.into_iter().next()
+    }
+
+    fn report_bundle(&mut self, problem: Option<String>, sources_gone: bool) {
+        let (module, bundle) = (self.invocation.module_name(), self.bundle_name());
+        let (report, span) = (&mut self.resolved.report, self.invocation.span());
+        if self.resolved.binary_only
+            && let Some(setting) = self.invocation.unlisted().next()
+        {
+            let (name, ty) = (&setting.name, &setting.ty);
+            let text = format!(
+                "`{module}` is binary-only, so it cannot be built for a new value of `{name}`\n\
+                 help: list the values to bake: `{name}: {ty} in [..]`"
+            );
+            return report.error(name.span(), text);
+        }
+        let Some(problem) = problem else { return };
+        if self.resolved.binary_only {
+            let restore = if sources_gone {
+                "restore it, or restore the source and "
+            } else {
+                ""
+            };
+            let text = format!(
+                "`{module}` is binary-only, but `{bundle}` {problem}\nhelp: {restore}{BAKE}"
+            );
+            report.error(span, text);
+        } else {
+            let text = format!("`{bundle}` {problem}\nthe source is used instead; {BAKE}");
+            report.warning(span, text);
+        }
+    }
+
+    fn bundle_name(&self) -> String {
+        Bundle::path(&self.invocation.module_name())
+            .to_string_lossy()
+            .replace('\\', "/")
+    }
+}

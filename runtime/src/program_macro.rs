@@ -1,0 +1,165 @@
+//! `cl_program!`, and the part of its expansion that is the same for every kernel.
+
+/// Embeds OpenCL C as a module with a typed handle for each kernel.
+///
+/// The source is read while the crate compiles, with no driver or tool: a syntax error or an
+/// undeclared identifier in a kernel is a compile error, and so is a wrong argument in Rust.
+/// Editing any file that was read rebuilds the crate. Paths start at the crate's `Cargo.toml`.
+///
+/// ```
+/// use clbake::{Context, cl_program};
+///
+/// cl_program!("kernels/vec_add.cl"); // `mod vec_add`, named after the file
+///
+/// fn main() -> clbake::Result<()> {
+///     let ctx = Context::new()?;
+///     let mut kernel = vec_add::load(&ctx)?.vec_add()?;
+///     let a = ctx.upload(&[1.0f32, 2.0])?;
+///     let mut out = ctx.zeros::<f32>(2)?;
+///     // SAFETY: each buffer holds `n` elements, and the kernel checks its index against `n`.
+///     unsafe { kernel.launch(2, vec_add::VecAddArgs { a: &a, b: &a, out: &mut out, n: 2 })? };
+///     assert_eq!(out.to_vec()?, [2.0, 4.0]);
+///     Ok(())
+/// }
+/// ```
+///
+/// # Options
+///
+/// The long form names the module and may give it attributes and a visibility. Every option may
+/// be left out, and options may also follow the path of the short form.
+///
+/// ```
+/// clbake::cl_program! {
+///     pub mod sums = ["kernels/vec_add.cl"],
+///     include = ["kernels"],
+///     define(TILE = 16, FAST, ACC = "float", "MAX(a, b)" = "((a) > (b) ? (a) : (b))"),
+///     variants(single(REAL = "float"), double(REAL = "double")),
+///     runtime_define(WIDTH: u32 in [640, 1280]),
+///     std = "CL1.2",
+///     options = "-cl-fast-relaxed-math",
+///     check = "bodies",
+///     binary_only = cfg(target_os = "android"),
+/// }
+///
+/// fn main() -> clbake::Result<()> {
+///     let ctx = clbake::Context::new()?;
+///     let program = sums::single::load(&ctx, sums::single::Defines { WIDTH: 640 })?;
+///     Ok(())
+/// }
+/// ```
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `mod name = ..` | One file, or a list that is joined in order. |
+/// | `include` | The folders that `#include` searches after the including file's own. |
+/// | `define` | Macros. A value is a number, a `bool` or OpenCL C in quotes; with none it is 1. |
+/// | `variants` | A submodule for each, built with its own defines after the shared ones. |
+/// | `runtime_define` | Macros whose values `load` takes. The interface may not depend on them. `in [..]` lists the values to bake. |
+/// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0` or `CL3.0`. |
+/// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
+/// | `check` | `"bodies"` (the default), or `"interface"` to leave function bodies to the driver. |
+/// | `binary_only` | `true` or a `cfg(..)`: embed the baked binaries and no source. |
+///
+/// # What the module holds
+///
+/// | Item | Meaning |
+/// |---|---|
+/// | `load(&ctx)` | Loads the program. With run-time defines it is `load(&ctx, Defines { .. })`. |
+/// | `Program` | Has a method `foo_bar()` for a kernel `foo_bar`, and derefs to [`Program`](crate::Program). |
+/// | `FooBarKernel` | The handle: `launch`, `launch_with_event`, `launch_after` and `on`. It derefs to [`Kernel`](crate::Kernel). |
+/// | `FooBarArgs` | The arguments, by name. |
+/// | structs, unions, enums | A `#[repr(C)]` twin of each that a kernel takes. |
+/// | `consts` | The numeric macros and enum constants. |
+///
+/// | OpenCL C | Rust |
+/// |---|---|
+/// | `float`, `uint`, `half`, `float4` … | `f32`, `u32`, [`Half`](crate::Half), [`Float4`](crate::Float4) … |
+/// | `global const T*`, `constant T*` | [`&Buffer<T>`](crate::Buffer) |
+/// | `global T*` | `&mut Buffer<T>`; for `void*`, [any buffer](crate::AnyBuffer) |
+/// | `local T*` | [`Local<T>`](crate::Local) |
+/// | `image2d_t` … | [`&Image2d`](crate::Image2d) when read-only, else `&mut Image2d` … |
+/// | `sampler_t` | [`&Sampler`](crate::Sampler) |
+///
+/// A Rust keyword becomes raw (`r#in`), or gets a `_` where Rust forbids that (`self_`). A name
+/// that is already taken gets `_` appended until it is free.
+#[macro_export]
+macro_rules! cl_program {
+    // `$crate` lets the expansion work where the dependency is renamed or re-exported.
+    ($($arguments:tt)*) => {
+        $crate::__private::cl_program! { $crate; $($arguments)* }
+    };
+}
+
+/// Declares a kernel's handle. `$args` has a private method `list` that gives an array of `Arg`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __kernel_handle {
+    (#[$doc:meta] $handle:ident, $args:ty) => {
+        #[$doc]
+        #[derive(::core::fmt::Debug)]
+        pub struct $handle {
+            kernel: $crate::Kernel,
+        }
+
+        impl $handle {
+            /// Enqueues the kernel over `range`: `n`, `[x, y]`, `[x, y, z]` or a `Range`.
+            ///
+            /// # Safety
+            /// With this range and these arguments, the kernel must stay inside its buffers,
+            /// images and local memory, and do nothing else that OpenCL C leaves undefined.
+            #[inline]
+            pub unsafe fn launch(
+                &mut self,
+                range: impl ::core::convert::Into<$crate::Range>,
+                args: $args,
+            ) -> $crate::Result<()> {
+                // SAFETY: the arguments have the kernel's types; the caller vouches for the rest.
+                unsafe { self.kernel.launch(range, &args.list()) }
+            }
+
+            /// Like [`launch`](Self::launch), and returns an event to wait for or to time.
+            ///
+            /// # Safety
+            /// As for [`launch`](Self::launch).
+            #[inline]
+            pub unsafe fn launch_with_event(
+                &mut self,
+                range: impl ::core::convert::Into<$crate::Range>,
+                args: $args,
+            ) -> $crate::Result<$crate::Event> {
+                // SAFETY: as in `launch`.
+                unsafe { self.kernel.launch_with_event(range, &args.list()) }
+            }
+
+            /// Like [`launch_with_event`](Self::launch_with_event), starting after `wait`.
+            ///
+            /// # Safety
+            /// As for [`launch`](Self::launch).
+            #[inline]
+            pub unsafe fn launch_after(
+                &mut self,
+                wait: &[&$crate::Event],
+                range: impl ::core::convert::Into<$crate::Range>,
+                args: $args,
+            ) -> $crate::Result<$crate::Event> {
+                // SAFETY: as in `launch`.
+                unsafe { self.kernel.launch_after(wait, range, &args.list()) }
+            }
+
+            /// Moves the handle to another queue of its context.
+            pub fn on(self, queue: &$crate::Queue) -> $crate::Result<Self> {
+                ::core::result::Result::Ok(Self {
+                    kernel: self.kernel.on(queue)?,
+                })
+            }
+        }
+
+        impl ::core::ops::Deref for $handle {
+            type Target = $crate::Kernel;
+
+            fn deref(&self) -> &$crate::Kernel {
+                &self.kernel
+            }
+        }
+    };
+}
