@@ -1,6 +1,9 @@
 //! Contexts: the devices that share buffers and programs.
 
-use std::{fmt, ptr, sync::Arc};
+use std::{
+    fmt, ptr,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use opencl3::{
     command_queue::{
@@ -11,8 +14,10 @@ use opencl3::{
 };
 
 use crate::{
-    Device, Error, ErrorKind, Result,
+    Cache, Device, Error, ErrorKind, Result,
+    cache::saver,
     ffi::{self, OwnedContext, OwnedQueue, cl_command_queue, cl_context, cl_device_id, library},
+    settings,
 };
 
 /// One or more devices, with the buffers and programs made for them and an in-order queue.
@@ -28,6 +33,14 @@ pub(crate) struct Inner {
     handle: OwnedContext,
     /// The queue's device comes first.
     devices: Vec<Device>,
+    /// Overrides the environment's cache, once the application has chosen.
+    cache: Mutex<Option<Option<Cache>>>,
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        saver::context_dropped();
+    }
 }
 
 impl Context {
@@ -118,6 +131,23 @@ impl Context {
         &self.0.devices
     }
 
+    /// Chooses the cache for programs that are loaded from now on, or none, whatever the
+    /// environment says. An Android application, which has no home folder, gets a cache this way.
+    pub fn set_cache(&self, cache: Option<Cache>) {
+        *self.0.cache.lock().unwrap_or_else(PoisonError::into_inner) = Some(cache);
+    }
+
+    /// The cache, or why there is none.
+    pub(crate) fn cache(&self) -> Result<Cache, String> {
+        match &*self.0.cache.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(chosen) => chosen
+                .clone()
+                .ok_or_else(|| "the application has turned it off".into()),
+            None if settings::flag("CLBAKE_NO_CACHE") => Err("CLBAKE_NO_CACHE is set".into()),
+            None => Cache::from_env().map_err(|error| error.to_string()),
+        }
+    }
+
     #[inline]
     pub(crate) fn raw(&self) -> cl_context {
         self.0.handle.raw()
@@ -135,8 +165,8 @@ impl Context {
     /// Both are live objects of the loaded library.
     pub(crate) unsafe fn adopt(context: cl_context, queue: cl_command_queue) -> Result<Self> {
         const CALL: &str = "clGetCommandQueueInfo";
-        // SAFETY: the caller vouches for the queue, and the queries describe their own buffers.
         let get = |name| {
+            // SAFETY: the caller vouches for the queue, and the queries describe their own buffers.
             move |room, value, size| unsafe {
                 ffi::clGetCommandQueueInfo(queue, name, room, value, size)
             }
@@ -177,6 +207,7 @@ impl Context {
             queue,
             handle,
             devices,
+            cache: Mutex::default(),
         })))
     }
 }

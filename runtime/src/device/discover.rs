@@ -3,14 +3,14 @@
 //! Loaders and drivers set themselves up in these calls, and some do so without a lock: a second
 //! thread then sees no platform or no device.
 
-use std::{fmt::Write, ptr, sync::OnceLock};
+use std::{env, fmt::Write, ptr, sync::OnceLock};
 
 use opencl3::{
     device::CL_DEVICE_TYPE_ALL,
     error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR},
 };
 
-use super::{Device, Platform};
+use super::{Device, Platform, unregistered};
 use crate::{
     Error, ErrorKind, Result,
     ffi::{
@@ -48,13 +48,19 @@ pub(super) fn devices() -> Result<Vec<Device>> {
         };
         let _ = writeln!(message, "  {}  {platform}: {state}", platform.index());
     }
-    Err(Error::new(ErrorKind::NoDevice, message + &advice()))
+    Err(Error::new(
+        ErrorKind::NoDevice,
+        message + &advice(&platforms()?),
+    ))
 }
 
 fn listings() -> Result<&'static [Listing]> {
     static LISTINGS: OnceLock<Result<Vec<Listing>>> = OnceLock::new();
     // A missing library is not remembered, so that `load_library` can follow a failed search.
-    let library = library::load()?;
+    let library = library::load().map_err(|error| match unregistered::gpu_drivers(&[]) {
+        Some(note) => error.note(note),
+        None => error,
+    })?;
     let listings = LISTINGS.get_or_init(|| {
         // SAFETY: `list` describes its own buffer.
         let ids = list(
@@ -71,7 +77,7 @@ fn listings() -> Result<&'static [Listing]> {
                 "found no OpenCL platform: the library {} is there, but no driver is registered \
                  with it.\n{}",
                 library.display(),
-                advice()
+                advice(&[])
             );
             return Err(Error::new(ErrorKind::NoPlatform, message));
         }
@@ -143,6 +149,17 @@ fn why_empty(platform: &Platform) -> &'static str {
     }
 }
 
-fn advice() -> String {
-    System::CURRENT.install_advice().to_owned()
+fn advice(listed: &[Platform]) -> String {
+    let mut advice = unregistered::gpu_drivers(listed)
+        .unwrap_or_else(|| System::CURRENT.install_advice().to_owned());
+    for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"] {
+        if let Some(value) = env::var_os(variable) {
+            let value = value.display();
+            let _ = write!(
+                advice,
+                "\n{variable}={value} decides where the loader looks."
+            );
+        }
+    }
+    advice
 }

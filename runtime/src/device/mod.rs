@@ -1,13 +1,25 @@
 //! Platforms and devices: finding them, choosing one, and what they say of themselves.
 
 mod discover;
+mod identity;
 mod platform;
+mod properties;
+mod query;
+mod select;
+pub(crate) mod unregistered;
+mod value;
 
-use std::{fmt, hash, sync::Arc};
+use std::{
+    fmt, hash,
+    sync::{Arc, OnceLock},
+};
 
-use bytemuck::Pod;
+use clbake_bundle::DeviceIdentity;
 use opencl3::device::*;
 pub use platform::Platform;
+pub use select::Selector;
+pub(crate) use value::readable_size;
+pub use value::{Flags, Property, PropertyValue, Version};
 
 use crate::{
     Result,
@@ -40,6 +52,7 @@ struct Inner {
     max_mem_alloc_size: u64,
     mem_base_addr_align: u32,
     image_support: bool,
+    identity: OnceLock<DeviceIdentity>,
 }
 
 /// The sort of hardware that a [`Device`] is.
@@ -66,11 +79,6 @@ impl Device {
     /// There is no OpenCL library, no platform or no device; the error says what to install.
     pub fn all() -> Result<Vec<Device>> {
         discover::devices()
-    }
-
-    /// The device that [`Context::new`](crate::Context::new) uses.
-    pub fn best() -> Result<Device> {
-        Ok(Self::all()?.swap_remove(0))
     }
 
     /// The platform that lists this device.
@@ -113,6 +121,11 @@ impl Device {
     /// `CL_DEVICE_VERSION`, such as `OpenCL 3.0 CUDA`.
     pub fn version(&self) -> &str {
         &self.0.version
+    }
+
+    /// The version of OpenCL in [`version`](Self::version), for comparing.
+    pub fn opencl_version(&self) -> Version {
+        Version::find(self.version()).unwrap_or_default()
     }
 
     /// `CL_DRIVER_VERSION`.
@@ -170,15 +183,6 @@ impl Device {
         self.0.id as cl_device_id
     }
 
-    /// Any property of fixed size.
-    pub(crate) fn query<T: Pod>(&self, name: u32) -> Option<T> {
-        // SAFETY: the device is live, and `query` describes its own buffer.
-        ffi::query(CALL, &|room, value, size| unsafe {
-            ffi::clGetDeviceInfo(self.raw(), name, room, value, size)
-        })
-        .ok()
-    }
-
     /// # Safety
     /// `raw` is a device of `platform` that lives for ever, or that `reference` keeps alive.
     unsafe fn read(
@@ -187,8 +191,8 @@ impl Device {
         index: Option<usize>,
         reference: Option<OwnedDevice>,
     ) -> Result<Self> {
-        // SAFETY: the caller vouches for the device, and the queries describe their own buffers.
         let get = |name| {
+            // SAFETY: the caller vouches for the device, and the queries describe their own buffers.
             move |room, value, size| unsafe { ffi::clGetDeviceInfo(raw, name, room, value, size) }
         };
         let text = |name| ffi::query_text(CALL, &get(name)).map(|text| text.trim().to_owned());
@@ -211,6 +215,7 @@ impl Device {
             max_mem_alloc_size: ffi::query(CALL, &get(CL_DEVICE_MAX_MEM_ALLOC_SIZE))?,
             mem_base_addr_align: ffi::query(CALL, &get(CL_DEVICE_MEM_BASE_ADDR_ALIGN))?,
             image_support: ffi::query::<u32>(CALL, &get(CL_DEVICE_IMAGE_SUPPORT))? != 0,
+            identity: OnceLock::new(),
         })))
     }
 

@@ -2,9 +2,11 @@
 
 mod codes;
 
-use std::fmt;
+use std::{fmt, io, path::Path};
 
 use opencl3::error_codes::ClError;
+
+use crate::BuildLog;
 
 /// The result of everything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -21,6 +23,7 @@ struct Inner {
     message: String,
     call: Option<&'static str>,
     code: Option<i32>,
+    logs: Vec<BuildLog>,
 }
 
 /// The sort of an [`Error`], for programs that react to it.
@@ -72,6 +75,11 @@ impl Error {
         self.0.call
     }
 
+    /// What the driver said of a build that it refused: a log for each device. Else empty.
+    pub fn build_logs(&self) -> &[BuildLog] {
+        &self.0.logs
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Inner {
@@ -79,6 +87,7 @@ impl Error {
             message: message.into(),
             call: None,
             code: None,
+            logs: Vec::new(),
         }))
     }
 
@@ -98,6 +107,28 @@ impl Error {
         self
     }
 
+    /// Adds a line to the message.
+    pub(crate) fn note(mut self, line: impl fmt::Display) -> Self {
+        self.0.message = format!("{}\n{line}", self.0.message);
+        self
+    }
+
+    pub(crate) fn with_logs(mut self, logs: Vec<BuildLog>) -> Self {
+        self.0.logs = logs;
+        self
+    }
+
+    /// `cannot {action} {path}: {error}`.
+    pub(crate) fn io(action: &str, path: &Path, error: &io::Error) -> Self {
+        let message = format!("cannot {action} {}: {error}", path.display());
+        Self::new(ErrorKind::Io, message)
+    }
+
+    /// The message without the build logs.
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
@@ -111,7 +142,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+        f.write_str(&self.0.message)?;
+        self.0.logs.iter().try_for_each(|log| write!(f, "\n{log}"))
     }
 }
 

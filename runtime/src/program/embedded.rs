@@ -1,0 +1,312 @@
+//! Loads what `cl_program!` embeds: baked machine code, else the cache, else baked portable code,
+//! else source.
+
+use std::fmt::Write;
+
+use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, Limits, Target};
+use clbake_frontend::{Flat, LineMap, Number};
+
+use super::{
+    OriginKind, Program, driver,
+    load::{Found, Load},
+};
+use crate::{Context, Error, ErrorKind, Result};
+
+/// One program, or one variant of it, as generated code holds it.
+#[derive(Debug)]
+pub struct Embedded {
+    /// The module, and the variant if there is one: `gemm::single`.
+    pub name: &'static str,
+    /// `None` if the program is binary-only.
+    pub source: Option<Source>,
+    /// The options for `clBuildProgram`.
+    pub options: &'static str,
+    /// The binaries.
+    pub baked: Baked,
+}
+
+/// A flat source.
+#[derive(Debug)]
+pub struct Source {
+    /// The text, without the run-time defines.
+    pub text: &'static str,
+    /// What `LineMap::encode` wrote.
+    pub lines: &'static str,
+}
+
+/// The state of a program's bundle when the crate was compiled.
+#[derive(Debug)]
+pub enum Baked {
+    /// It holds the program, and its checksum has been verified.
+    Bundle {
+        /// The file.
+        bytes: &'static [u8],
+        /// The program's id in it.
+        id: Digest,
+    },
+    /// There is none, or it lacks the program.
+    Missing,
+    /// It was baked from other source.
+    Stale,
+}
+
+/// Loads `program` with these values for its run-time defines.
+pub fn load(
+    context: &Context,
+    program: &'static Embedded,
+    defines: &[(&str, Number)],
+) -> Result<Program> {
+    let mut load = Load::new(context, program.name, program.options);
+    let source = program.source.as_ref();
+    if let Some(source) = source
+        && load.insists_on_source()
+    {
+        return load.source(&source.flat(defines), None);
+    }
+
+    let label = Number::label(defines);
+    let baked = read(&program.baked).map_err(|why| load.skip(why)).ok();
+    let can_build = source.is_some() && context.device().compiler_available() != Some(false);
+    let (machine_code, portable) = match &baked {
+        Some((baked, _)) => choose(&mut load, baked, &label, can_build),
+        None => (None, None),
+    };
+    if let Some(found) = machine_code.and_then(|choice| choice.build(&mut load)) {
+        return Ok(load.finish(found));
+    }
+
+    // The binary that NVIDIA hands back for PTX is that PTX, so only SPIR-V gains from the cache.
+    let spirv = portable.as_ref().filter(|choice| choice.is_spirv());
+    if source.is_some() || spirv.is_some() {
+        load.open_cache();
+    }
+    let source = source.map(|source| {
+        let flat = source.flat(defines);
+        let recipe = load.recipe(&[flat.text.as_bytes()]);
+        (flat, recipe)
+    });
+    let spirv_recipe = spirv.zip(baked.as_ref()).map(|(choice, (baked, header))| {
+        // The header's checksum stands for the module, which need not be unpacked to be hashed.
+        load.recipe(&[
+            header,
+            &baked.id,
+            label.as_bytes(),
+            choice.describe().as_bytes(),
+        ])
+    });
+    if let Some((choice, recipe)) = spirv.zip(spirv_recipe)
+        && let Some(found) = load.cached(&recipe, None)
+    {
+        let detail = Some(format!("compiled from baked {}", choice.describe()));
+        return Ok(load.finish(Found {
+            detail,
+            limits: choice.limits(),
+            ..found
+        }));
+    }
+    if let Some((flat, recipe)) = &source
+        && let Some(found) = load.cached(recipe, Some(&flat.lines))
+    {
+        return Ok(load.finish(found));
+    }
+
+    if let Some(found) = portable.and_then(|choice| choice.build(&mut load)) {
+        return Ok(load.finish(Found {
+            recipe: spirv_recipe,
+            ..found
+        }));
+    }
+    match source {
+        Some((flat, recipe)) => load.source(&flat, Some(recipe)),
+        None => Err(not_baked(
+            &load,
+            baked.as_ref().map(|(baked, _)| baked),
+            &label,
+        )),
+    }
+}
+
+impl Source {
+    fn flat(&self, defines: &[(&str, Number)]) -> Flat {
+        let flat = Flat {
+            text: self.text.to_owned(),
+            lines: LineMap::decode(self.lines).unwrap_or_default(),
+        };
+        if defines.is_empty() {
+            flat
+        } else {
+            flat.define(defines)
+        }
+    }
+}
+
+type BakedProgram = clbake_bundle::Program<'static>;
+
+/// The program's part of its bundle, and the bundle's header.
+fn read(baked: &Baked) -> Result<(BakedProgram, &'static [u8]), String> {
+    match *baked {
+        Baked::Missing => Err("not baked".into()),
+        Baked::Stale => Err("the bundle is stale".into()),
+        Baked::Bundle { bytes, id } => {
+            let bundle = Bundle::parse_trusted(bytes).map_err(|why| format!("the bundle {why}"))?;
+            let mut programs = bundle.programs.into_iter();
+            let program = programs.find(|program| program.id == id);
+            Ok((program.ok_or("not in the bundle")?, &bytes[..HEADER_LEN]))
+        }
+    }
+}
+
+/// An entry for each device of a context, which the driver gets together.
+struct Choice<'a>(Vec<&'a Entry<'static>>);
+
+/// The machine code and the portable code that suit all devices.
+fn choose<'a>(
+    load: &mut Load<'_>,
+    baked: &'a BakedProgram,
+    label: &str,
+    can_build: bool,
+) -> (Option<Choice<'a>>, Option<Choice<'a>>) {
+    let mut offers = Vec::new();
+    for device in load.context.devices() {
+        let mut entries = baked.select(device.identity(), label);
+        if entries.is_empty() {
+            let listed = baked.entries.iter().any(|entry| entry.defines == label);
+            load.skip(match label {
+                _ if listed || label.is_empty() => format!("not baked for {device}"),
+                _ => format!("not baked for {label}"),
+            });
+        }
+        entries.retain(|entry| {
+            let usable = entry.limits.is_empty() || !can_build;
+            if !usable {
+                load.skip(format!(
+                    "the baked {} cannot do all that source can",
+                    entry.target
+                ));
+            }
+            usable
+        });
+        offers.push(entries);
+    }
+    // Machine code comes first in an offer, and portable code last.
+    let firsts: Option<Vec<_>> = offers.iter().map(|offer| offer.first().copied()).collect();
+    let lasts: Option<Vec<_>> = offers.iter().map(|offer| offer.last().copied()).collect();
+    let machine_code = firsts.map(Choice).filter(|choice| !choice.is_portable());
+    let portable = lasts.map(Choice).filter(Choice::is_portable);
+    if machine_code.is_none() && portable.is_some() && load.skipped.is_empty() {
+        load.skip("no machine code is baked for this device");
+    }
+    (machine_code, portable)
+}
+
+impl Choice<'_> {
+    fn build(&self, load: &mut Load<'_>) -> Option<Found> {
+        let built = self.unpack().and_then(|binaries| {
+            let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
+            // SAFETY: the macro has verified the bundle, and each entry's target is its device's.
+            unsafe {
+                if self.is_spirv() {
+                    driver::from_spirv(load.context, binaries[0], load.options)
+                } else {
+                    driver::from_binaries(load.context, &binaries, load.options)
+                }
+            }
+        });
+        let what = self.describe();
+        let built = built.map_err(|error| load.refused(&format!("the baked {what}"), &error));
+        Some(Found {
+            detail: Some(what),
+            limits: self.limits(),
+            ..Found::new(built.ok()?, OriginKind::Baked)
+        })
+    }
+
+    fn unpack(&self) -> Result<Vec<Vec<u8>>> {
+        let failed = |message: String| Error::new(ErrorKind::NotBaked, message);
+        if self.is_spirv() && self.0.iter().any(|entry| entry.target != self.0[0].target) {
+            return Err(failed(
+                "it does not suit every device of the context".into(),
+            ));
+        }
+        let unpack = |entry: &&Entry<'_>| {
+            entry
+                .unpack()
+                .map_err(|why| failed(format!("the bundle {why}")))
+        };
+        self.0.iter().map(unpack).collect()
+    }
+
+    fn is_portable(&self) -> bool {
+        self.0.iter().any(|entry| entry.target.is_portable())
+    }
+
+    fn is_spirv(&self) -> bool {
+        self.0
+            .iter()
+            .any(|entry| matches!(entry.target, Target::Spirv(_)))
+    }
+
+    fn limits(&self) -> Limits {
+        let mut all = Limits::default();
+        for Entry { limits, .. } in &self.0 {
+            all.no_global_offset |= limits.no_global_offset;
+            all.missing_kernels
+                .extend_from_slice(&limits.missing_kernels);
+        }
+        all
+    }
+
+    fn describe(&self) -> String {
+        let name = |entry: &&Entry<'_>| match &entry.target {
+            Target::Device(driver) => format!("binary for {}", driver.device),
+            Target::Named(device) => format!("binary for {device}"),
+            target => target.to_string(),
+        };
+        let mut names: Vec<_> = self.0.iter().map(name).collect();
+        names.dedup();
+        names.join(", ")
+    }
+}
+
+fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Error {
+    let (name, why) = (load.name, load.skipped.join("; "));
+    let mut message =
+        format!("cannot load `{name}`, which is binary-only: {why}\nit is baked for:");
+    let entries = baked.map_or(&[][..], |baked| &baked.entries);
+    for Entry {
+        target, defines, ..
+    } in entries
+    {
+        let with = if defines.is_empty() { "" } else { " with " };
+        let _ = write!(message, "\n  {target:#}{with}{defines}");
+    }
+    if entries.is_empty() {
+        message += " nothing";
+    }
+    let mut portable_target = None;
+    for device in load.context.devices() {
+        let identity = device.identity();
+        let _ = write!(message, "\nthis device is:\n  {identity:#}");
+        let nvidia = identity
+            .compute_capability
+            .map(|sm| format!("nvidia:sm_{sm}"));
+        portable_target = nvidia.or_else(|| identity.spirv.first().map(|_| "spirv".into()));
+    }
+    if !label.is_empty() && entries.iter().all(|entry| entry.defines != label) {
+        let _ = write!(
+            message,
+            "\nTo add {label}, list the values in `runtime_define(.. in [..])` and run \
+             `cargo clbake bake`."
+        );
+    } else {
+        message += "\nTo add it, run `cargo clbake bake` on a machine with this device and driver";
+        if let Some(target) = portable_target {
+            let _ = write!(
+                message,
+                ", or `cargo clbake bake --for {target}` on any machine"
+            );
+        }
+        message += ".";
+    }
+    Error::new(ErrorKind::NotBaked, message)
+}

@@ -1,0 +1,150 @@
+//! Programs, and the ways to get one.
+//!
+//! [`embedded`] and [`builder`] each decide what to try, and in which order; [`load`] has the steps
+//! that they share, and [`driver`] the OpenCL calls.
+
+pub(crate) mod build_log;
+mod builder;
+mod driver;
+pub(crate) mod embedded;
+pub(crate) mod load;
+mod origin;
+mod pocl;
+mod saved;
+
+use std::{fmt, path::Path, sync::Arc};
+
+pub use build_log::{BuildLog, Diagnostic, Location, Severity};
+pub use builder::ProgramBuilder;
+use clbake_bundle::{Digest, Limits};
+use driver::Built;
+pub use origin::{Origin, OriginKind};
+
+use crate::{Context, Result, ffi::cl_program};
+
+/// OpenCL C that is built for every device of a context, and from which kernels are taken.
+///
+/// Cheap to clone, and shared freely between threads. What [`cl_program!`](crate::cl_program)
+/// generates dereferences to this type.
+#[derive(Clone)]
+pub struct Program(Arc<Inner>);
+
+struct Inner {
+    // Fields drop in order, and the program goes before its context.
+    built: Built,
+    context: Context,
+    name: String,
+    origin: Origin,
+    limits: Limits,
+    /// A hash of what it was built from, where that is known.
+    recipe: Option<Digest>,
+}
+
+impl Program {
+    /// Builds OpenCL C that is only known at run time, or takes it from the cache.
+    ///
+    /// # Errors
+    /// As for [`ProgramBuilder::build`].
+    pub fn from_source(context: &Context, source: &str) -> Result<Self> {
+        Self::builder().source(source).build(context)
+    }
+
+    /// Builds a file and what it includes, or takes them from the cache.
+    ///
+    /// # Errors
+    /// As for [`ProgramBuilder::build`].
+    pub fn from_file(context: &Context, path: impl AsRef<Path>) -> Result<Self> {
+        Self::builder().file(path).build(context)
+    }
+
+    /// Starts a program with defines, options, several sources or saved binaries.
+    pub fn builder() -> ProgramBuilder {
+        ProgramBuilder::default()
+    }
+
+    /// What errors, the log and the cache call this program.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The context that it is built for.
+    pub fn context(&self) -> &Context {
+        &self.0.context
+    }
+
+    /// Where it came from, and why not from somewhere quicker.
+    pub fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    /// The names of its kernels, sorted.
+    pub fn kernel_names(&self) -> &[String] {
+        &self.0.built.kernel_names
+    }
+
+    /// What the driver said, for each device of the context. After a cache hit these are the logs
+    /// of the build that was cached, warnings included.
+    pub fn build_logs(&self) -> &[BuildLog] {
+        &self.0.built.logs
+    }
+
+    /// The driver's own binary for each device of the context, as other tools take it. PoCL
+    /// compiles every kernel for this, which can take seconds.
+    ///
+    /// # Errors
+    /// The driver gives none.
+    pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        let Built {
+            handle,
+            compiles_late,
+            ..
+        } = &self.0.built;
+        let check = if *compiles_late {
+            pocl::check_fetch(self.context().device())
+        } else {
+            Ok(())
+        };
+        check
+            .and_then(|()| driver::binaries(handle, self.context().devices()))
+            .map_err(|error| error.context(format!("cannot get the binaries of `{}`", self.name())))
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_program {
+        self.0.built.handle.raw()
+    }
+
+    /// Why the binary cannot run `kernel`, if it cannot.
+    pub(crate) fn kernel_limit(&self, kernel: &str) -> Option<&str> {
+        let mut missing = self.0.limits.missing_kernels.iter();
+        missing
+            .find(|(name, _)| name == kernel)
+            .map(|(_, why)| why.as_str())
+    }
+
+    /// Whether the binary heeds a global offset.
+    pub(crate) fn offsets_work(&self) -> bool {
+        !self.0.limits.no_global_offset
+    }
+
+    /// Fails if a launch would abort the process.
+    pub(crate) fn check_runnable(&self) -> Result<()> {
+        if self.0.built.compiles_late {
+            self.context()
+                .devices()
+                .iter()
+                .try_for_each(pocl::check_linker)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program")
+            .field("name", &self.name())
+            .field("origin", self.origin())
+            .field("kernels", &self.kernel_names())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,71 @@
+//! Keeps PoCL from aborting the process.
+//!
+//! On a CPU, PoCL makes machine code when a kernel is first launched at a local size, or when the
+//! binary is asked for, and runs the system's linker on it.
+
+use std::{env, fs, sync::OnceLock};
+
+use crate::{Device, DeviceType, Error, ErrorKind, Result, Version, settings};
+
+const MAGIC: &[u8] = b"poclbin";
+
+/// Whether `binary` is PoCL's, and lacks the intermediate code, which would be its first file.
+pub(super) fn is_machine_code_only(binary: &[u8]) -> bool {
+    const FILE: &[u8] = b"/program.bc";
+    let start = &binary[..binary.len().min(256)];
+    binary.starts_with(MAGIC) && !start.windows(FILE.len()).any(|name| name == FILE)
+}
+
+/// Fails where making machine code would abort for want of a linker.
+///
+/// PoCL 7 fails the launch instead, and some of its builds bring a linker, so it may try.
+pub(super) fn check_linker(device: &Device) -> Result<()> {
+    let aborts = cfg!(unix)
+        && device.platform().is_pocl()
+        && device.device_type() == DeviceType::Cpu
+        && Version::find(device.driver_version()).is_some_and(|version| version.major < 7);
+    if !aborts || has_linker() {
+        return Ok(());
+    }
+    let message = "PoCL needs the linker `ld` to run this program, and there is none on PATH. \
+                   Install it (the package is binutils), or ship a baked program, which needs none.";
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
+/// Fails where asking for a binary would abort.
+pub(super) fn check_fetch(device: &Device) -> Result<()> {
+    check_linker(device)?;
+    // A temporary folder can be gone by the time that the process exits.
+    match settings::path("POCL_CACHE_DIR") {
+        Some(dir) if device.platform().is_pocl() => fs::metadata(&dir)
+            .map(drop)
+            .map_err(|error| Error::io("use PoCL's cache", &dir, &error)),
+        _ => Ok(()),
+    }
+}
+
+/// Looks where clang does, as far as that can be known from outside.
+fn has_linker() -> bool {
+    static FOUND: OnceLock<bool> = OnceLock::new();
+    *FOUND.get_or_init(|| {
+        let lists = ["PATH", "COMPILER_PATH"]
+            .into_iter()
+            .filter_map(env::var_os);
+        let folders: Vec<_> = lists
+            .flat_map(|list| env::split_paths(&list).collect::<Vec<_>>())
+            .collect();
+        // Under a toolchain's own name, such as `x86_64-conda-linux-gnu-ld`.
+        let prefixed = |file: fs::DirEntry| {
+            file.file_name()
+                .to_string_lossy()
+                .ends_with("conda-linux-gnu-ld")
+        };
+        folders.iter().any(|folder| folder.join("ld").is_file())
+            || folders
+                .iter()
+                .flat_map(fs::read_dir)
+                .flatten()
+                .flatten()
+                .any(prefixed)
+    })
+}
