@@ -20,7 +20,8 @@ mod init;
 mod inspect;
 mod pool;
 mod source;
-mod targets;
+#[doc(hidden)]
+pub mod targets;
 #[doc(hidden)]
 pub mod ui;
 

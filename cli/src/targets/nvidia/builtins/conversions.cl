@@ -1,0 +1,53 @@
+// Conversions that saturate a floating-point number, or round to one in a given direction. Each is
+// one instruction, where libclc compares and corrects.
+
+#define CONVERT_VECTOR(N, Low, High, LO, HI, To, From, suffix) \
+    BUILTIN To##N convert_##To##N##suffix(From##N a) { \
+        return (To##N)(convert_##To##Low##suffix(a.LO), convert_##To##High##suffix(a.HI)); \
+    }
+
+// `Held` is the type of the register that takes the result; `out` and `in` are constraints.
+#define CONVERT(To, From, suffix, instruction, Held, out, in, value) \
+    BUILTIN To convert_##To##suffix(From a) { \
+        Held result; \
+        __asm(instruction " %0, %1;" : "=" out(result) : in(a)); \
+        return value; \
+    } \
+    CONVERT_VECTOR(2, , , s0, s1, To, From, suffix) \
+    CONVERT_VECTOR(3, 2, , s01, s2, To, From, suffix) \
+    CONVERT_VECTOR(4, 2, 2, lo, hi, To, From, suffix) \
+    CONVERT_VECTOR(8, 4, 4, lo, hi, To, From, suffix) \
+    CONVERT_VECTOR(16, 8, 8, lo, hi, To, From, suffix)
+
+// OpenCL wants 0 for a NaN, which the hardware gives only from `float` to 32 bits or fewer.
+#define SATURATE_AS(To, suffix, rounding, type, Held, out) \
+    CONVERT(To, float, suffix, "cvt." rounding type ".f32", Held, out, "f", \
+            sizeof(To) == 8 && a != a ? 0 : result) \
+    CONVERT(To, double, suffix, "cvt." rounding type ".f64", Held, out, "d", a != a ? 0 : result)
+#define SATURATE(To, ...) \
+    SATURATE_AS(To, _sat, "rzi", __VA_ARGS__) \
+    SATURATE_AS(To, _sat_rtz, "rzi", __VA_ARGS__) \
+    SATURATE_AS(To, _sat_rte, "rni", __VA_ARGS__) \
+    SATURATE_AS(To, _sat_rtp, "rpi", __VA_ARGS__) \
+    SATURATE_AS(To, _sat_rtn, "rmi", __VA_ARGS__)
+SATURATE(char, ".s8", int, "r")
+SATURATE(uchar, ".u8", uint, "r")
+SATURATE(short, ".s16", int, "r")
+SATURATE(ushort, ".u16", uint, "r")
+SATURATE(int, ".s32", int, "r")
+SATURATE(uint, ".u32", uint, "r")
+SATURATE(long, ".s64", long, "l")
+SATURATE(ulong, ".u64", ulong, "l")
+
+#define ROUND(To, From, types, out, in) \
+    CONVERT(To, From, _rtz, "cvt.rz" types, To, out, in, result) \
+    CONVERT(To, From, _rtp, "cvt.rp" types, To, out, in, result) \
+    CONVERT(To, From, _rtn, "cvt.rm" types, To, out, in, result)
+ROUND(float, int, ".f32.s32", "f", "r")
+ROUND(float, uint, ".f32.u32", "f", "r")
+ROUND(float, long, ".f32.s64", "f", "l")
+ROUND(float, ulong, ".f32.u64", "f", "l")
+ROUND(float, double, ".f32.f64", "f", "d")
+ROUND(double, long, ".f64.s64", "d", "l")
+ROUND(double, ulong, ".f64.u64", "d", "l")
+

@@ -1,0 +1,99 @@
+//! Declares images and samplers in PTX as the driver expects them.
+//!
+//! clang passes them as pointers. The driver wants `.texref`, `.surfref` and `.samplerref`
+//! parameters, whose addresses serve as handles, and a variable for each constant sampler.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+
+use crate::targets::ir::Module;
+
+/// `builtins/images.cl` names a constant sampler by this and its value.
+const SAMPLER: &str = "__clbake_sampler_";
+
+/// `ptx`, which was generated from `module`, with its images and samplers declared.
+pub(super) fn declare(ptx: &str, module: &Module) -> Result<String> {
+    let parameters = opaque_parameters(module);
+    let mut declared = 0;
+    let mut result = String::with_capacity(ptx.len());
+    for line in ptx.lines() {
+        let words: Vec<_> = line
+            .split(|c: char| c.is_whitespace() || ",;[]".contains(c))
+            .filter(|word| !word.is_empty())
+            .collect();
+        match (
+            words.as_slice(),
+            words.last().and_then(|name| parameters.get(*name)),
+        ) {
+            ([".param", .., name], Some(kind)) => {
+                let comma = if line.ends_with(',') { "," } else { "" };
+                result += &format!("\t.param {kind} {name}{comma}");
+                declared += 1;
+            }
+            ([load, register, name], Some(_)) if load.starts_with("ld.param.") => {
+                result += &format!("\tmov.u64 \t{register}, {name};");
+            }
+            _ => result += line,
+        }
+        result.push('\n');
+        if line.starts_with(".address_size") {
+            result.extend(samplers(ptx).into_iter().map(sampler));
+        }
+    }
+    ensure!(
+        declared == parameters.len(),
+        "this clang writes image parameters in an unknown way; use clang 15, or bake on the device"
+    );
+    Ok(result)
+}
+
+/// The name and the PTX type of each parameter that is an image or a sampler.
+fn opaque_parameters(module: &Module) -> BTreeMap<String, &'static str> {
+    let mut parameters = BTreeMap::new();
+    for kernel in module.kernels() {
+        let types = module.metadata(kernel, "kernel_arg_base_type");
+        let access = module.metadata(kernel, "kernel_arg_access_qual");
+        for (index, parameter) in types.into_iter().zip(access).enumerate() {
+            let kind = match parameter {
+                ("sampler_t", _) => ".samplerref",
+                (_, "read_only") => ".texref",
+                (_, "write_only" | "read_write") => ".surfref",
+                _ => continue,
+            };
+            parameters.insert(format!("{}_param_{index}", kernel.name), kind);
+        }
+    }
+    parameters
+}
+
+/// The values of the constant samplers that `ptx` uses.
+fn samplers(ptx: &str) -> BTreeSet<u32> {
+    let uses = ptx.split(SAMPLER).skip(1);
+    uses.filter_map(|rest| rest.split(';').next()?.parse().ok())
+        .collect()
+}
+
+/// The variable for a sampler whose value is made of clang's `CLK_` constants.
+fn sampler(value: u32) -> String {
+    let address = match value & 0xE {
+        2 => "clamp_to_edge",
+        4 => "clamp_to_border",
+        8 => "mirror",
+        _ => "wrap",
+    };
+    let filter = if value & 0x20 == 0 {
+        "nearest"
+    } else {
+        "linear"
+    };
+    let coordinates = if value & 1 == 0 {
+        ", force_unnormalized_coords = 1"
+    } else {
+        ""
+    };
+    format!(
+        ".global .samplerref {SAMPLER}{value} = {{ addr_mode_0 = {address}, addr_mode_1 = \
+         {address}, addr_mode_2 = {address}, filter_mode = {filter}{coordinates} }};\n"
+    )
+}

@@ -1,0 +1,140 @@
+//! `ptxas`, which turns PTX into NVIDIA's machine code.
+
+use std::{env, path::PathBuf, process::Command};
+
+use anyhow::Result;
+use clbake_bundle::Target;
+
+use crate::targets::{
+    Plan,
+    tool::{self, Search, Tool},
+};
+
+/// The `ptxas` for one compute capability, or the reason why there is none.
+pub(in crate::targets) struct Assembler {
+    capability: u32,
+    /// The preferred installed one, even if it does not know the capability.
+    installed: Option<Tool>,
+    knows_capability: bool,
+}
+
+impl Assembler {
+    /// # Errors
+    /// `CLBAKE_PTXAS` names something else than `ptxas`.
+    pub fn find(capability: u32) -> Result<Self> {
+        let search = Search {
+            name: "ptxas",
+            variable: "CLBAKE_PTXAS",
+            version_after: ", V",
+            folders: cuda_roots().iter().map(|root| root.join("bin")).collect(),
+        };
+        let all = search.all()?;
+        let able = all.iter().find(|ptxas| knows(ptxas, capability));
+        Ok(Self {
+            capability,
+            installed: able.or(all.first()).cloned(),
+            knows_capability: able.is_some(),
+        })
+    }
+
+    /// The folder that holds `ptxas` in its `bin`.
+    pub fn root(&self) -> Option<PathBuf> {
+        self.installed.as_ref()?.prefix()
+    }
+
+    /// The plan for PTX that is made as `recipe` says, and for its cubin.
+    pub fn plan(&self, recipe: String) -> Plan {
+        let capability = self.capability;
+        let mut plan = Plan {
+            recipe,
+            targets: vec![Target::Ptx(capability)],
+            notes: Vec::new(),
+        };
+        let lost = format!(
+            "so nvidia:sm_{capability} gets PTX and no machine code: the driver will compile it at \
+             the first start, which takes seconds for a large program"
+        );
+        match &self.installed {
+            Some(ptxas) if self.knows_capability => {
+                plan.recipe += &format!(", {ptxas}");
+                plan.targets.push(Target::Cubin(capability));
+            }
+            Some(ptxas) => plan.notes.push(format!(
+                "{ptxas} does not know sm_{capability}, {lost}. Name one that does in \
+                 CLBAKE_PTXAS; CUDA 12 is the last with sm_50 to sm_72"
+            )),
+            None => plan.notes.push(format!(
+                "there is no ptxas, {lost}. Install the CUDA toolkit, or just `cuda-nvcc-tools` \
+                 (conda) or `nvidia-cuda-nvcc` (PyPI), and put ptxas on PATH or in CLBAKE_PTXAS"
+            )),
+        }
+        plan
+    }
+
+    /// The cubin, if the plan has one. `options` are those of `clBuildProgram`.
+    pub fn assemble(&self, ptx: &[u8], options: &str) -> Result<Option<(Target, Vec<u8>)>> {
+        let Some(ptxas) = self.installed.as_ref().filter(|_| self.knows_capability) else {
+            return Ok(None);
+        };
+        let mut args = vec![format!("--gpu-name=sm_{}", self.capability)];
+        args.extend(tuning(options));
+        // The driver ends its PTX with NULs.
+        let text = ptx.split(|byte| *byte == 0).next().unwrap_or_default();
+        let cubin = ptxas.convert(&args, "program.ptx", text)?;
+        Ok(Some((Target::Cubin(self.capability), cubin)))
+    }
+}
+
+fn knows(ptxas: &Tool, capability: u32) -> bool {
+    let help = Command::new(&ptxas.path).arg("--help").output();
+    help.is_ok_and(|help| {
+        String::from_utf8_lossy(&help.stdout).contains(&format!("'sm_{capability}'"))
+    })
+}
+
+/// The options of `cl_nv_compiler_options`, which leave no trace in the PTX, as `ptxas` takes them.
+fn tuning(options: &str) -> Vec<String> {
+    let joined = options.replace('=', " ");
+    let words: Vec<_> = joined.split_whitespace().collect();
+    let translate = |pair: &[&str]| {
+        let name = pair[0].strip_prefix("-cl-nv-")?;
+        let value: u32 = pair[1].parse().ok()?;
+        matches!(name, "maxrregcount" | "opt-level").then(|| format!("--{name}={value}"))
+    };
+    words.windows(2).filter_map(translate).collect()
+}
+
+/// The folders where the CUDA toolkit may be, the preferred one first.
+pub(super) fn cuda_roots() -> Vec<PathBuf> {
+    let named = ["CUDA_PATH", "CUDA_HOME", "CUDA_ROOT"]
+        .into_iter()
+        .filter_map(env::var_os);
+    let mut roots: Vec<_> = named.map(PathBuf::from).collect();
+    roots.extend(
+        [
+            "/usr/local/cuda",
+            "/opt/cuda",
+            "/usr/lib/nvidia-cuda-toolkit",
+        ]
+        .map(Into::into),
+    );
+    let versioned = [
+        ("/usr/local", "cuda-"),
+        (r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA", "v"),
+    ];
+    for (folder, prefix) in versioned {
+        roots.extend(tool::starting_with(folder, prefix).into_iter().rev());
+    }
+    roots
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn register_limits_reach_ptxas_in_both_spellings() {
+        let options = "-cl-std=CL1.2 -cl-nv-maxrregcount=32 -cl-nv-verbose -cl-nv-opt-level 2";
+        assert_eq!(tuning(options), ["--maxrregcount=32", "--opt-level=2"]);
+    }
+}

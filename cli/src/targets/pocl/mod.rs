@@ -1,0 +1,134 @@
+//! PoCL on a CPU: binaries that never need a compiler or a linker.
+//!
+//! PoCL compiles a kernel anew for each local size if it has the IR. If not, it looks for code that
+//! is specialised for the launch, and falls back on generic code. So a baked binary has no IR,
+//! generic code for every kernel, and specialised code for the local sizes that are known.
+
+mod archive;
+
+use std::{collections::BTreeSet, path::Path, process::Command};
+
+use anyhow::Result;
+use archive::{Archive, File};
+use clbake::{Device, DeviceType};
+use clbake_bundle::Task;
+
+use super::{LocalSize, Options};
+use crate::exit;
+
+/// Goes up whenever the same driver would give another binary.
+const REVISION: u32 = 1;
+
+/// The folder of a kernel's generic code.
+const GENERIC: &str = "0-0-0";
+
+pub(super) fn drives(device: &Device) -> bool {
+    device.platform().name() == "Portable Computing Language"
+        && device.device_type() == DeviceType::Cpu
+}
+
+/// Our part of an entry's recipe.
+///
+/// # Errors
+/// The device cannot launch one of the local sizes.
+pub(super) fn recipe(device: &Device, options: &Options) -> Result<String> {
+    let mut recipe = format!("method {REVISION}");
+    for size in options.sizes() {
+        if !fits(size, device) {
+            let most = device.max_work_group_size();
+            return Err(exit::misuse(format!(
+                "`--local-size {size}` is too large for {device}, whose groups hold {most} work-items"
+            )));
+        }
+        recipe += &format!(", local size {size}");
+    }
+    Ok(recipe)
+}
+
+fn fits(LocalSize(size): LocalSize, device: &Device) -> bool {
+    let items = size.into_iter().try_fold(1, u64::checked_mul);
+    items.is_some_and(|items| items <= device.max_work_group_size() as u64)
+}
+
+/// PoCL takes the local sizes from a variable, and compiles every kernel for each of them.
+pub(super) fn prepare(
+    device: &Device,
+    child: &mut Command,
+    task: &Task,
+    options: &Options,
+    scratch: &Path,
+) {
+    let kernels = task.kernels.iter();
+    let sizes: BTreeSet<_> = kernels
+        .flat_map(|kernel| sizes(&kernel.name, task, options))
+        .collect();
+    let folders = sizes
+        .into_iter()
+        .filter(|size| fits(*size, device))
+        .flat_map(specialised);
+    child
+        .env(
+            "POCL_BINARY_SPECIALIZE_WG",
+            folders.collect::<Vec<_>>().join(","),
+        )
+        // The binary takes in whatever earlier launches have left in the cache.
+        .env("POCL_CACHE_DIR", scratch.join("pocl"))
+        .env("POCL_KERNEL_CACHE", "1")
+        .env_remove("POCL_WORK_GROUP_SPECIALIZATION")
+        .env_remove("POCL_EXTRA_BUILD_FLAGS");
+}
+
+/// The local sizes that `kernel` gets specialised code for.
+fn sizes(kernel: &str, task: &Task, options: &Options) -> BTreeSet<LocalSize> {
+    let hint = task.kernels.iter().find(|hint| hint.name == kernel);
+    match hint.and_then(|hint| hint.reqd_work_group_size) {
+        Some(required) => [LocalSize(required)].into(),
+        None => options.sizes(),
+    }
+}
+
+/// The folders that PoCL looks in for a launch with no global offset, by the size of the range.
+fn specialised(LocalSize([x, y, z]): LocalSize) -> [String; 2] {
+    ["", "-smallgrid"].map(|grid| format!("{x}-{y}-{z}-goffs0{grid}"))
+}
+
+/// `binary` with nothing but the machine code that launches can use; `None` if its format is new.
+pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>> {
+    let mut archive = Archive::parse(binary)?;
+    for kernel in &mut archive.kernels {
+        let wanted: Vec<_> = sizes(kernel.name, task, options)
+            .into_iter()
+            .flat_map(specialised)
+            .collect();
+        kernel.files.retain(|file| {
+            library_folder(file)
+                .is_some_and(|folder| folder == GENERIC || wanted.iter().any(|name| name == folder))
+        });
+        kernel.files.sort_by_key(|file| file.path);
+        kernel
+            .files
+            .iter()
+            .find(|file| library_folder(file) == Some(GENERIC))?;
+    }
+    for file in archive.root.iter_mut().flatten() {
+        // PoCL 3.1 insists on one file here.
+        if file.path == "/program.bc" {
+            *file = File {
+                path: "/baked",
+                contents: b"\n",
+            };
+        }
+    }
+    // PoCL unpacks a binary into the folder that its hash names, and keeps the files that it finds
+    // there. Under the original hash, a source build would leave its IR for us to trip over.
+    archive.rename();
+    Some(archive.to_bytes())
+}
+
+/// `8-1-1-goffs0` for `/kernel/8-1-1-goffs0/kernel.so`; `None` for a file that is no library.
+fn library_folder<'a>(file: &File<'a>) -> Option<&'a str> {
+    let is_library = [".so", ".dll", ".dylib"]
+        .iter()
+        .any(|end| file.path.ends_with(end));
+    file.path.rsplit('/').nth(1).filter(|_| is_library)
+}
