@@ -29,7 +29,7 @@ pub struct Context(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
     // Fields drop in order, and the queue goes before its context.
-    queue: OwnedQueue,
+    pub(crate) queues: crate::launch::Queues,
     handle: OwnedContext,
     /// The queue's device comes first.
     devices: Vec<Device>,
@@ -153,12 +153,6 @@ impl Context {
         self.0.handle.raw()
     }
 
-    /// The context's own queue, which is in-order.
-    #[inline]
-    pub(crate) fn raw_queue(&self) -> cl_command_queue {
-        self.0.queue.raw()
-    }
-
     /// Takes references of its own to a context and to an in-order queue of it.
     ///
     /// # Safety
@@ -204,7 +198,7 @@ impl Context {
 
     fn assemble(handle: OwnedContext, queue: OwnedQueue, devices: Vec<Device>) -> Result<Self> {
         Ok(Self(Arc::new(Inner {
-            queue,
+            queues: crate::launch::Queues::new(queue, &devices[0]),
             handle,
             devices,
             cache: Mutex::default(),

@@ -75,12 +75,16 @@ fn handle_and_args(
         Pass::Value => quote!(#clbake::Arg::value(&self.#field)),
         Pass::Local => quote!(#clbake::Arg::local(self.#field)),
         Pass::Buffer => quote!(#clbake::Arg::buffer(&*self.#field)),
+        Pass::ConstBuffer => quote!(#clbake::Arg::buffer(self.#field).read_only()),
         Pass::Object => quote!(::core::convert::From::from(&*self.#field)),
+        Pass::ConstImage => {
+            quote!(#clbake::Arg::read_only(::core::convert::From::from(self.#field)))
+        }
     });
     let count = arguments.len();
     let borrows = arguments
         .iter()
-        .any(|argument| matches!(argument.pass, Pass::Buffer | Pass::Object));
+        .any(|argument| !matches!(argument.pass, Pass::Value | Pass::Local));
     let (lifetime, elided) = if borrows {
         (quote!(<'a>), quote!(<'_>))
     } else {
@@ -115,8 +119,11 @@ enum Pass {
     Value,
     Local,
     Buffer,
-    /// An image or a sampler.
+    /// Launches on several queues may read it at once.
+    ConstBuffer,
+    /// A sampler, or an image that is written.
     Object,
+    ConstImage,
 }
 
 fn argument(types: &Types<'_>, kind: &ParamKind) -> Option<Argument> {
@@ -147,7 +154,14 @@ fn argument(types: &Types<'_>, kind: &ParamKind) -> Option<Argument> {
                 Some(element) => quote!(#borrow #clbake::Buffer<#element>),
                 None => quote!(#borrow dyn #clbake::AnyBuffer),
             };
-            (ty, Pass::Buffer)
+            (
+                ty,
+                if *is_const {
+                    Pass::ConstBuffer
+                } else {
+                    Pass::Buffer
+                },
+            )
         }
         ParamKind::Image(kind, access) => {
             let borrow = borrow(*access == Access::ReadOnly);
@@ -159,7 +173,11 @@ fn argument(types: &Types<'_>, kind: &ParamKind) -> Option<Argument> {
                 ImageKind::Image2dArray => quote!(Image2dArray),
                 ImageKind::Image3d => quote!(Image3d),
             };
-            (quote!(#borrow #clbake::#image), Pass::Object)
+            let pass = match access {
+                Access::ReadOnly => Pass::ConstImage,
+                _ => Pass::Object,
+            };
+            (quote!(#borrow #clbake::#image), pass)
         }
         ParamKind::Sampler => (quote!(&'a #clbake::Sampler), Pass::Object),
         ParamKind::Unsupported { .. } => return None,

@@ -91,6 +91,12 @@ impl Error {
         }))
     }
 
+    /// An argument is refused before the driver sees it.
+    #[cold]
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
     /// The OpenCL function `call` returned `code`.
     #[cold]
     pub(crate) fn driver(call: &'static str, code: i32) -> Self {

@@ -1,1 +1,26 @@
 //! Buffers, images and samplers.
+
+mod allocation;
+mod buffer;
+mod format;
+mod image;
+mod interop;
+mod map;
+mod order;
+mod pinned;
+mod region;
+mod sampler;
+mod texels;
+mod transfer;
+
+pub(crate) use allocation::{Allocation, Handle};
+pub use buffer::{AnyBuffer, Buffer};
+pub use format::{ChannelOrder, ChannelType, ImageFormat, Pixel};
+pub use image::{Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d};
+pub use map::{Mapped, MappedMut};
+pub(crate) use order::Access;
+pub use pinned::Pinned;
+pub(crate) use region::Region;
+pub use sampler::{Addressing, Filter, Sampler};
+pub(crate) use texels::Texels;
+pub use transfer::{HostMemory, Transfer};

@@ -1,0 +1,416 @@
+//! Kernels, and launching them.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io::Write;
+use std::sync::Arc;
+use std::{env, fmt, ptr};
+
+use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
+use opencl3::kernel::CL_KERNEL_NUM_ARGS;
+
+use super::arg::Value;
+use super::limits::{Limits, Shape};
+use super::param::{Param, local_size};
+use super::watch::Tried;
+use super::{Arg, Event, Queue, Range};
+use crate::ffi::{self, OwnedEvent, OwnedKernel, cl_event};
+use crate::{DeviceType, Error, ErrorKind, Program, Result};
+
+/// One kernel of a program, ready to launch.
+///
+/// A typed handle dereferences to one, and [`Program::kernel`] gives one by name. Each has a
+/// kernel object of its own, so make one for each thread.
+pub struct Kernel {
+    handle: OwnedKernel,
+    params: Vec<Param>,
+    limits: Limits,
+    tried: Tried,
+    name: Arc<str>,
+    signature: Option<&'static Signature>,
+    queue: Queue,
+    program: Program,
+}
+
+/// What the macro has read of a kernel.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct Signature {
+    pub name: &'static str,
+    pub params: &'static [&'static str],
+    pub reqd_work_group_size: Option<[usize; 3]>,
+}
+
+impl Program {
+    /// The kernel called `name`, on the context's own queue. Launch it with [`args!`](crate::args).
+    ///
+    /// # Errors
+    /// The program has no such kernel, or its baked binary cannot run it.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        Kernel::new(self, name, None, self.context().queue())
+    }
+
+    #[doc(hidden)]
+    pub fn __typed_kernel(&self, signature: &'static Signature) -> Result<Kernel> {
+        Kernel::new(
+            self,
+            signature.name,
+            Some(signature),
+            self.context().queue(),
+        )
+    }
+}
+
+impl Kernel {
+    /// Enqueues the kernel over `range`, and returns without waiting. Later commands on its
+    /// buffers and images see what it wrote.
+    ///
+    /// # Safety
+    /// With these arguments and this range, the kernel has no undefined behaviour: it stays within
+    /// its buffers and has no data race. Each argument has the type of its parameter; what the
+    /// driver can tell of that is checked.
+    ///
+    /// # Errors
+    /// An argument or the range does not suit the kernel or the device, or the driver refuses the
+    /// launch. If the kernel fails later, the next read or wait says so.
+    #[inline]
+    pub unsafe fn launch(&mut self, range: impl Into<Range>, args: &[Arg<'_>]) -> Result<()> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.submit(&range.into(), args, &[], None) }
+    }
+
+    /// Like [`launch`](Self::launch), with an event to wait for or to time. Some drivers take a
+    /// third longer over a launch that has one.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    ///
+    /// # Errors
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn launch_with_event(
+        &mut self,
+        range: impl Into<Range>,
+        args: &[Arg<'_>],
+    ) -> Result<Event> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.submit_with_event(&range.into(), args, &[]) }
+    }
+
+    /// Like [`launch_with_event`](Self::launch_with_event), and the kernel starts only when the
+    /// events in `wait` are done.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    ///
+    /// # Errors
+    /// As for [`launch`](Self::launch), or an event belongs to another context.
+    pub unsafe fn launch_after(
+        &mut self,
+        wait: &[&Event],
+        range: impl Into<Range>,
+        args: &[Arg<'_>],
+    ) -> Result<Event> {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.submit_with_event(&range.into(), args, wait) }
+    }
+
+    /// Moves the kernel to `queue`, which may be on another device of the context.
+    ///
+    /// # Errors
+    /// The queue belongs to another context.
+    pub fn on(mut self, queue: &Queue) -> Result<Self> {
+        let queue = queue.within(self.program.context(), &format!("kernel `{}`", self.name))?;
+        if queue.device() != self.queue.device() {
+            return Self::new(&self.program, &self.name, self.signature, queue);
+        }
+        self.queue = queue;
+        Ok(self)
+    }
+
+    /// The kernel's name in the source.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The queue that it is launched on.
+    pub fn queue(&self) -> &Queue {
+        &self.queue
+    }
+
+    /// `CL_KERNEL_WORK_GROUP_SIZE`: how many work-items a group of this kernel can hold on this device.
+    pub fn max_work_group_size(&self) -> usize {
+        self.limits.work_group_size
+    }
+
+    /// `CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE`: groups run best at a multiple of this.
+    pub fn preferred_work_group_size_multiple(&self) -> usize {
+        self.limits.preferred_multiple
+    }
+
+    /// The kernel's `reqd_work_group_size`, which a launch applies by itself.
+    pub fn required_work_group_size(&self) -> Option<[usize; 3]> {
+        self.limits.required
+    }
+
+    /// `CL_KERNEL_LOCAL_MEM_SIZE`: the bytes of local memory that a work-group takes, not counting
+    /// [`Local`](crate::Local) arguments.
+    pub fn local_mem_size(&self) -> u64 {
+        self.limits.local_memory
+    }
+
+    /// `CL_KERNEL_PRIVATE_MEM_SIZE`: the least bytes of private memory that a work-item takes.
+    pub fn private_mem_size(&self) -> u64 {
+        self.limits.private_memory
+    }
+
+    fn new(
+        program: &Program,
+        name: &str,
+        signature: Option<&'static Signature>,
+        queue: Queue,
+    ) -> Result<Self> {
+        let handle = create(program, name, signature.is_some())?;
+        let described = || {
+            // SAFETY: the kernel is live, and `query` describes its own buffer.
+            let count: u32 = ffi::query("clGetKernelInfo", &|room, value, size| unsafe {
+                ffi::clGetKernelInfo(handle.raw(), CL_KERNEL_NUM_ARGS, room, value, size)
+            })?;
+            let params = match signature {
+                None => (0..count)
+                    .map(|index| Param::described(&handle, index))
+                    .collect(),
+                Some(Signature { params, .. }) if params.len() == count as usize => (0..)
+                    .zip(*params)
+                    .map(|(index, name)| Param::typed(index, name))
+                    .collect(),
+                Some(Signature { params, .. }) => {
+                    return Err(Error::new(
+                        ErrorKind::Build,
+                        format!(
+                            "the device sees {count} parameters, and its typed handle has {}",
+                            params.len()
+                        ),
+                    ));
+                }
+            };
+            let declared = signature.and_then(|signature| signature.reqd_work_group_size);
+            Ok((
+                params,
+                Limits::of(&handle, queue.device(), declared, program.offsets_work())?,
+            ))
+        };
+        let (params, limits) =
+            described().map_err(|error| error.context(format!("cannot use kernel `{name}`")))?;
+        Ok(Self {
+            handle,
+            params,
+            limits,
+            tried: Tried::new(queue.device()),
+            name: name.into(),
+            signature,
+            queue,
+            program: program.clone(),
+        })
+    }
+
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    unsafe fn submit_with_event(
+        &mut self,
+        range: &Range,
+        args: &[Arg<'_>],
+        wait: &[&Event],
+    ) -> Result<Event> {
+        let list = wait
+            .iter()
+            .map(|event| event.awaited_by(&self.queue).map(OwnedEvent::raw));
+        let list: Vec<_> = list
+            .collect::<Result<_>>()
+            .map_err(|error| self.failed(error))?;
+        let mut event = None;
+        // SAFETY: the caller vouches for the launch, and the events are borrowed.
+        unsafe { self.submit(range, args, &list, Some(&mut event))? };
+        match event {
+            Some(event) => Ok(Event::new(event, self.queue.context(), self.queue.line())),
+            // The range was empty.
+            None => {
+                wait.iter()
+                    .try_for_each(|event| self.queue.wait_for(event))?;
+                self.queue.marker()
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`launch`](Self::launch), and `wait` holds live events of this context.
+    unsafe fn submit(
+        &mut self,
+        range: &Range,
+        args: &[Arg<'_>],
+        wait: &[cl_event],
+        event: Option<&mut Option<OwnedEvent>>,
+    ) -> Result<()> {
+        let submit = || {
+            let shape = self.limits.shape(range)?;
+            // SAFETY: the caller keeps the same contracts.
+            unsafe {
+                self.set_args(args)?;
+                if shape.is_empty() {
+                    // OpenCL before 2.1 refuses an empty range.
+                    return Ok(());
+                }
+                self.enqueue(shape, args, wait, event)
+            }
+        };
+        submit().map_err(|error| self.failed(error))
+    }
+
+    /// # Safety
+    /// Each argument is of its parameter's kind.
+    #[inline]
+    unsafe fn set_args(&mut self, args: &[Arg<'_>]) -> Result<()> {
+        if args.len() != self.params.len() {
+            let (wanted, given) = (self.params.len(), args.len());
+            return Err(Error::invalid(format!(
+                "it takes {wanted} arguments, and was given {given}"
+            )));
+        }
+        let mut local_memory = 0u128;
+        for (param, arg) in self.params.iter_mut().zip(args) {
+            let mut set = || {
+                if let Value::Local { len, element } = arg.value {
+                    local_memory += local_size(len, element);
+                    self.limits.check_local_memory(local_memory)?;
+                }
+                // SAFETY: `&mut self` has the kernel to itself, and the caller vouches for `arg`.
+                unsafe { param.set(&self.handle, arg, &self.queue) }
+            };
+            set().map_err(|error| error.context(format_args!("argument {param}")))?;
+        }
+        self.limits.check_local_memory(local_memory)
+    }
+
+    /// # Safety
+    /// As for [`submit`](Self::submit), and `args` have been set.
+    #[inline]
+    unsafe fn enqueue(
+        &mut self,
+        shape: Shape,
+        args: &[Arg<'_>],
+        wait: &[cl_event],
+        event: Option<&mut Option<OwnedEvent>>,
+    ) -> Result<()> {
+        let (line, context) = (self.queue.line(), self.queue.context());
+        let uses = || {
+            let pairs = self.params.iter().zip(args);
+            pairs.filter_map(|(param, arg)| Some((&arg.allocation()?.usage, param.access(arg))))
+        };
+        for (usage, access) in uses() {
+            usage.claim(line, access)?;
+        }
+        let is_new = !self.tried.covers(&shape);
+        let mut raw = ptr::null_mut();
+        let sizes =
+            |sizes: &Option<[usize; 3]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
+        // SAFETY: the objects are live, the shape is checked, and the caller vouches for the rest.
+        ffi::check("clEnqueueNDRangeKernel", unsafe {
+            ffi::clEnqueueNDRangeKernel(
+                line.raw(),
+                self.handle.raw(),
+                shape.global.count as u32,
+                sizes(&shape.offset),
+                shape.global.sizes.as_ptr(),
+                sizes(&shape.local),
+                wait.len() as u32,
+                if wait.is_empty() {
+                    ptr::null()
+                } else {
+                    wait.as_ptr()
+                },
+                if is_new || event.is_some() {
+                    &raw mut raw
+                } else {
+                    ptr::null_mut()
+                },
+            )
+        })?;
+        for (usage, access) in uses() {
+            usage.confirm(line, access, context);
+        }
+        if !raw.is_null() {
+            // SAFETY: the watch takes the new event's reference, after the caller's was taken.
+            let (shared, watched) = unsafe {
+                let shared =
+                    event.map(|event| OwnedEvent::retain(raw).map(|own| *event = Some(own)));
+                (shared, OwnedEvent::from_raw(raw))
+            };
+            context.watch().add(watched, &self.name);
+            if is_new {
+                self.tried.add(shape);
+                self.log_first_launch();
+            }
+            shared.transpose()?;
+        }
+        Ok(())
+    }
+
+    /// Oclgrind leaves no trace of a clean launch, and `cargo clbake sanitize` must know of one.
+    #[cold]
+    fn log_first_launch(&self) {
+        if self.queue.device().device_type() == DeviceType::Simulator
+            && let Some(path) = env::var_os("CLBAKE_LAUNCH_LOG")
+            && let Ok(mut log) = File::options().append(true).create(true).open(path)
+        {
+            // A line that is lost makes `sanitize` fail, which is the safe side.
+            let _ = log.write_all(format!("{}\n", self.name).as_bytes());
+        }
+    }
+
+    #[cold]
+    fn failed(&self, error: Error) -> Error {
+        error.context(format_args!("cannot launch kernel `{}`", self.name))
+    }
+}
+
+fn create(program: &Program, name: &str, is_typed: bool) -> Result<OwnedKernel> {
+    program.check_runnable()?;
+    if let Some(reason) = program.kernel_limit(name) {
+        let message = format!(
+            "the baked binary of `{}` cannot run kernel `{name}`: {reason}",
+            program.name()
+        );
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    let missing = || {
+        let advice = match program.kernel_names() {
+            _ if is_typed => {
+                "The device's compiler left it out: see the `#if` around it.".to_owned()
+            }
+            [] => "It has no kernels.".to_owned(),
+            names => format!("It has `{}`.", names.join("`, `")),
+        };
+        let (program, device) = (program.name(), program.context().device());
+        let message = format!("program `{program}` has no kernel `{name}` on {device}. {advice}");
+        Error::new(ErrorKind::MissingKernel, message)
+    };
+    let text = CString::new(name).map_err(|_| missing())?;
+    // SAFETY: the program is live and built, and the handle takes the reference.
+    unsafe {
+        match ffi::create("clCreateKernel", |status| {
+            ffi::clCreateKernel(program.raw(), text.as_ptr(), status)
+        }) {
+            Ok(raw) => Ok(OwnedKernel::from_raw(raw)),
+            Err(error) if error.code() == Some(CL_INVALID_KERNEL_NAME) => Err(missing()),
+            Err(error) => Err(error.context(format!("cannot use kernel `{name}`"))),
+        }
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel")
+            .field("name", &self.name)
+            .field("device", self.queue.device())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,236 @@
+//! What a kernel allows on a device, and the check of a range against it.
+//!
+//! Drivers cannot be left to do this: a local size of zero is accepted by PoCL 3.1 and rusticl and
+//! crashes Oclgrind, and too much local memory crashes PoCL.
+
+use bytemuck::Pod;
+
+use opencl3::kernel as cl;
+
+use super::range::{Dims, Range};
+use crate::ffi::{self, OwnedKernel};
+use crate::{Device, Error, ErrorKind, Result};
+
+pub(super) struct Limits {
+    pub(super) work_group_size: usize,
+    pub(super) preferred_multiple: usize,
+    pub(super) required: Option<[usize; 3]>,
+    /// What the kernel takes without its arguments.
+    pub(super) local_memory: u64,
+    pub(super) private_memory: u64,
+    device_local_memory: u64,
+    /// The largest work-group that is let through to the driver.
+    largest_group: usize,
+    largest_local: [usize; 3],
+    /// The largest value of the device's `size_t`.
+    largest_id: usize,
+    takes_offsets: bool,
+}
+
+/// A checked range, as the driver takes it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Shape {
+    pub(super) global: Dims,
+    pub(super) local: Option<[usize; 3]>,
+    pub(super) offset: Option<[usize; 3]>,
+}
+
+impl Shape {
+    pub(super) fn is_empty(&self) -> bool {
+        let [x, y, z] = self.global.sizes;
+        x == 0 || y == 0 || z == 0
+    }
+}
+
+impl Limits {
+    /// `kernel` has had no argument set, or its local memory would count them. `declared` is the
+    /// required size in the source, which baked code may not report.
+    pub(super) fn of(
+        kernel: &OwnedKernel,
+        device: &Device,
+        declared: Option<[usize; 3]>,
+        takes_offsets: bool,
+    ) -> Result<Self> {
+        let reported: [usize; 3] = info(kernel, device, cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+        let required = Some(reported)
+            .filter(|size| !size.contains(&0))
+            .or(declared);
+        let work_group_size = info(kernel, device, cl::CL_KERNEL_WORK_GROUP_SIZE)?;
+        let local_memory: u64 = info(kernel, device, cl::CL_KERNEL_LOCAL_MEM_SIZE)?;
+        // NVIDIA reports a cautious size, and runs larger groups while their registers last.
+        let is_cautious = device.platform().name() == "NVIDIA CUDA" || required.is_some();
+        Ok(Self {
+            work_group_size,
+            preferred_multiple: info(
+                kernel,
+                device,
+                cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+            )?,
+            required,
+            local_memory,
+            private_memory: info(kernel, device, cl::CL_KERNEL_PRIVATE_MEM_SIZE)?,
+            device_local_memory: device.local_mem_size(),
+            largest_group: if is_cautious {
+                device.max_work_group_size()
+            } else {
+                work_group_size
+            },
+            largest_local: device.max_work_item_sizes(),
+            largest_id: match device.address_bits() {
+                Some(32) => u32::MAX as usize,
+                _ => usize::MAX,
+            },
+            takes_offsets,
+        })
+    }
+
+    #[inline]
+    pub(super) fn shape(&self, range: &Range) -> Result<Shape> {
+        let mut global = range.global;
+        let local = self.local_size(range)?;
+        if let Some(local) = local {
+            for axis in 0..global.count {
+                let (size, step) = (global.sizes[axis], local.sizes[axis]);
+                global.sizes[axis] = match size.checked_next_multiple_of(step) {
+                    Some(rounded) if rounded == size || range.rounds_up => rounded,
+                    None if range.rounds_up => return Err(self.too_many(range)),
+                    _ => return Err(self.not_dividing(range.global, local)),
+                };
+            }
+        }
+        let shape = Shape {
+            global,
+            local: local.map(|local| local.sizes),
+            offset: self.offset(range, global)?,
+        };
+        match product(global.sizes) {
+            Some(items) if items <= self.largest_id => Ok(shape),
+            _ if shape.is_empty() => Ok(shape),
+            _ => Err(self.too_many(range)),
+        }
+    }
+
+    /// Checks that there is room for `local` arguments of this many bytes.
+    #[inline]
+    pub(super) fn check_local_memory(&self, arguments: u128) -> Result<()> {
+        let (own, room) = (self.local_memory, self.device_local_memory);
+        if arguments + u128::from(own) <= room.into() {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "too much local memory: {arguments} bytes in arguments and {own} in the kernel itself, \
+             where the device has {room}. Use smaller tiles or work-groups."
+        )))
+    }
+
+    #[inline]
+    fn local_size(&self, range: &Range) -> Result<Option<Dims>> {
+        let global = range.global;
+        let local = match (range.local, self.required) {
+            (None, None) => return Ok(None),
+            (Some(local), Some(required)) if local.sizes != required => {
+                return Err(Error::invalid(format!(
+                    "the local size is {local:?}, and the kernel requires {required:?}. Leave it \
+                     out, and the required one is used."
+                )));
+            }
+            (Some(local), _) => same_dimensions("local size", local, global)?,
+            (None, Some(sizes)) if sizes[global.count..].iter().any(|&size| size != 1) => {
+                return Err(Error::invalid(format!(
+                    "the kernel requires the local size {sizes:?}, which has more dimensions than \
+                     the global size {global:?}"
+                )));
+            }
+            (None, Some(sizes)) => Dims { sizes, ..global },
+        };
+        let ([x, y, z], most) = (local.sizes, self.largest_local);
+        let problem = if x == 0 || y == 0 || z == 0 {
+            "makes empty work-groups. Leave it out to let the driver choose.".to_owned()
+        } else if product(local.sizes).is_none_or(|items| items > self.largest_group) {
+            let most = self.largest_group;
+            format!(
+                "is too large: this kernel's work-groups hold at most {most} work-items on this device"
+            )
+        } else if x > most[0] || y > most[1] || z > most[2] {
+            format!("is too large: this device allows at most {most:?}")
+        } else {
+            return Ok(Some(local));
+        };
+        Err(Error::invalid(format!(
+            "the local size {local:?} {problem}"
+        )))
+    }
+
+    #[inline]
+    fn offset(&self, range: &Range, global: Dims) -> Result<Option<[usize; 3]>> {
+        let Some(offset) = range.offset else {
+            return Ok(None);
+        };
+        let offset = same_dimensions("offset", offset, global)?;
+        let starts = &offset.sizes[..offset.count];
+        if starts.iter().all(|&start| start == 0) {
+            return Ok(None);
+        }
+        if !self.takes_offsets {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "this baked binary ignores global offsets. Pass the offset as an argument, or bake \
+                 on the device itself.",
+            ));
+        }
+        let fits = |(&start, size): (&usize, usize)| {
+            start
+                .checked_add(size)
+                .is_some_and(|end| end <= self.largest_id)
+        };
+        if !starts.iter().zip(global.sizes).all(fits) {
+            return Err(Error::invalid(format!(
+                "the offset {offset:?} plus the global size {global:?} overflows the device's `size_t`"
+            )));
+        }
+        Ok(Some(offset.sizes))
+    }
+
+    #[cold]
+    fn not_dividing(&self, global: Dims, local: Dims) -> Error {
+        let whose = if self.required.is_some() {
+            "the kernel's required"
+        } else {
+            "the"
+        };
+        Error::invalid(format!(
+            "{whose} local size {local:?} does not divide the global size {global:?}. Use \
+             `Range::round_up`, and check the ids in the kernel."
+        ))
+    }
+
+    #[cold]
+    fn too_many(&self, range: &Range) -> Error {
+        let (global, most) = (range.global, self.largest_id);
+        Error::invalid(format!(
+            "the global size {global:?} makes more than the {most} work-items that this device can count"
+        ))
+    }
+}
+
+#[inline]
+fn product([x, y, z]: [usize; 3]) -> Option<usize> {
+    x.checked_mul(y)?.checked_mul(z)
+}
+
+#[inline]
+fn same_dimensions(what: &str, dims: Dims, global: Dims) -> Result<Dims> {
+    if dims.count == global.count {
+        return Ok(dims);
+    }
+    Err(Error::invalid(format!(
+        "the {what} {dims:?} and the global size {global:?} differ in their number of dimensions"
+    )))
+}
+
+fn info<T: Pod>(kernel: &OwnedKernel, device: &Device, name: u32) -> Result<T> {
+    // SAFETY: both objects are live, and `query` describes its own buffer.
+    ffi::query("clGetKernelWorkGroupInfo", &|room, value, size| unsafe {
+        ffi::clGetKernelWorkGroupInfo(kernel.raw(), device.raw(), name, room, value, size)
+    })
+}

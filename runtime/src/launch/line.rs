@@ -1,0 +1,116 @@
+//! A queue without its context, so that the context and its buffers can hold one.
+
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use crate::ffi::{self, OwnedEvent, OwnedQueue, cl_command_queue};
+use crate::{Device, Result};
+
+/// An in-order queue.
+pub(crate) struct Line {
+    handle: OwnedQueue,
+    bit: u64,
+    device: Device,
+    /// Shared by the [`Queue`](super::Queue)s through which the application can reach this one.
+    handles: Weak<()>,
+}
+
+/// The bit of every context's own queue. An allocation only meets the queues of one context.
+const OWN: u64 = 1;
+
+/// The bits of the live queues.
+static TAKEN: AtomicU64 = AtomicU64::new(OWN);
+
+impl Line {
+    /// A context's own queue.
+    pub(super) fn own(handle: OwnedQueue, device: &Device, handles: &Arc<()>) -> Arc<Self> {
+        Self::new(handle, OWN, device, handles)
+    }
+
+    /// Any other queue.
+    pub(super) fn further(handle: OwnedQueue, device: &Device, handles: &Arc<()>) -> Arc<Self> {
+        let lowest_free = |taken: u64| !taken & taken.wrapping_add(1);
+        let take = |taken| Some(taken | lowest_free(taken));
+        let taken = TAKEN.fetch_update(Ordering::AcqRel, Ordering::Acquire, take);
+        Self::new(handle, taken.map_or(0, lowest_free), device, handles)
+    }
+
+    fn new(handle: OwnedQueue, bit: u64, device: &Device, handles: &Arc<()>) -> Arc<Self> {
+        Arc::new(Self {
+            handle,
+            bit,
+            device: device.clone(),
+            handles: Arc::downgrade(handles),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_command_queue {
+        self.handle.raw()
+    }
+
+    /// Stands for this queue in a set of queues. Once all bits are taken it is zero, and the queue
+    /// is never found in a set, which is slower but still right.
+    #[inline]
+    pub(crate) fn bit(&self) -> u64 {
+        self.bit
+    }
+
+    #[inline]
+    pub(crate) fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Whether the application still has this queue.
+    pub(crate) fn is_open(&self) -> bool {
+        self.handles.strong_count() > 0
+    }
+
+    pub(crate) fn flush(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        ffi::check("clFlush", unsafe { ffi::clFlush(self.raw()) })
+    }
+
+    pub(super) fn finish(&self) -> Result<()> {
+        // SAFETY: the queue is live.
+        ffi::check("clFinish", unsafe { ffi::clFinish(self.raw()) })
+    }
+
+    /// An event for everything enqueued so far, flushed so that another queue can wait for it.
+    pub(crate) fn marker(&self) -> Result<OwnedEvent> {
+        let mut event = ptr::null_mut();
+        // SAFETY: the queue is live, and the handle takes the event's reference.
+        let marker = unsafe {
+            let status =
+                ffi::clEnqueueMarkerWithWaitList(self.raw(), 0, ptr::null(), &raw mut event);
+            ffi::check("clEnqueueMarkerWithWaitList", status)?;
+            OwnedEvent::from_raw(event)
+        };
+        self.flush().map(|()| marker)
+    }
+
+    /// Holds back later commands until `event`, which is of this context and flushed.
+    pub(crate) fn wait_for(&self, event: &OwnedEvent) -> Result<()> {
+        // SAFETY: the queue and the event are live.
+        ffi::check("clEnqueueBarrierWithWaitList", unsafe {
+            ffi::clEnqueueBarrierWithWaitList(self.raw(), 1, &event.raw(), ptr::null_mut())
+        })
+    }
+
+    /// Holds back later commands until those now on `other` are done.
+    pub(crate) fn follow(&self, other: &Self) -> Result<()> {
+        if ptr::eq(self, other) {
+            return Ok(());
+        }
+        self.wait_for(&other.marker()?)
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        // PoCL compiles kernels on its own threads, which crash if the process exits under them.
+        let _ = self.finish();
+        TAKEN.fetch_and(!self.bit | OWN, Ordering::AcqRel);
+    }
+}

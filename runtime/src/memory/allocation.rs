@@ -1,0 +1,101 @@
+//! One piece of device memory, shared by all the handles that refer to it.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::order::{Access, Usage};
+use crate::ffi::{self, OwnedMem, cl_command_queue, cl_mem};
+use crate::launch::{Line, Queue};
+use crate::{Context, Error, Result};
+
+/// A buffer or an image, with the queues that use it.
+pub(crate) struct Allocation {
+    pub(crate) usage: Usage,
+    pub(crate) handle: Handle,
+    /// In bytes; zero for an image.
+    pub(crate) size: usize,
+    pub(crate) context: Context,
+}
+
+impl Allocation {
+    /// Starts out on the context's own queue.
+    pub(crate) fn new(context: &Context, memory: OwnedMem, size: usize) -> Arc<Self> {
+        Arc::new(Self {
+            usage: Usage::new(context.line()),
+            handle: Handle::new(memory),
+            size,
+            context: context.clone(),
+        })
+    }
+
+    /// The queue for a transfer: the one `chosen`, or else the one that last wrote this memory.
+    pub(crate) fn line(&self, chosen: Option<&Queue>) -> Arc<Line> {
+        match chosen {
+            Some(queue) => queue.line().clone(),
+            None => self
+                .usage
+                .writer()
+                .unwrap_or_else(|| self.context.line().clone()),
+        }
+    }
+
+    /// Lets `enqueue` put commands on `line`, in order with every other use of this memory.
+    pub(crate) fn enqueue<R>(
+        &self,
+        line: &Arc<Line>,
+        access: Access,
+        enqueue: impl FnOnce(cl_command_queue) -> Result<R>,
+    ) -> Result<R> {
+        self.usage.claim(line, access)?;
+        let result = enqueue(line.raw());
+        self.usage.confirm(line, access, &self.context);
+        result
+    }
+}
+
+/// A memory object with a number that, unlike its address, no later object will have.
+pub(crate) struct Handle {
+    memory: OwnedMem,
+    pub(crate) id: u64,
+}
+
+impl Handle {
+    pub(crate) fn new(memory: OwnedMem) -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
+        Self { memory, id }
+    }
+
+    #[inline]
+    pub(crate) fn raw(&self) -> cl_mem {
+        self.memory.raw()
+    }
+}
+
+/// The bytes that `len` elements take, if every device of the context can allocate as many.
+pub(super) fn checked_size(context: &Context, len: usize, element: usize) -> Result<usize> {
+    let bytes = len as u128 * element as u128;
+    for device in context.devices() {
+        let limit = device.max_mem_alloc_size().min(isize::MAX as u64);
+        if bytes > limit.into() {
+            return Err(Error::invalid(format!(
+                "cannot allocate {len} elements of {element} bytes: that is {bytes} bytes, and \
+                 {device} allows {limit} in one piece. Split the data."
+            )));
+        }
+    }
+    Ok(bytes as usize)
+}
+
+/// A buffer with undefined contents. Drivers refuse an empty one, so it has at least one byte.
+pub(super) fn create_buffer(context: &Context, flags: u64, size: usize) -> Result<OwnedMem> {
+    // SAFETY: the context is live, no host memory is named, and the handle takes the reference.
+    unsafe {
+        let raw = ffi::create("clCreateBuffer", |status| {
+            ffi::clCreateBuffer(context.raw(), flags, size.max(1), ptr::null_mut(), status)
+        });
+        let raw = raw.map_err(|error| error.context(format!("cannot allocate {size} bytes")))?;
+        Ok(OwnedMem::from_raw(raw))
+    }
+}

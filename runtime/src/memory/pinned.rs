@@ -1,0 +1,133 @@
+//! Host memory that a device reaches directly.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, NonNull};
+use std::{fmt, slice};
+
+use bytemuck::AnyBitPattern;
+use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
+
+use super::allocation::{checked_size, create_buffer};
+use super::map::map;
+use crate::ffi::{self, OwnedMem};
+use crate::{Context, Result};
+
+/// A slice in page-locked host memory; from [`Context::pinned`].
+///
+/// A discrete GPU copies to and from it directly, where ordinary memory goes through a staging
+/// area of the driver. Pass it to any transfer in place of a slice or a `Vec`. It is slow to
+/// allocate, so keep it and fill it again.
+///
+/// ```
+/// let ctx = clbake::Context::new()?;
+/// let mut staging = ctx.pinned::<f32>(1024)?;
+/// staging.fill(1.0);
+/// let buffer = ctx.upload(&staging)?;
+/// buffer.read(&mut staging)?;
+/// # Ok::<(), clbake::Error>(())
+/// ```
+pub struct Pinned<T> {
+    block: Block,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+/// A buffer that stays mapped for life, and that no command ever names.
+struct Block {
+    mapping: NonNull<c_void>,
+    /// The first aligned address in the mapping.
+    data: *mut u8,
+    memory: OwnedMem,
+    context: Context,
+}
+
+impl Context {
+    /// `len` zeroed elements of [`Pinned`] host memory.
+    ///
+    /// # Errors
+    /// The driver cannot allocate as much.
+    pub fn pinned<T: AnyBitPattern>(&self, len: usize) -> Result<Pinned<T>> {
+        let block = Block::new(
+            self,
+            checked_size(self, len, size_of::<T>())?,
+            align_of::<T>(),
+        )?;
+        Ok(Pinned {
+            block,
+            len,
+            element: PhantomData,
+        })
+    }
+}
+
+impl Block {
+    fn new(context: &Context, size: usize, align: usize) -> Result<Self> {
+        // Not every driver aligns a mapping for the widest vectors.
+        let room = size + align;
+        let memory = create_buffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, room)?;
+        // SAFETY: the buffer has `room` bytes, so `size` are left after the first aligned address.
+        unsafe {
+            let mapping = map(
+                context.line().raw(),
+                memory.raw(),
+                CL_MAP_READ | CL_MAP_WRITE,
+                0,
+                room,
+            )?;
+            let skip = mapping.addr().get().wrapping_neg() % align;
+            let data = mapping.as_ptr().cast::<u8>().add(skip);
+            data.write_bytes(0, size);
+            Ok(Self {
+                mapping,
+                data,
+                memory,
+                context: context.clone(),
+            })
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let (queue, memory, mapping) = (
+            self.context.line().raw(),
+            self.memory.raw(),
+            self.mapping.as_ptr(),
+        );
+        // SAFETY: this is the buffer's one mapping. A failure leaks it, and nothing more.
+        unsafe {
+            ffi::clEnqueueUnmapMemObject(queue, memory, mapping, 0, ptr::null(), ptr::null_mut())
+        };
+        // The driver frees the memory only once that command has run.
+        let _ = self.context.line().flush();
+    }
+}
+
+// SAFETY: a block owns its memory, as a `Box` does.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl<T> Deref for Pinned<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        // SAFETY: the block holds `len` aligned elements, of a type that takes any bytes.
+        unsafe { slice::from_raw_parts(self.block.data.cast(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Pinned<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { slice::from_raw_parts_mut(self.block.data.cast(), self.len) }
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Pinned<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}

@@ -1,0 +1,115 @@
+//! How kernels read images.
+
+use std::fmt;
+
+use opencl3::memory as cl;
+
+use super::texels::check_support;
+use crate::ffi::{self, OwnedSampler, cl_sampler};
+use crate::{Context, Error, Result};
+
+/// OpenCL C's `sampler_t`: how a kernel's coordinates pick the pixels of an image.
+pub struct Sampler {
+    handle: OwnedSampler,
+    settings: (Coordinates, Addressing, Filter),
+    pub(crate) context: Context,
+}
+
+/// What a read outside the image gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Addressing {
+    /// The kernel promises to stay inside.
+    None,
+    /// The nearest pixel at the edge.
+    ClampToEdge,
+    /// The border colour: zero, with an alpha of one if the format has no alpha.
+    Clamp,
+    /// The image repeats. Needs [`Sampler::normalized`].
+    Repeat,
+    /// The image repeats, mirrored at each edge. Needs [`Sampler::normalized`].
+    MirroredRepeat,
+}
+
+/// What a read between pixels gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filter {
+    /// The nearest pixel.
+    Nearest,
+    /// A weighted mean of the neighbours; only for `read_imagef` at `float` coordinates.
+    Linear,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Coordinates {
+    Pixels,
+    Normalized,
+}
+
+impl Sampler {
+    /// A sampler whose coordinates count pixels.
+    ///
+    /// # Errors
+    /// The addressing repeats, or the device has no images.
+    pub fn new(context: &Context, addressing: Addressing, filter: Filter) -> Result<Self> {
+        if matches!(addressing, Addressing::Repeat | Addressing::MirroredRepeat) {
+            return Err(Error::invalid(format!(
+                "`Addressing::{addressing:?}` needs coordinates from 0 to 1. Use \
+                 `Sampler::normalized`."
+            )));
+        }
+        Self::create(context, Coordinates::Pixels, addressing, filter)
+    }
+
+    /// A sampler whose coordinates run from 0 to 1 across the image.
+    ///
+    /// # Errors
+    /// The device has no images.
+    pub fn normalized(context: &Context, addressing: Addressing, filter: Filter) -> Result<Self> {
+        Self::create(context, Coordinates::Normalized, addressing, filter)
+    }
+
+    fn create(
+        context: &Context,
+        coordinates: Coordinates,
+        addressing: Addressing,
+        filter: Filter,
+    ) -> Result<Self> {
+        check_support(context)?;
+        let settings = (coordinates, addressing, filter);
+        let normalized = u32::from(coordinates == Coordinates::Normalized);
+        let addressing = match addressing {
+            Addressing::None => cl::CL_ADDRESS_NONE,
+            Addressing::ClampToEdge => cl::CL_ADDRESS_CLAMP_TO_EDGE,
+            Addressing::Clamp => cl::CL_ADDRESS_CLAMP,
+            Addressing::Repeat => cl::CL_ADDRESS_REPEAT,
+            Addressing::MirroredRepeat => cl::CL_ADDRESS_MIRRORED_REPEAT,
+        };
+        let filter = match filter {
+            Filter::Nearest => cl::CL_FILTER_NEAREST,
+            Filter::Linear => cl::CL_FILTER_LINEAR,
+        };
+        // SAFETY: the context is live, and the handle takes the reference.
+        let handle = unsafe {
+            OwnedSampler::from_raw(ffi::create("clCreateSampler", |status| {
+                ffi::clCreateSampler(context.raw(), normalized, addressing, filter, status)
+            })?)
+        };
+        Ok(Self {
+            handle,
+            settings,
+            context: context.clone(),
+        })
+    }
+
+    pub(crate) fn raw(&self) -> cl_sampler {
+        self.handle.raw()
+    }
+}
+
+impl fmt::Debug for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Sampler{:?}", self.settings)
+    }
+}

@@ -1,0 +1,222 @@
+use std::sync::OnceLock;
+
+use clbake::*;
+
+use crate::{assert_contains, build, context, refusal};
+
+const FLOAT: ImageFormat = ImageFormat::RGBA_FLOAT;
+const BYTES: ImageFormat = ImageFormat::RGBA_UNORM8;
+
+fn kernel(name: &str) -> Kernel {
+    static PROGRAM: OnceLock<Program> = OnceLock::new();
+    let program = PROGRAM.get_or_init(|| build(context(), include_str!("images.cl")));
+    program.kernel(name).unwrap()
+}
+
+/// Pixels that hold their own index.
+fn ramp(len: usize) -> Vec<Float4> {
+    (0..len).map(|index| Float4::splat(index as f32)).collect()
+}
+
+/// The index of the pixel that kernel `name` reads.
+fn pick<'a>(name: &str, image: impl Into<Arg<'a>>) -> Result<f32> {
+    let mut out = context().zeros::<Float4>(1)?;
+    // SAFETY: the images are large enough, and one work-item writes one element.
+    unsafe { kernel(name).launch(1, args![image.into(), &mut out])? };
+    Ok(out.to_vec()?[0][0])
+}
+
+#[test]
+fn a_kernel_reads_one_image_and_writes_another() -> Result<()> {
+    let pixels: Vec<u8> = (0..3 * 2 * 4).map(|index| index * 10).collect();
+    let input = Image2d::upload(context(), [3, 2], BYTES, &pixels)?;
+    let mut out = Image2d::zeros(context(), [3, 2], BYTES)?;
+    let mut invert = kernel("invert").on(&Queue::new(context())?)?;
+    // SAFETY: the range is the images' size.
+    unsafe { invert.launch(out.size(), args![&input, &mut out])? };
+    let expected: Vec<_> = pixels.iter().map(|channel| 255 - channel).collect();
+    assert_eq!(out.on(&context().queue())?.to_vec::<u8>()?, expected);
+    Ok(())
+}
+
+macro_rules! kinds {
+    ($($test:ident: $name:ident, $size:expr, $len:expr, $kernel:literal, $picked:literal;)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            let image = $name::upload(context(), $size, FLOAT, &ramp($len))?;
+            assert_eq!((image.size(), image.format()), ($size, FLOAT));
+            assert_eq!(image.to_vec::<Float4>()?, ramp($len));
+            drop(image);
+            let mut image = $name::zeros(context(), $size, FLOAT)?;
+            assert_eq!(image.to_vec::<f32>()?, [0.0; 4 * $len]);
+            image.copy_from(&$name::upload(context(), $size, FLOAT, &ramp($len))?)?;
+            assert_eq!(image.to_vec::<Float4>()?, ramp($len));
+            assert_eq!(pick($kernel, &image)?, $picked);
+            Ok(())
+        }
+    )*};
+}
+
+kinds! {
+    image_1d: Image1d, 5, 5, "pick_1d", 3.0;
+    image_1d_array: Image1dArray, [5, 4], 20, "pick_1d_array", 13.0;
+    image_2d_array: Image2dArray, [5, 4, 3], 60, "pick_2d_array", 33.0;
+    image_3d: Image3d, [5, 4, 3], 60, "pick_3d", 33.0;
+}
+
+#[test]
+#[ignore]
+fn an_image_over_a_buffer_shares_its_memory() -> Result<()> {
+    let mut buffer = context().upload(&ramp(5))?;
+    let image = Image1dBuffer::new(&buffer, FLOAT)?;
+    assert_eq!((image.size(), pick("pick_1d_buffer", &image)?), (5, 3.0));
+    buffer.fill(Float4::splat(9.0))?;
+    refusal(buffer.map(..));
+    drop(buffer);
+    assert_eq!(pick("pick_1d_buffer", &image)?, 9.0);
+
+    let step = context().device().mem_base_addr_align() as usize / 128;
+    let slice = context().upload(&ramp(step + 5))?.slice(step..)?;
+    let image = Image1dBuffer::new(&slice, FLOAT)?;
+    assert_eq!(pick("pick_1d_buffer", &image)?, step as f32 + 3.0);
+    refusal(Image1dBuffer::new(&context().zeros::<f32>(5)?, FLOAT));
+    Ok(())
+}
+
+#[test]
+fn regions_are_read_and_written() -> Result<()> {
+    let mut image = Image2d::zeros(context(), [4, 3], BYTES)?;
+    image.write_region([1, 1], [2, 2], &[[1u8; 4], [2; 4], [3; 4], [4; 4]])?;
+    image.write_region::<u8>([4, 3], [0, 0], &[])?;
+    let mut column = [[9u8; 4]; 3];
+    image.read_region([2, 0], [1, 3], &mut column)?;
+    assert_eq!(column, [[0; 4], [2; 4], [4; 4]]);
+    assert_eq!(
+        refusal(image.read_region([2, 1], [1, 3], &mut column)),
+        "[1, 3] pixels at [2, 1] do not lie within an Image2d of [4, 3] in Rgba/Unorm8"
+    );
+    refusal(image.read_region([usize::MAX, 0], [1, 3], &mut column));
+    Ok(())
+}
+
+#[test]
+fn samplers_address_and_filter() -> Result<()> {
+    let image = Image2d::upload(context(), [4, 1], FLOAT, &ramp(5)[1..])?;
+    let sample = |sampler: Result<Sampler>, x: f32| -> Result<f32> {
+        let mut out = context().zeros::<Float4>(1)?;
+        // SAFETY: each sampler defines reads outside the image.
+        unsafe {
+            kernel("sample").launch(1, args![&image, &sampler?, Float2::new([x, 0.5]), &mut out])?
+        };
+        Ok(out.to_vec()?[0][0])
+    };
+    let pixels = |addressing, filter| Sampler::new(context(), addressing, filter);
+    assert_eq!(
+        sample(pixels(Addressing::ClampToEdge, Filter::Nearest), 9.0)?,
+        4.0
+    );
+    assert_eq!(
+        sample(pixels(Addressing::Clamp, Filter::Nearest), 9.0)?,
+        0.0
+    );
+    assert_eq!(
+        sample(pixels(Addressing::ClampToEdge, Filter::Linear), 1.0)?,
+        1.5
+    );
+    let repeating = Sampler::normalized(context(), Addressing::Repeat, Filter::Nearest);
+    assert_eq!(sample(repeating, 1.375)?, 2.0);
+    assert_contains(
+        &refusal(pixels(Addressing::Repeat, Filter::Nearest)),
+        "`Sampler::normalized`",
+    );
+
+    let foreign = Sampler::new(&Context::new()?, Addressing::Clamp, Filter::Nearest);
+    assert_contains(
+        &refusal(sample(foreign, 0.0)),
+        "`sampler`: the sampler belongs to another context",
+    );
+    Ok(())
+}
+
+#[test]
+fn transfers_check_the_pixel_type_and_the_length() -> Result<()> {
+    let mut image = Image2d::zeros(context(), [2, 2], FLOAT)?;
+    assert_eq!(
+        refusal(image.to_vec::<u32>()),
+        "the pixels of an Image2d of [2, 2] in Rgba/Float are not `u32`. Use `[f32; 4]` or `f32`."
+    );
+    refusal(image.to_vec::<[f32; 3]>());
+    refusal(image.to_vec::<[f32; 0]>());
+    assert_eq!(
+        refusal(image.write(&[0.0f32; 4])),
+        "[2, 2] pixels of Rgba/Float are 16 elements of `f32`, and the slice has 4"
+    );
+    refusal(image.read(&mut [[0.0f32; 4]; 5]));
+    refusal(image.copy_from(&Image2d::zeros(context(), [2, 2], BYTES)?));
+    refusal(Image2d::upload(context(), [2, 2], BYTES, &[0u8; 15]));
+    Ok(())
+}
+
+#[test]
+fn sizes_and_formats_that_the_device_lacks_are_refused() {
+    assert_eq!(
+        refusal(Image2d::zeros(context(), [4, 0], BYTES)),
+        "cannot create an Image2d of [4, 0] in Rgba/Unorm8: OpenCL has no empty images"
+    );
+    assert_contains(
+        &refusal(Image3d::zeros(context(), [usize::MAX; 3], BYTES)),
+        "allows at most [",
+    );
+    let impossible = ImageFormat::new(ChannelOrder::Rgba, ChannelType::Unorm565);
+    let error = Image2d::zeros(context(), [2, 2], impossible).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert_contains(&error.to_string(), "`Image2d::formats`");
+}
+
+#[test]
+fn every_listed_format_starts_as_zeros_and_keeps_its_pixels() -> Result<()> {
+    fn check<P: Pixel + PartialEq>(format: ImageFormat) -> Result<()> {
+        let len = 6 * format.pixel_size() / size_of::<P>();
+        let mut pixels = vec![P::zeroed(); len];
+        bytemuck::cast_slice_mut::<P, u8>(&mut pixels).fill(0x35);
+        assert!(
+            Image2d::upload(context(), [3, 2], format, &pixels)?.to_vec::<P>()? == pixels,
+            "{format}"
+        );
+        let zeros = Image2d::zeros(context(), [3, 2], format)?.to_vec::<P>()?;
+        assert!(zeros == vec![P::zeroed(); len], "{format}");
+        Ok(())
+    }
+    let formats = Image2d::formats(context())?;
+    assert!(formats.contains(&BYTES) && formats.contains(&FLOAT));
+    for format in formats {
+        use ChannelType as Type;
+        match format.channel_type {
+            Type::Unorm8 | Type::Uint8 => check::<u8>(format),
+            Type::Snorm8 | Type::Int8 => check::<i8>(format),
+            Type::Snorm16 | Type::Int16 => check::<i16>(format),
+            Type::Uint32 | Type::Unorm101010 => check::<u32>(format),
+            Type::Int32 => check::<i32>(format),
+            Type::Half => check::<Half>(format),
+            Type::Float => check::<f32>(format),
+            _ => check::<u16>(format),
+        }?;
+    }
+    Ok(())
+}
+
+#[test]
+fn image_arguments_are_checked() -> Result<()> {
+    let image = Image2d::zeros(context(), [4, 4], FLOAT)?;
+    assert_contains(
+        &refusal(pick("pick_3d", &image)),
+        "takes `image3d_t`, and was given an Image2d",
+    );
+    refusal(pick("pick_3d", Arg::buffer(&context().zeros::<f32>(4)?)));
+    let foreign = Image1d::zeros(&Context::new()?, 4, FLOAT)?;
+    assert_contains(
+        &refusal(pick("pick_1d", &foreign)),
+        "`in`: the image belongs to another context",
+    );
+    Ok(())
+}
