@@ -32,7 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Args),
-    Bake(bake::Args),
+    Bake(Box<bake::Args>),
     Inspect(inspect::Args),
 
     /// Print a completion script for a shell
@@ -80,7 +80,7 @@ pub(crate) fn run(
     }
     match Command::from_arg_matches(&matches)? {
         Command::Init(args) => init::run(args),
-        Command::Bake(args) => bake::run(args),
+        Command::Bake(args) => bake::run(*args),
         Command::Inspect(args) => inspect::run(args),
         Command::Completions { shell } => completions(shell, cli),
         Command::Worker { args } => bake::worker_main(args),

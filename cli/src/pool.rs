@@ -30,6 +30,7 @@ const REQUEST: &str = "request";
 const REPLY: &str = "reply";
 const REFUSAL: &str = "refusal";
 const OUTPUT: &str = "output";
+const SCRATCH: &str = "scratch";
 
 /// How much of the end of a child's output is reported.
 const MAX_OUTPUT: u64 = 64 << 10;
@@ -80,14 +81,16 @@ impl Pool {
     /// Runs every request under a progress bar that starts with `verb`. The replies are in the
     /// order of the requests.
     pub fn run(&self, verb: &'static str, requests: &[Request]) -> Vec<Result<Vec<u8>, Failure>> {
-        self.run_watched(verb, requests, |_, _| {})
+        self.run_with(verb, requests, |_, _, _| {}, |_, _| {})
     }
 
-    /// [`Pool::run`], which calls `replied` with the time taken as each reply comes in.
-    pub fn run_watched(
+    /// [`Pool::run`] with two hooks. `prepare` gets a request's index, its command and an empty
+    /// folder that lives as long as the child. `replied` gets the time that a reply took.
+    pub fn run_with(
         &self,
         verb: &'static str,
         requests: &[Request],
+        prepare: impl Fn(usize, &mut Command, &Path) + Sync,
         replied: impl Fn(&Request, Duration) + Sync,
     ) -> Vec<Result<Vec<u8>, Failure>> {
         let threads = self.jobs.or(thread::available_parallelism().ok());
@@ -103,7 +106,10 @@ impl Pool {
                 };
                 bar.set_message(request.label.clone());
                 let start = Instant::now();
-                if replies[index].get_or_init(|| ask(request, limit)).is_ok() {
+                let reply = ask(request, limit, |command, scratch| {
+                    prepare(index, command, scratch)
+                });
+                if replies[index].get_or_init(|| reply).is_ok() {
                     replied(request, start.elapsed());
                 }
                 bar.inc(1);
@@ -137,6 +143,7 @@ pub(crate) fn serve(
         for file in [REQUEST, REPLY, REFUSAL, OUTPUT] {
             let _ = fs::remove_file(watched.join(file));
         }
+        let _ = fs::remove_dir_all(watched.join(SCRATCH));
         let _ = fs::remove_dir(&watched);
         kill_tree(process::id());
         process::exit(1);
@@ -152,14 +159,18 @@ pub(crate) fn serve(
         .with_context(|| format!("cannot write to `{}`", folder.display()))
 }
 
-fn ask(request: &Request, limit: Duration) -> Result<Vec<u8>, Failure> {
+fn ask(
+    request: &Request,
+    limit: Duration,
+    prepare: impl Fn(&mut Command, &Path),
+) -> Result<Vec<u8>, Failure> {
     let folder = tempfile::Builder::new().prefix("clbake-").tempdir();
     let folder = folder.map_err(|error| Failure {
         cause: Cause::Io(error),
         output: String::new(),
     })?;
     let folder = folder.path();
-    let ended = start(request, folder).and_then(|child| wait(child, limit));
+    let ended = start(request, folder, prepare).and_then(|child| wait(child, limit));
     // A reply counts however the child ended: some drivers crash or hang as they are unloaded.
     if let Ok(reply) = fs::read(folder.join(REPLY)) {
         return Ok(reply);
@@ -174,8 +185,13 @@ fn ask(request: &Request, limit: Duration) -> Result<Vec<u8>, Failure> {
     Err(Failure { cause, output })
 }
 
-fn start(request: &Request, folder: &Path) -> io::Result<Child> {
+fn start(
+    request: &Request,
+    folder: &Path,
+    prepare: impl Fn(&mut Command, &Path),
+) -> io::Result<Child> {
     fs::write(folder.join(REQUEST), &request.payload)?;
+    fs::create_dir(folder.join(SCRATCH))?;
     let output = File::create(folder.join(OUTPUT))?;
     let mut command = Command::new(executable()?);
     command
@@ -185,6 +201,7 @@ fn start(request: &Request, folder: &Path) -> io::Result<Child> {
         .stdin(Stdio::piped())
         .stdout(output.try_clone()?)
         .stderr(output);
+    prepare(&mut command, &folder.join(SCRATCH));
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.spawn()

@@ -117,14 +117,6 @@ impl Workspace {
         }
     }
 
-    /// `path` from the current folder, if it is inside; for messages.
-    pub fn show(path: &Path) -> String {
-        let here = env::current_dir().unwrap_or_default();
-        let inside = path.strip_prefix(&here).ok();
-        let path = inside.filter(|_| here.parent().is_some()).unwrap_or(path);
-        path.display().to_string()
-    }
-
     /// The selected package whose manifest is in `folder`.
     pub(super) fn member_in(&self, folder: &Path) -> Option<&Member> {
         Some(&self.members[self.index_of(folder)?])

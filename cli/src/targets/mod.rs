@@ -111,7 +111,7 @@ impl Plan {
     }
 }
 
-fn alike(a: &Target, b: &Target) -> bool {
+pub(crate) fn alike(a: &Target, b: &Target) -> bool {
     a == b || matches!((a, b), (Target::Spirv(_), Target::Spirv(_)))
 }
 

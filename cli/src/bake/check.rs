@@ -1,0 +1,139 @@
+//! `--check`: whether the bundles are true to the source.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use clbake_bundle::{Entry, Target};
+
+use super::{
+    Args, build,
+    prune::Live,
+    report::{bullets, label, show},
+    store::{Store, targets},
+};
+use crate::{
+    command::invocation,
+    discover::Program,
+    targets::{Offline, alike},
+    ui,
+};
+
+pub(super) fn run(programs: &[Program], live: Option<&Live>, args: &Args) -> Result<()> {
+    let mut store = Store::read(programs)?;
+    let mut problems = unfit(programs, &store);
+    for offline in BTreeSet::from_iter(&args.offline) {
+        let is_for = |target: &Target| is_made_by(target, offline);
+        problems.extend(lacking(programs, &store, &offline.to_string(), is_for));
+    }
+    for device in build::devices(&args.device)? {
+        let identity = clbake::__private::identity(&device);
+        let is_for = |target: &Target| target.matches(&identity);
+        problems.extend(lacking(programs, &store, &device.to_string(), is_for));
+    }
+    warn_of_gaps(programs, &store);
+    if let Some(live) = live {
+        let dead = live.prune(&mut store)?.into_iter();
+        problems.extend(dead.map(|what| format!("nothing uses {what}")));
+    }
+
+    if let Some(list) = bullets(problems) {
+        bail!(
+            "the bundles are not up to date:{list}\n\
+             Run `{} bake` with the same options but `--check`, and commit the `baked` folder.",
+            invocation()
+        );
+    }
+    let count = ui::count(bakeable(programs).count(), "program");
+    ui::status("Fresh", count);
+    Ok(())
+}
+
+/// Whether `--for` gives entries for this target.
+pub(super) fn is_made_by(target: &Target, offline: &Offline) -> bool {
+    match (offline, target) {
+        (Offline::Nvidia(wanted), Target::Cubin(own) | Target::Ptx(own)) => own == wanted,
+        (Offline::Spirv, Target::Spirv(_)) => true,
+        _ => false,
+    }
+}
+
+/// Why each program that could not be binary-only could not.
+pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
+    let mut problems = Vec::new();
+    for program in bakeable(programs) {
+        let path = program.bundle_path();
+        let (file, wanted) = (show(&path), &program.task.program);
+        let name = &wanted.name;
+        let stored = &store.files[&path];
+        let problem = match (stored.bundle.program(&wanted.id), &stored.read) {
+            (Some(baked), _) if baked.source != wanted.source => {
+                format!("`{file}` is stale: the source of `{name}` has changed")
+            }
+            (Some(baked), _) => match uncovered(program, &baked.entries, |_| true) {
+                Some(what) => format!("`{file}` is stale: it has no entry for {what}"),
+                None => continue,
+            },
+            (None, None) => format!("`{file}` is missing"),
+            (None, Some(Err(error))) => format!("`{file}` {error}"),
+            (None, Some(Ok(_))) => {
+                format!("`{file}` is stale: it does not hold `{name}` with its present options")
+            }
+        };
+        if !problems.contains(&problem) {
+            problems.push(problem);
+        }
+    }
+    problems
+}
+
+/// Warns of a target that has entries for some listed values of run-time defines and not for all.
+pub(super) fn warn_of_gaps(programs: &[Program], store: &Store) {
+    for program in bakeable(programs) {
+        let entries = store.entries(program);
+        for target in targets(entries) {
+            if let Some(what) = uncovered(program, entries, |other| alike(other, target)) {
+                let target = ui::printable(&target.to_string());
+                ui::warning(format_args!("{what} is not baked for {target}"));
+            }
+        }
+    }
+}
+
+fn lacking(
+    programs: &[Program],
+    store: &Store,
+    goal: &str,
+    is_for: impl Fn(&Target) -> bool,
+) -> Vec<String> {
+    let lacks = bakeable(programs).filter_map(|p| uncovered(p, store.entries(p), &is_for));
+    let lacks = lacks.map(|what| format!("{what} is not baked for {goal}"));
+    lacks.collect()
+}
+
+/// Names the choices of run-time defines that have no entry for a target that `is_for` accepts.
+fn uncovered(
+    program: &Program,
+    entries: &[Entry<'_>],
+    is_for: impl Fn(&Target) -> bool,
+) -> Option<String> {
+    let task = &program.task;
+    let mut choices = BTreeSet::from_iter(task.builds.iter().map(|build| build.defines.as_str()));
+    if choices.is_empty() {
+        // The source files are gone, so the bundle is all that says what was listed.
+        choices.extend(entries.iter().map(|entry| entry.defines.as_str()));
+    }
+    if choices.is_empty() {
+        choices.insert("");
+    }
+    for entry in entries.iter().filter(|entry| is_for(&entry.target)) {
+        choices.remove(entry.defines.as_str());
+    }
+    let labels = choices
+        .iter()
+        .map(|defines| format!("`{}`", label(task, defines)));
+    (!choices.is_empty()).then(|| Vec::from_iter(labels).join(", "))
+}
+
+fn bakeable(programs: &[Program]) -> impl Iterator<Item = &Program> {
+    programs.iter().filter(|p| p.task.unlisted.is_empty())
+}

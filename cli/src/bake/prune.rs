@@ -1,0 +1,123 @@
+//! `--prune` and `--drop`: taking out of bundles what is no longer wanted.
+
+use std::{collections::BTreeSet, fs, path::PathBuf};
+
+use anyhow::{Context, Result};
+use clbake_bundle::{Bundle, Target};
+
+use super::{
+    check::is_made_by,
+    report::{bullets, label, show},
+    store::{Store, targets},
+};
+use crate::{
+    discover::{self, Program, Workspace},
+    exit::misuse,
+    targets::Offline,
+    ui,
+};
+
+/// Every program of the selected packages, whichever targets and features are selected: a program
+/// that this bake does not see may be another bake's.
+pub(super) struct Live {
+    programs: Vec<Program>,
+    /// The folders of the packages' manifests.
+    folders: Vec<PathBuf>,
+}
+
+impl Live {
+    pub fn find(workspace: &Workspace) -> Result<Self> {
+        let programs = discover::programs_anywhere(workspace).context(
+            "cannot tell which programs are dead, so nothing was changed\n\
+             `--prune` checks every library, binary and example with no features, the default ones \
+             and all of them. If those cannot compile, delete the bundle and bake again.",
+        )?;
+        let folders = workspace.members.iter().map(|m| m.folder.clone()).collect();
+        Ok(Self { programs, folders })
+    }
+
+    /// Takes the dead programs and entries out of `store`, and names them.
+    pub fn prune(&self, store: &mut Store) -> Result<Vec<String>> {
+        for folder in &self.folders {
+            let sample = folder.join(Bundle::path("sample"));
+            let listing = sample.parent().and_then(|baked| fs::read_dir(baked).ok());
+            for file in listing.into_iter().flatten() {
+                let path = file?.path();
+                if path.extension() == sample.extension() && path.is_file() {
+                    store.include(path)?;
+                }
+            }
+        }
+
+        let mut dead = Vec::new();
+        for (path, stored) in &mut store.files {
+            let file = show(path);
+            let users = self.programs.iter().filter(|p| p.bundle_path() == *path);
+            let users: Vec<_> = users.map(|program| &program.task).collect();
+            if let (Some(Err(error)), []) = (&stored.read, users.as_slice()) {
+                ui::warning(format_args!("`{file}` {error}, so it was left alone"));
+            }
+            stored.bundle.programs.retain_mut(|baked| {
+                let Some(task) = users.iter().find(|task| task.program.id == baked.id) else {
+                    dead.push(format!("`{}` in `{file}`", ui::printable(&baked.name)));
+                    return false;
+                };
+                // With the source files gone, nothing says which values are listed.
+                if !task.builds.is_empty() && task.unlisted.is_empty() {
+                    let is_listed =
+                        |defines: &str| task.builds.iter().any(|b| b.defines == defines);
+                    let unlisted = baked.entries.extract_if(.., |e| !is_listed(&e.defines));
+                    for defines in BTreeSet::from_iter(unlisted.map(|entry| entry.defines)) {
+                        dead.push(format!("`{}` in `{file}`", label(task, &defines)));
+                    }
+                }
+                !baked.entries.is_empty()
+            });
+        }
+        Ok(dead)
+    }
+}
+
+/// Takes the targets that `--drop` names out of `store`, and names them.
+pub(super) fn drop_targets(store: &mut Store, names: &[String]) -> Result<Vec<String>> {
+    let programs = store.files.values().flat_map(|file| &file.bundle.programs);
+    let held = programs.flat_map(|program| targets(&program.entries));
+    let held = BTreeSet::from_iter(held.cloned());
+    let mut retired = BTreeSet::new();
+    for name in names {
+        retired.extend(named(name, &held)?);
+    }
+    for stored in store.files.values_mut() {
+        stored.bundle.programs.retain_mut(|program| {
+            program.entries.retain(|e| !retired.contains(&e.target));
+            !program.entries.is_empty()
+        });
+    }
+    let retired = retired.iter().map(|target| target.to_string());
+    Ok(retired.map(|target| ui::printable(&target)).collect())
+}
+
+fn named<'a>(name: &str, held: &'a BTreeSet<Target>) -> Result<Vec<&'a Target>> {
+    let offline = name.parse::<Offline>().ok();
+    let part = name.to_lowercase();
+    let is_named = |target: &&Target| match &offline {
+        Some(offline) => is_made_by(target, offline),
+        None => !part.is_empty() && format!("{target:#}").to_lowercase().contains(&part),
+    };
+    let exact = held.iter().filter(|target| target.to_string() == name);
+    let mut matches = Vec::from_iter(exact);
+    if matches.is_empty() {
+        matches.extend(held.iter().filter(is_named));
+    }
+    match matches.len() {
+        0 => Err(misuse(format!(
+            "the bundles hold no target `{name}`; they hold:{}",
+            bullets(held).unwrap_or_else(|| " none".to_owned())
+        ))),
+        2.. if offline.is_none() => Err(misuse(format!(
+            "`{name}` is part of the names of several targets; give more of one:{}",
+            bullets(matches.iter().map(|target| format!("{target:#}"))).unwrap_or_default()
+        ))),
+        _ => Ok(matches),
+    }
+}

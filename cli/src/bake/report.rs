@@ -1,0 +1,101 @@
+//! The closing tables, and the pieces that messages share.
+
+use std::{
+    env,
+    fmt::Display,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use clbake_bundle::{Entry, Task};
+
+use super::store::targets;
+use crate::ui::{self, Table};
+
+/// A program's entries before and after a bake.
+pub(super) struct Outcome<'a> {
+    pub task: &'a Task,
+    pub before: &'a [Entry<'static>],
+    pub after: &'a [Entry<'static>],
+}
+
+/// Prints a row for each program and target. The size is what the entries add to an executable.
+pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
+    let several_packages = outcomes
+        .windows(2)
+        .any(|two| two[0].task.package != two[1].task.package);
+    let headings = ["Program", "Target", "Entries", "Size", "Unpacked", "State"];
+    let mut table = Table::new(headings).align_right(&[2, 3, 4]);
+    for Outcome {
+        task,
+        before,
+        after,
+    } in outcomes
+    {
+        let mut name = task.program.name.clone();
+        if several_packages {
+            name = format!("{}/{name}", task.package);
+        }
+        if after.is_empty() {
+            table.row([&name, "-", "0", "-", "-", "not baked"]);
+        }
+        for target in targets(after) {
+            let entries = || after.iter().filter(|entry| entry.target == *target);
+            let size = |len: fn(&Entry<'_>) -> usize| {
+                ui::size(entries().map(|entry| len(entry) as u64).sum())
+            };
+            let state = if entries().all(|entry| before.contains(entry)) {
+                "unchanged"
+            } else if targets(before).contains(target) {
+                "updated"
+            } else {
+                "new"
+            };
+            table.row([
+                name.clone(),
+                target.to_string(),
+                entries().count().to_string(),
+                size(|entry| entry.binary.packed_len()),
+                size(|entry| entry.binary.unpacked_len()),
+                state.to_owned(),
+            ]);
+        }
+    }
+    ui::print(table)
+}
+
+/// Prints a row for each file to ship.
+pub(super) fn artifacts(files: &[PathBuf]) -> Result<()> {
+    let mut table = Table::new(["Artifact", "Size"]).align_right(&[1]);
+    for file in files {
+        table.row([show(file), ui::size(fs::metadata(file)?.len())]);
+    }
+    ui::print(format_args!("\n{table}"))
+}
+
+/// `path` from the current folder, if it is inside.
+pub(super) fn show(path: &Path) -> String {
+    let here = env::current_dir().unwrap_or_default();
+    let inside = path.strip_prefix(&here).ok();
+    let inside = inside.filter(|rest| here.parent().is_some() && *rest != Path::new(""));
+    inside.unwrap_or(path).display().to_string()
+}
+
+/// A line for each item, to follow a colon; `None` if there are no items.
+pub(super) fn bullets(items: impl IntoIterator<Item = impl Display>) -> Option<String> {
+    let lines = items.into_iter();
+    let text: String = lines
+        .map(|item| format!("\n  {}", ui::printable(&item.to_string())))
+        .collect();
+    (!text.is_empty()).then_some(text)
+}
+
+/// A program with a choice of its run-time defines: `blur (WIDTH=640u)`.
+pub(super) fn label(task: &Task, defines: &str) -> String {
+    let name = &task.program.name;
+    ui::printable(&match defines {
+        "" => name.clone(),
+        defines => format!("{name} ({defines})"),
+    })
+}

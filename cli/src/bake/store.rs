@@ -1,0 +1,315 @@
+//! The bundles on disk: reading them, and changing them so that nothing is lost half-way.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use clbake_bundle::{Bundle, Entry, Error, Target};
+use tempfile::NamedTempFile;
+
+use super::report::{self, show};
+use crate::{discover::Program, targets::alike, ui};
+
+/// Some bundle files, as they were read and as they are to be.
+pub(super) struct Store {
+    pub files: BTreeMap<PathBuf, Stored>,
+    /// Warnings that hold once the changes are written.
+    losses: Vec<String>,
+}
+
+pub(super) struct Stored {
+    /// What was read, or `None` if there is no such file.
+    pub read: Option<Result<Bundle<'static>, Error>>,
+    pub bundle: Bundle<'static>,
+}
+
+/// New entries for one program.
+pub(super) struct Change {
+    /// An index into the list of programs.
+    pub program: usize,
+    pub entries: Vec<Entry<'static>>,
+    /// Old entries that go, besides those for the same run-time defines and target.
+    pub superseded: Vec<Entry<'static>>,
+}
+
+impl Change {
+    pub fn adding(program: usize, entries: Vec<Entry<'static>>) -> Self {
+        Self {
+            program,
+            entries,
+            superseded: Vec::new(),
+        }
+    }
+
+    pub fn apply_to(self, program: &mut clbake_bundle::Program<'static>) {
+        program.entries.retain(|old| !self.superseded.contains(old));
+        for entry in self.entries {
+            program.insert(entry);
+        }
+    }
+}
+
+impl Store {
+    /// Reads the bundles of `programs`.
+    pub fn read(programs: &[Program]) -> Result<Self> {
+        let mut store = Self {
+            files: BTreeMap::new(),
+            losses: Vec::new(),
+        };
+        for program in programs {
+            store.include(program.bundle_path())?;
+        }
+        Ok(store)
+    }
+
+    /// Reads one more bundle.
+    pub fn include(&mut self, path: PathBuf) -> Result<()> {
+        if self.files.contains_key(&path) {
+            return Ok(());
+        }
+        let read = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            bytes => {
+                let bytes = bytes.with_context(|| format!("cannot read `{}`", show(&path)))?;
+                Some(Bundle::parse(&bytes).map(Bundle::into_owned))
+            }
+        };
+        let bundle = read.clone().and_then(Result::ok).unwrap_or_default();
+        self.files.insert(path, Stored { read, bundle });
+        Ok(())
+    }
+
+    /// Fails if a file stands for entries that are whole, though we cannot read them.
+    pub fn ensure_replaceable(&self) -> Result<()> {
+        for (path, stored) in &self.files {
+            if let Some(Err(error @ (Error::Newer(_) | Error::LfsPointer))) = &stored.read {
+                bail!(
+                    "`{}` {error}\n\
+                     Baking would lose what it holds, so nothing was changed. \
+                     Delete the file to start afresh.",
+                    show(path)
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The entries that were baked from the present source of `program`.
+    pub fn entries(&self, program: &Program) -> &[Entry<'static>] {
+        let wanted = &program.task.program;
+        let stored = self.files.get(&program.bundle_path());
+        let baked = stored.and_then(|stored| stored.bundle.program(&wanted.id));
+        let fresh = baked.filter(|baked| baked.source == wanted.source);
+        fresh.map_or(&[], |baked| &baked.entries)
+    }
+
+    /// Makes `changes` to the bundles of `programs`. Entries of another source go.
+    pub fn apply(&mut self, programs: &[Program], changes: Vec<Change>) {
+        let mut by_program = BTreeMap::<_, Vec<_>>::new();
+        for change in changes.into_iter().filter(|c| !c.entries.is_empty()) {
+            by_program.entry(change.program).or_default().push(change);
+        }
+        for (index, changes) in by_program {
+            self.change(&programs[index], changes, programs);
+        }
+    }
+
+    fn change(&mut self, program: &Program, changes: Vec<Change>, all: &[Program]) {
+        let path = program.bundle_path();
+        let Some(stored) = self.files.get_mut(&path) else {
+            return;
+        };
+        let programs = &mut stored.bundle.programs;
+        let mut new = program.task.program.clone();
+        let name = &program.task.program.name;
+        let old = programs.iter().position(|old| old.id == new.id);
+        let old = old.map(|index| programs.remove(index));
+        if let Some(old) = old.as_ref().filter(|old| old.source == new.source) {
+            new.entries.clone_from(&old.entries);
+        }
+        for change in changes {
+            change.apply_to(&mut new);
+        }
+
+        let kept = targets(&new.entries);
+        let is_lost = |old: &&Target| !kept.iter().any(|new| alike(old, new));
+        let lost_from = |entries| report::bullets(targets(entries).into_iter().filter(is_lost));
+        if let Some(old) = &old {
+            let why = match old.source == new.source {
+                true => "was rebuilt with other tools",
+                false => "has changed",
+            };
+            self.losses.extend(lost_from(&old.entries).map(|lost| {
+                format!("`{name}` {why}, so it lost these targets; bake it again for:{lost}")
+            }));
+        } else {
+            // New options give a new id. The old program may also be another feature's, so it stays.
+            let is_live = |id| all.iter().any(|live| live.task.program.id == id);
+            let earlier = programs.iter();
+            for earlier in earlier.filter(|old| old.name == *name && !is_live(old.id)) {
+                self.losses.extend(lost_from(&earlier.entries).map(|lost| {
+                    format!(
+                        "`{name}` has other options than before; with these, it is not baked \
+                         for:{lost}"
+                    )
+                }));
+            }
+        }
+        programs.push(new);
+    }
+
+    /// Names the programs that share a name with one of `programs` and are none of them.
+    pub fn namesakes(&self, programs: &[Program]) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        for program in programs {
+            let (path, name) = (program.bundle_path(), &program.task.program.name);
+            let is_live = |id| programs.iter().any(|live| live.task.program.id == id);
+            let mut held = self.files[&path].bundle.programs.iter();
+            if held.any(|other| other.name == *name && !is_live(other.id)) {
+                names.insert(format!("`{name}` in `{}`", show(&path)));
+            }
+        }
+        names
+    }
+
+    /// Writes the bundles that have changed, and removes those that have become empty. No file is
+    /// touched until all are ready.
+    pub fn write(&mut self, programs: &[Program]) -> Result<()> {
+        let mut staged = Vec::new();
+        for (path, stored) in &self.files {
+            let too_large = |error| anyhow!("`{}` {error}", show(path));
+            let bytes = stored.bundle.to_bytes().map_err(too_large)?;
+            let before = stored.read.clone().and_then(Result::ok).unwrap_or_default();
+            if before.to_bytes().as_ref() != Ok(&bytes) {
+                let is_empty = stored.bundle.programs.is_empty();
+                let file = (!is_empty).then(|| Staged::new(path, &bytes));
+                staged.push((path, stored, file.transpose()?));
+            }
+        }
+        for (path, stored, file) in staged {
+            let Some(file) = file else {
+                fs::remove_file(path).with_context(|| format!("cannot remove `{}`", show(path)))?;
+                // Fails, as it should, while the folder holds anything else.
+                let _ = path.parent().map(fs::remove_dir);
+                ui::status("Removed", show(path));
+                continue;
+            };
+            file.commit()?;
+            ui::status("Wrote", show(path));
+            match &stored.read {
+                Some(Ok(_)) => {}
+                Some(Err(error)) => ui::warning(format_args!(
+                    "`{}` {error}\n\
+                     It was replaced. If it held other targets, bake them again.",
+                    show(path)
+                )),
+                None => {
+                    let users = programs.iter().filter(|p| p.bundle_path() == *path);
+                    users.flat_map(|p| &p.invoked_in).for_each(|f| touch(f));
+                }
+            }
+        }
+        self.losses.drain(..).for_each(ui::warning);
+        Ok(())
+    }
+}
+
+/// The targets of `entries`, each once.
+pub(super) fn targets<'a>(entries: &'a [Entry<'_>]) -> BTreeSet<&'a Target> {
+    entries.iter().map(|entry| &entry.target).collect()
+}
+
+/// Cargo cannot watch a bundle that is absent, so it would keep what it compiled without one.
+fn touch(rust_file: &Path) {
+    // Unix lets the owner of a read-only file set its time, and Windows wants it open for writing.
+    let file = File::options()
+        .read(true)
+        .write(cfg!(windows))
+        .open(rust_file);
+    if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
+        ui::warning(format_args!(
+            "cannot touch `{}` ({error}); Cargo will use the new bundle once that file changes",
+            show(rust_file)
+        ));
+    }
+}
+
+/// A file that is whole on disk and has yet to take its name.
+pub(super) struct Staged {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Staged {
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
+        // A link stays a link.
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let write = || {
+            let folder = path.parent().unwrap_or(&path);
+            fs::create_dir_all(folder)?;
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let mut file = builder.prefix(".clbake-").tempfile_in(folder)?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            io::Result::Ok(file)
+        };
+        let file = write().with_context(|| format!("cannot write `{}`", show(&path)))?;
+        Ok(Self { file, path })
+    }
+
+    /// Gives the file the permissions of `original`.
+    pub fn permit_like(self, original: &Path) -> Result<Self> {
+        let permissions = fs::metadata(original)?.permissions();
+        self.file.as_file().set_permissions(permissions)?;
+        Ok(self)
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let renamed = self.file.persist(&self.path).map_err(|failed| failed.error);
+        renamed.with_context(|| format!("cannot write `{}`", show(&self.path)))?;
+        Ok(())
+    }
+}
+
+/// Keeps other bakes from changing the files under `folder` until the result is dropped. The lock
+/// is on the folder, so it leaves no file behind and holds across target folders.
+#[cfg(unix)]
+pub(super) fn lock(folder: &Path) -> Result<File> {
+    use rustix::{
+        fs::{FlockOperation, flock},
+        io::{Errno, retry_on_intr},
+    };
+    let file = File::open(folder).with_context(|| format!("cannot open `{}`", show(folder)))?;
+    // Other errors mean that the file system has no locks. Cargo too goes on without them.
+    if flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK) {
+        ui::status("Blocking", "waiting for another bake to write its files");
+        retry_on_intr(|| flock(&file, FlockOperation::LockExclusive))
+            .with_context(|| format!("cannot lock `{}`", folder.display()))?;
+    }
+    Ok(file)
+}
+
+/// Keeps other bakes from changing the files under `folder` until the result is dropped.
+#[cfg(windows)]
+pub(super) fn lock(folder: &Path) -> Result<File> {
+    use std::{os::windows::fs::OpenOptionsExt, thread, time::Duration};
+    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    let mut options = File::options();
+    options.write(true).create(true).share_mode(0);
+    options.custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    let open = || options.open(folder.join(".clbake-lock"));
+    for _ in 0..300 {
+        match open() {
+            Ok(file) => return Ok(file),
+            Err(_) => thread::sleep(Duration::from_millis(100)),
+        }
+    }
+    open().with_context(|| format!("cannot lock `{}`", folder.display()))
+}
