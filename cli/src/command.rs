@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{bake, exit::Reported, init, inspect, ui};
+use crate::{bake, exit::Reported, init, inspect, sanitize, ui};
 
 /// Bake, check and inspect OpenCL programs
 #[derive(Parser)]
@@ -34,6 +34,7 @@ enum Command {
     Init(init::Args),
     Bake(Box<bake::Args>),
     Inspect(inspect::Args),
+    Sanitize(sanitize::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = examples(&[
@@ -82,6 +83,7 @@ pub(crate) fn run(
         Command::Init(args) => init::run(args),
         Command::Bake(args) => bake::run(*args),
         Command::Inspect(args) => inspect::run(args),
+        Command::Sanitize(args) => sanitize::run(args),
         Command::Completions { shell } => completions(shell, cli),
         Command::Worker { args } => bake::worker_main(args),
     }

@@ -19,6 +19,7 @@ mod file;
 mod init;
 mod inspect;
 mod pool;
+mod sanitize;
 mod source;
 #[doc(hidden)]
 pub mod targets;

@@ -1,6 +1,11 @@
 //! OpenCL C files that are named on the command line.
 
-use std::{fs::File, io, path::MAIN_SEPARATOR};
+use std::{
+    env,
+    fs::File,
+    io, mem,
+    path::{MAIN_SEPARATOR, Path},
+};
 
 use clbake_frontend::{Define, Reading, Request, Std};
 
@@ -52,6 +57,29 @@ impl Options {
 /// Reads a program whose paths start at the current folder.
 pub(crate) fn read(request: &Request) -> Reading {
     clbake_frontend::read(request, &mut open)
+}
+
+/// A file's text as the front end decodes it, for showing lines of it.
+pub(crate) fn text(path: &str) -> Option<String> {
+    let request = Request {
+        files: vec![path.to_owned()],
+        ..Request::default()
+    };
+    let mut is_first = true;
+    let reading = clbake_frontend::flatten(&request, &mut |path| match mem::take(&mut is_first) {
+        true => open(path),
+        false => Err(io::ErrorKind::NotFound.into()),
+    });
+    reading.inputs.into_iter().next().map(|input| input.text)
+}
+
+/// The way from the current folder to `file` of `folder`, for messages that an editor can follow.
+pub(crate) fn shown_path(folder: &Path, file: &str) -> String {
+    let path = folder.join(file);
+    let from_here = env::current_dir().ok();
+    let from_here = from_here.and_then(|here| pathdiff::diff_paths(&path, here));
+    let from_here = from_here.filter(|_| Path::new(file).is_relative());
+    from_here.unwrap_or(path).display().to_string()
 }
 
 fn open(path: &str) -> io::Result<Box<dyn io::Read>> {

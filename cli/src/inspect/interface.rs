@@ -1,7 +1,7 @@
 //! What the front end read, as JSON and as tables.
 
 use clbake_frontend::{
-    Access, AddressSpace, ImageKind, Interface, Kernel, Param, ParamKind, Reading, Record,
+    Access, AddressSpace, ImageKind, Interface, Kernel, Number, Param, ParamKind, Reading, Record,
     RecordKind, Type,
 };
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ pub(super) fn json(reading: &Reading) -> Value {
         json!({"name": item.name, "type": item.repr.name(), "constants": Value::from_iter(constants)})
     });
     let constants = (interface.constants.iter())
-        .map(|constant| json!({"name": constant.name, "value": constant.value.to_string()}));
+        .map(|constant| json!({"name": constant.name, "value": number(constant.value)}));
     json!({
         "kernels": Value::from_iter(kernels),
         "types": Value::from_iter(types),
@@ -95,11 +95,33 @@ pub(super) fn tables(interface: &Interface) -> String {
     if !interface.constants.is_empty() {
         let mut table = Table::without_headings();
         for constant in &interface.constants {
-            table.row([&constant.name, &constant.value.to_string()]);
+            table.row([
+                &constant.name,
+                &number(constant.value).to_string().replace('"', ""),
+            ]);
         }
         section("constants", "", table);
     }
     sections.join("\n\n")
+}
+
+/// JSON has no infinities and no NaN, so those are text.
+fn number(number: Number) -> Value {
+    let text = match number {
+        Number::Bool(value) => return value.into(),
+        Number::I8(value) => return value.into(),
+        Number::U8(value) => return value.into(),
+        Number::I16(value) => return value.into(),
+        Number::U16(value) => return value.into(),
+        Number::I32(value) => return value.into(),
+        Number::U32(value) => return value.into(),
+        Number::I64(value) => return value.into(),
+        Number::U64(value) => return value.into(),
+        // By way of text, 0.1f stays 0.1.
+        Number::F32(value) => format!("{value:?}"),
+        Number::F64(value) => format!("{value:?}"),
+    };
+    text.parse().unwrap_or(Value::String(text))
 }
 
 fn remark(kernel: &Kernel) -> String {
