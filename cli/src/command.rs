@@ -84,7 +84,7 @@ pub(crate) fn run(
         Command::Bake(args) => bake::run(*args),
         Command::Inspect(args) => inspect::run(args),
         Command::Sanitize(args) => sanitize::run(args),
-        Command::Completions { shell } => completions(shell, cli),
+        Command::Completions { shell } => completions(shell, &cli),
         Command::Worker { args } => bake::worker_main(args),
     }
 }
@@ -114,7 +114,15 @@ pub(crate) fn examples(lines: &[(&str, &str)]) -> String {
     text
 }
 
-fn completions(shell: Shell, mut cli: clap::Command) -> Result<()> {
+fn completions(shell: Shell, cli: &clap::Command) -> Result<()> {
+    // The scripts would offer hidden commands too.
+    let visible = cli
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set());
+    let mut cli = clap::Command::new("cargo-clbake")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(cli.get_arguments())
+        .subcommands(visible);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut cli, "cargo-clbake", &mut script);
     ui::print(String::from_utf8_lossy(&script).trim_end())
