@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{bake, exit::Reported, init, inspect, sanitize, ui};
+use crate::{bake, cache, check, exit::Reported, info, init, inspect, sanitize, ui};
 
 /// Bake, check and inspect OpenCL programs
 #[derive(Parser)]
@@ -32,9 +32,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Args),
+    Check(Box<check::Args>),
     Bake(Box<bake::Args>),
     Inspect(inspect::Args),
     Sanitize(sanitize::Args),
+    Info(info::Args),
+    Cache(cache::Args),
 
     /// Print a completion script for a shell
     #[command(after_help = examples(&[
@@ -47,8 +50,12 @@ enum Command {
     },
 
     #[command(name = "__worker", hide = true)]
-    Worker {
-        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    BakeWorker {
+        args: Vec<OsString>,
+    },
+
+    #[command(name = check::worker::SUBCOMMAND, hide = true)]
+    CheckWorker {
         args: Vec<OsString>,
     },
 }
@@ -81,11 +88,15 @@ pub(crate) fn run(
     }
     match Command::from_arg_matches(&matches)? {
         Command::Init(args) => init::run(args),
+        Command::Check(args) => check::run(*args),
         Command::Bake(args) => bake::run(*args),
         Command::Inspect(args) => inspect::run(args),
         Command::Sanitize(args) => sanitize::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Cache(args) => cache::run(args),
         Command::Completions { shell } => completions(shell, &cli),
-        Command::Worker { args } => bake::worker_main(args),
+        Command::BakeWorker { args } => bake::worker_main(args),
+        Command::CheckWorker { args } => check::worker::main(args),
     }
 }
 

@@ -1,24 +1,66 @@
 //! Files that appear whole or not at all.
 
-use std::{fs, io::Write, path::Path};
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
-/// Writes `path` by renaming a finished file onto it, and makes the folders that lead there. A
-/// file that was there keeps its permissions.
+/// Writes `path` by way of a [`Draft`].
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        // Opened like any new file: a temporary one would be private to its owner.
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        draft.write_all(bytes)?;
-        if let Ok(old) = fs::metadata(path) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        draft.persist(path).map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write `{}`", path.display()))?;
-    Ok(())
+    Draft::new(path, bytes)?.commit()
+}
+
+/// A finished file that waits beside the one that it will replace. Dropping it deletes it.
+pub(crate) struct Draft {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Draft {
+    /// Makes the folders that lead to `path`, and the draft. A link at `path` stays a link, and a
+    /// file that is there keeps its permissions.
+    pub(crate) fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let write = || {
+            let folder = real.parent().unwrap_or(&real);
+            fs::create_dir_all(folder)?;
+            // Opened like any new file: a temporary one would be private to its owner.
+            let mut builder = tempfile::Builder::new();
+            let mut file =
+                (builder.prefix(".clbake-")).make_in(folder, |path| File::create_new(path))?;
+            file.write_all(bytes)?;
+            file.as_file().sync_all()?;
+            match fs::metadata(&real) {
+                Ok(old) if old.is_file() => file.as_file().set_permissions(old.permissions())?,
+                // Renaming would replace a device or a pipe.
+                Ok(_) => return Err(io::Error::other("it is not a plain file")),
+                Err(_) => {}
+            }
+            Ok(file)
+        };
+        let file = write().with_context(|| cannot_write(path))?;
+        Ok(Self { file, path: real })
+    }
+
+    /// Gives the file the permissions of `original`.
+    pub(crate) fn permit_like(self, original: &Path) -> Result<Self> {
+        fs::metadata(original)
+            .and_then(|original| self.file.as_file().set_permissions(original.permissions()))
+            .with_context(|| cannot_write(&self.path))?;
+        Ok(self)
+    }
+
+    /// Puts the file in its place.
+    pub(crate) fn commit(self) -> Result<()> {
+        let renamed = self.file.persist(&self.path).map_err(|failed| failed.error);
+        renamed.map(drop).with_context(|| cannot_write(&self.path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write `{}`", path.display())
 }

@@ -12,10 +12,13 @@
 #![allow(dead_code, unused_imports)]
 
 mod bake;
+mod cache;
+mod check;
 mod command;
 mod discover;
 mod exit;
 mod file;
+mod info;
 mod init;
 mod inspect;
 mod pool;

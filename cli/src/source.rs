@@ -7,6 +7,7 @@ use std::{
     path::{MAIN_SEPARATOR, Path},
 };
 
+use anyhow::{Result, bail};
 use clbake_frontend::{Define, Reading, Request, Std};
 
 /// The options that stand for those of `cl_program!`.
@@ -60,7 +61,7 @@ pub(crate) fn read(request: &Request) -> Reading {
 }
 
 /// A file's text as the front end decodes it, for showing lines of it.
-pub(crate) fn text(path: &str) -> Option<String> {
+pub(crate) fn text(path: &str) -> Result<String> {
     let request = Request {
         files: vec![path.to_owned()],
         ..Request::default()
@@ -70,7 +71,11 @@ pub(crate) fn text(path: &str) -> Option<String> {
         true => open(path),
         false => Err(io::ErrorKind::NotFound.into()),
     });
-    reading.inputs.into_iter().next().map(|input| input.text)
+    match (reading.inputs.first(), reading.errors().next()) {
+        (Some(input), _) => Ok(input.text.clone()),
+        (None, Some(error)) => bail!("{}", error.message),
+        (None, None) => bail!("cannot read `{path}`"),
+    }
 }
 
 /// The way from the current folder to `file` of `folder`, for messages that an editor can follow.
@@ -78,7 +83,7 @@ pub(crate) fn shown_path(folder: &Path, file: &str) -> String {
     let path = folder.join(file);
     let from_here = env::current_dir().ok();
     let from_here = from_here.and_then(|here| pathdiff::diff_paths(&path, here));
-    let from_here = from_here.filter(|_| Path::new(file).is_relative());
+    let from_here = from_here.filter(|_| folder.is_absolute() && Path::new(file).is_relative());
     from_here.unwrap_or(path).display().to_string()
 }
 

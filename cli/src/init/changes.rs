@@ -153,13 +153,10 @@ impl Changes {
 
 impl Change {
     fn write(&self, bytes: &[u8]) -> Result<()> {
-        // A file that is a link stays one.
-        let path = self.path.canonicalize();
-        let path = path.as_ref().unwrap_or(&self.path);
-        if fs::metadata(path).is_ok_and(|old| old.permissions().readonly()) {
+        if fs::metadata(&self.path).is_ok_and(|old| old.permissions().readonly()) {
             bail!("`{}` is read-only", self.path.display());
         }
-        file::write(path, bytes)
+        file::write(&self.path, bytes)
     }
 
     fn undo(&self) -> Result<()> {

@@ -62,9 +62,10 @@ pub(super) fn json(reading: &Reading) -> Value {
 pub(super) fn tables(interface: &Interface) -> String {
     let mut sections = Vec::new();
     let mut section = |title: &str, remark: &str, table: Table| {
-        let mut text = format!("{STRONG}{title}{STRONG:#}{remark}");
-        text.extend(table.to_string().lines().map(|row| format!("\n  {row}")));
-        sections.push(text);
+        sections.push(format!(
+            "{STRONG}{title}{STRONG:#}{remark}{}",
+            table.indented()
+        ));
     };
     if interface.kernels.is_empty() {
         section("no kernels", "", Table::without_headings());

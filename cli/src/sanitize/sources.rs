@@ -28,7 +28,7 @@ impl Sources {
     /// The path to show for `file`, and its text, unless several packages could be meant.
     pub(super) fn find(&self, file: &str, kernel: &str) -> (String, Option<String>) {
         let paths = self.0.iter().map(|folder| source::shown_path(folder, file));
-        let texts = paths.filter_map(|path| Some((source::text(&path)?, path)));
+        let texts = paths.filter_map(|path| Some((source::text(&path).ok()?, path)));
         let mut candidates: Vec<_> = texts.collect();
         candidates.sort();
         candidates.dedup();

@@ -123,9 +123,9 @@ pub fn progress(verb: &'static str, steps: usize) -> ProgressBar {
     bar
 }
 
-/// A size such as `48.0 KiB`.
+/// A size such as `48 KiB`.
 pub fn size(bytes: u64) -> String {
-    bytesize::ByteSize(bytes).display().iec().to_string()
+    clbake::PropertyValue::Bytes(bytes).to_string()
 }
 
 /// `1 kernel`, `2 kernels`.

@@ -48,6 +48,12 @@ impl Table {
         let cells = cells.map(|(text, style)| (printable(&text.to_string()), style));
         self.rows.push(cells.collect());
     }
+
+    /// The rows as they stand under a title: each after a line end and two spaces.
+    pub(crate) fn indented(&self) -> String {
+        let text = self.to_string();
+        text.lines().flat_map(|row| ["\n  ", row]).collect()
+    }
 }
 
 impl Display for Table {

@@ -1,7 +1,11 @@
 //! Every command but `bake`, through the `cargo-clbake` binary.
 
+mod cache;
+mod check;
 mod frame;
+mod info;
 mod init;
 mod inspect;
+mod sanitize;
 #[path = "../support/mod.rs"]
 mod support;

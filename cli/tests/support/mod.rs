@@ -36,7 +36,7 @@ pub fn target_folder_lock() -> MutexGuard<'static, ()> {
 
 /// A temporary folder with a space in its name.
 pub struct Scratch {
-    _folder: TempDir,
+    folder: TempDir,
     pub root: PathBuf,
 }
 
@@ -45,10 +45,7 @@ impl Scratch {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().join("my project");
         fs::create_dir(&root).unwrap();
-        Self {
-            _folder: folder,
-            root,
-        }
+        Self { folder, root }
     }
 
     /// A crate with this `main.rs` that depends on the checkout's clbake.
@@ -141,13 +138,31 @@ impl Printed {
     }
 }
 
+pub const POCL: &str = "libpocl.so.2";
+pub const RUSTICL: &str = "libRusticlOpenCL.so.1";
+pub const OCLGRIND: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
+
 pub trait Run {
+    /// Shows the command these drivers and no others.
+    fn with_drivers(&mut self, scratch: &Scratch, libraries: &[&str]) -> &mut Self;
+
     /// Runs the command, which must end with `status`.
     #[track_caller]
     fn exits(&mut self, status: i32) -> Printed;
 }
 
 impl Run for Command {
+    fn with_drivers(&mut self, scratch: &Scratch, libraries: &[&str]) -> &mut Self {
+        let vendors = tempfile::tempdir_in(&scratch.folder).unwrap().keep();
+        for (index, library) in libraries.iter().enumerate() {
+            fs::write(vendors.join(format!("{index}.icd")), library).unwrap();
+        }
+        self.env("OCL_ICD_VENDORS", vendors)
+            .env("RUSTICL_ENABLE", "llvmpipe")
+            .env_remove("OCL_ICD_FILENAMES")
+            .env_remove("CLBAKE_DEVICE")
+    }
+
     fn exits(&mut self, status: i32) -> Printed {
         let output = self.output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout).into_owned();

@@ -1,0 +1,129 @@
+//! Who builds the programs: the devices' drivers, or clang where there is no device.
+
+use std::{env, fmt};
+
+use anyhow::{Context, Result, anyhow};
+use clbake::{Device, Selector};
+
+use super::{
+    outcome::{Outcome, Status},
+    subject::Subject,
+    worker::{self, Order},
+};
+use crate::{
+    info,
+    pool::{Cause, Failure, Pool, Request},
+    targets::Clang,
+    ui,
+};
+
+pub(super) enum Compilers {
+    Devices(Vec<Device>),
+    Clang(Clang),
+}
+
+/// One column of the grid.
+pub(super) struct Column {
+    /// A device's indices, or `clang`.
+    pub id: String,
+    pub name: String,
+    pub device: Option<Device>,
+}
+
+impl Compilers {
+    pub(super) fn find(selectors: &[Selector]) -> Result<Self> {
+        let mut selectors = selectors.to_vec();
+        let from_variable = env::var("CLBAKE_DEVICE").unwrap_or_default();
+        if selectors.is_empty() && !from_variable.trim().is_empty() {
+            // Its error names the variable.
+            Device::best()?;
+            selectors.push(from_variable.parse()?);
+        }
+        if selectors.is_empty() {
+            return Device::all().map(Self::Devices).or_else(|no_device| {
+                let clang = Clang::find()
+                    .map_err(|no_clang| anyhow!("{no_device}\n\nWithout a device: {no_clang:#}"))
+                    .context("there is nothing to build with")?;
+                ui::warning(format_args!(
+                    "there is no OpenCL device, so {clang} stands in; a driver may still disagree"
+                ));
+                Ok(Self::Clang(clang))
+            });
+        }
+        let mut wanted = Vec::new();
+        for selector in selectors {
+            wanted.extend(selector.devices()?);
+        }
+        let mut devices = Device::all()?;
+        devices.retain(|device| wanted.contains(device));
+        Ok(Self::Devices(devices))
+    }
+
+    pub(super) fn columns(&self) -> Vec<Column> {
+        match self {
+            Self::Devices(devices) => (devices.iter())
+                .map(|device| Column {
+                    id: info::indices(device),
+                    name: device.to_string(),
+                    device: Some(device.clone()),
+                })
+                .collect(),
+            Self::Clang(clang) => vec![Column {
+                id: "clang".to_owned(),
+                name: clang.to_string(),
+                device: None,
+            }],
+        }
+    }
+
+    /// For each subject, an outcome for each column.
+    pub(super) fn build(&self, subjects: &[Subject], pool: &Pool) -> Vec<Vec<Outcome>> {
+        let columns = self.columns();
+        let mut requests = Vec::new();
+        for subject in subjects {
+            let Some(flat) = &subject.flat else { continue };
+            requests.extend(columns.iter().map(|column| {
+                let order = Order {
+                    device: column.device.as_ref().map(info::indices),
+                    name: subject.name.clone(),
+                    text: flat.text.clone(),
+                    options: subject.options.clone(),
+                };
+                Request {
+                    label: subject.to_string(),
+                    subcommand: worker::SUBCOMMAND,
+                    payload: serde_json::to_vec(&order).expect("text is always valid in JSON"),
+                    env: Vec::new(),
+                }
+            }));
+        }
+        let mut built = pool.run("Building", &requests).into_iter().map(outcome);
+        let rows = subjects.iter().map(|subject| match subject.flat {
+            Some(_) => built.by_ref().take(columns.len()).collect(),
+            None => Vec::from_iter(columns.iter().map(|_| Outcome::new(Status::NotBuilt, None))),
+        });
+        rows.collect()
+    }
+}
+
+fn outcome(reply: Result<Vec<u8>, Failure>) -> Outcome {
+    let (status, error) = match reply.map(|reply| serde_json::from_slice(&reply)) {
+        Ok(Ok(outcome)) => return outcome,
+        Ok(Err(error)) => (Status::Failed, format!("the reply is unreadable: {error}")),
+        Err(failure) => match failure.cause {
+            Cause::Crashed(_) => (Status::Crashed, failure.to_string()),
+            Cause::TimedOut(_) => (Status::TimedOut, failure.to_string()),
+            _ => (Status::Failed, failure.to_string()),
+        },
+    };
+    Outcome::new(status, Some(error))
+}
+
+impl fmt::Display for Compilers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Devices(devices) => f.write_str(&ui::count(devices.len(), "device")),
+            Self::Clang(clang) => clang.fmt(f),
+        }
+    }
+}
