@@ -9,7 +9,6 @@
 //!     clbake_cli::main()
 //! }
 //! ```
-#![allow(dead_code, unused_imports)]
 
 mod bake;
 mod cache;
