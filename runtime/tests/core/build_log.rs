@@ -1,0 +1,157 @@
+//! What drivers say of a build, under the user's own files and lines.
+
+use std::fs;
+
+use clbake::{__private::read_log, Error, ErrorKind, Program, Severity};
+use tempfile::TempDir;
+
+use crate::{
+    answer::{SOURCE, context},
+    child::assert_has,
+};
+
+/// The file's name, the line and the column of each error.
+fn places(error: &Error) -> Vec<(String, u32, Option<u32>)> {
+    let diagnostics = error.build_logs()[0].diagnostics().iter();
+    let errors = diagnostics.filter(|diagnostic| diagnostic.severity == Severity::Error);
+    let locations = errors.filter_map(|diagnostic| diagnostic.location.clone());
+    let name = |file: &str| file.rsplit('/').next().unwrap().to_owned();
+    locations
+        .map(|at| (name(&at.file), at.line, at.column))
+        .collect()
+}
+
+#[test]
+fn errors_are_mapped_through_includes_and_defines() {
+    let dir = TempDir::new().unwrap();
+    fs::write(
+        dir.path().join("a header.h"),
+        "\n\nint f(void) { return first; }\n",
+    )
+    .unwrap();
+    let file = dir.path().join("main.cl");
+    let text = "\n#include \"a header.h\"\n\nkernel void k(global int* x) {\n  *x = second;\n}\n";
+    fs::write(&file, text).unwrap();
+
+    let context = context();
+    let builder = Program::builder().file(&file).define("A", 1).define("B", 2);
+    let error = builder.build(&context).unwrap_err();
+    let expected = [
+        ("a header.h".into(), 3, Some(22)),
+        ("main.cl".into(), 5, Some(8)),
+    ];
+    assert_eq!(places(&error), expected, "{error}");
+    assert_eq!(
+        (error.kind(), error.call(), error.code()),
+        (ErrorKind::Build, Some("clBuildProgram"), Some(-11))
+    );
+
+    // This is what `main` prints when it returns the error.
+    let shown = format!("{error:?}");
+    assert_has(
+        &shown,
+        "cannot build `main`: clBuildProgram failed with CL_BUILD_PROGRAM_FAILURE (-11)",
+    );
+    assert_has(&shown, &format!("\ndevice: {}", context.device()));
+    assert_has(&shown, "\noptions: -cl-std=CL1.2");
+    assert_has(
+        &shown,
+        "main.cl:5:8: error: use of undeclared identifier 'second'",
+    );
+    let log = &error.build_logs()[0];
+    assert_eq!(log.text().lines().count(), log.raw().lines().count());
+}
+
+#[test]
+fn an_error_inside_a_macro_is_at_its_use() {
+    let source = "#define BAD (1 + missing)\n\nkernel void k(global int* x) { *x = BAD; }";
+    let error = Program::from_source(&context(), source).unwrap_err();
+    assert_eq!(
+        places(&error),
+        [("<string>".into(), 3, Some(37))],
+        "{error}"
+    );
+}
+
+#[test]
+fn a_position_in_the_drivers_own_header_is_left_alone() {
+    let source = format!(
+        "kernel void k(global float* x) {{ *x = sin(x); }}{}",
+        "\n".repeat(20_000)
+    );
+    let error = Program::from_source(&context(), &source).unwrap_err();
+    let diagnostics = error.build_logs()[0].diagnostics().iter();
+    for at in diagnostics.filter_map(|diagnostic| diagnostic.location.as_ref()) {
+        assert!(at.file != "<string>" || at.line == 1, "{error}");
+    }
+    assert_eq!(places(&error)[0].1, 1);
+}
+
+#[test]
+fn an_unknown_option_is_a_build_error_that_shows_it() {
+    let builder = Program::builder()
+        .source(SOURCE)
+        .options("-cl-no-such-option");
+    let error = builder.build(&context()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Build);
+    assert_has(error, "options: -cl-std=CL1.2 -cl-no-such-option");
+}
+
+#[test]
+fn a_good_build_has_its_warnings_and_no_errors() {
+    let context = context();
+    let program =
+        Program::from_source(&context, &format!("\n#warning look here\n{SOURCE}")).unwrap();
+    let [log] = program.build_logs() else {
+        panic!("one device, one log")
+    };
+    let shown: Vec<_> = log.diagnostics().iter().map(ToString::to_string).collect();
+    if context.device().platform().name() == "rusticl" && shown.is_empty() {
+        // Mesa 22 keeps no log of a good build.
+        assert_has(log, "the driver's log is empty");
+    } else {
+        assert_eq!(shown.len(), 1, "{log}");
+        assert_has(&shown[0], "<string>:2:2: warning: look here");
+    }
+}
+
+#[test]
+fn every_drivers_dialect_is_read() {
+    for (line, expected) in [
+        (
+            "error: /tmp/a.cl:41:7: no: such",
+            "/tmp/a.cl:41:7: error: no: such",
+        ),
+        (
+            "warning: a.cl:4:7 <Spelling=b.h:1:9>: odd",
+            "a.cl:4:7: warning: odd",
+        ),
+        ("<kernel>:3:7: error: text", "<kernel>:3:7: error: text"),
+        ("1:3:7: fatal error: text", "1:3:7: error: text"),
+        (
+            "C:\\a b\\k.cl:3:7: note: text\r",
+            "C:\\a b\\k.cl:3:7: note: text",
+        ),
+        (
+            "\"/tmp/OCL1.cl\", line 3: error: text",
+            "/tmp/OCL1.cl:3: error: text",
+        ),
+        (
+            "Error: unimplemented function(s) used:",
+            "error: unimplemented function(s) used:",
+        ),
+    ] {
+        let (_, diagnostics) = read_log(line, None);
+        let shown: Vec<_> = diagnostics.iter().map(ToString::to_string).collect();
+        assert_eq!(shown, [expected]);
+    }
+    for line in [
+        "Compilation started",
+        "  x = a ? 1:2:3;",
+        "   ^~~",
+        "é:1:99999999999: error: x",
+        ":",
+    ] {
+        assert_eq!(read_log(line, None), (format!("{line}\n"), Vec::new()));
+    }
+}

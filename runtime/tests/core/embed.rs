@@ -1,0 +1,36 @@
+//! Embeds programs as the macro does, with bundles that are made on the spot.
+
+use clbake::__private::{Baked, Embedded, Source};
+use clbake_bundle::{Bundle, Entry, Limits, Packed, Program, Target};
+
+pub fn entry(target: Target, binary: &[u8]) -> Entry<'static> {
+    Entry {
+        defines: String::new(),
+        target,
+        recipe: String::new(),
+        limits: Limits::default(),
+        binary: Packed::new(binary).unwrap(),
+    }
+}
+
+pub fn bundle(entries: Vec<Entry<'static>>) -> Baked {
+    let id = [7; 32];
+    let programs = vec![Program {
+        name: "demo".into(),
+        id,
+        source: [0; 32],
+        interface: Packed::new(b"").unwrap(),
+        entries,
+    }];
+    let bytes = Bundle { programs }.to_bytes().unwrap().leak();
+    Baked::Bundle { bytes, id }
+}
+
+pub fn embed(source: Option<&'static str>, baked: Baked) -> &'static Embedded {
+    Box::leak(Box::new(Embedded {
+        name: "demo",
+        source: source.map(|text| Source { text, lines: "" }),
+        options: "-cl-std=CL1.2",
+        baked,
+    }))
+}

@@ -1,0 +1,15 @@
+//! Devices, contexts, programs and the cache, on whichever driver the environment chooses.
+//!
+//! This binary needs no other file or tool, so it can be copied to any machine.
+
+#[macro_use]
+mod child;
+
+mod answer;
+mod baked;
+mod build_log;
+mod builder;
+mod cache;
+mod context;
+mod embed;
+mod saving;

@@ -1,0 +1,138 @@
+//! The traps of PoCL, and real contexts of two devices, which it alone can give.
+
+use std::{
+    env, fs, thread,
+    time::{Duration, Instant},
+};
+
+use clbake::{Cache, Context, Device, Program, Queue, Selector, args};
+
+use crate::{
+    answer::{self, SOURCE, TEMPLATE, outcome},
+    child::{Child, assert_has, files},
+};
+
+impl Child {
+    /// The system's own PoCL, with an empty cache.
+    fn on_pocl(self) -> Self {
+        let cache = self.path("pocl");
+        self.unset("OCL_ICD_VENDORS")
+            .set("CLBAKE_DEVICE", "pocl")
+            .set("POCL_CACHE_DIR", cache)
+    }
+}
+
+fn load() -> clbake::Result<Program> {
+    Program::from_source(&Context::new()?, SOURCE)
+}
+
+#[cfg(target_env = "gnu")]
+#[test]
+fn the_binary_is_fetched_after_the_result_and_at_the_latest_on_exit() {
+    let child = child!(|| {
+        let outcome = outcome(&load()?)?;
+        Ok(format!(
+            "{outcome}, {} saved",
+            Cache::from_env()?.entries()?.len()
+        ))
+    });
+    let child = child.on_pocl();
+    assert_eq!(child.run(), "42 from source (not in the cache), 0 saved");
+    fs::remove_dir_all(child.path("pocl")).unwrap();
+    assert_eq!(child.run(), "42 from cache, 1 saved");
+}
+
+#[test]
+fn a_process_that_keeps_running_saves_between_its_launches() {
+    let child = child!(|| {
+        let (program, start) = (load()?, Instant::now());
+        while Cache::from_env()?.entries()?.is_empty() {
+            assert!(start.elapsed() < Duration::from_secs(300), "it never saves");
+            assert_eq!(answer::run(&program)?, 42);
+            thread::sleep(Duration::from_millis(20));
+        }
+        outcome(&load()?)
+    });
+    assert_eq!(child.on_pocl().run(), "42 from cache");
+}
+
+#[test]
+fn a_missing_linker_is_an_error_and_no_abort() {
+    let child = child!(|| {
+        let program = load()?;
+        if env::var_os("FETCH").is_some() {
+            program.binaries()?;
+        }
+        outcome(&program)
+    });
+    let child = child.on_pocl().set("PATH", "/nowhere");
+    for error in [child.run(), child.run_with(&[("FETCH", "1")])] {
+        assert_has(error, "PoCL needs the linker `ld`");
+    }
+    assert!(files(&child.path("cache")).is_empty());
+}
+
+#[test]
+fn a_cache_folder_of_pocl_that_is_gone_at_exit_is_no_abort() {
+    let child = child!(|| {
+        let outcome = outcome(&load()?);
+        fs::remove_dir_all("pocl").unwrap();
+        outcome
+    });
+    assert_eq!(child.on_pocl().run(), "42 from source (not in the cache)");
+}
+
+#[test]
+fn dropping_one_copy_of_a_binary_leaves_the_other_whole() {
+    // With its own cache off, PoCL deletes a program's unpacked files when it is released.
+    let child = child!(|| {
+        let context = answer::context();
+        let binaries = Program::from_source(&context, SOURCE)?.binaries()?;
+        // SAFETY: they are the driver's own.
+        let builder = unsafe { Program::builder().raw_binaries(binaries) };
+        let (first, second) = (builder.build(&context)?, builder.build(&context)?);
+        drop(first);
+        outcome(&second)
+    });
+    assert_eq!(
+        child.on_pocl().set("POCL_KERNEL_CACHE", "0").run(),
+        "42 from binary"
+    );
+}
+
+#[test]
+fn two_devices_each_get_a_build_a_log_and_an_entry() {
+    let child = child!(|| {
+        let mut devices: Vec<Device> = "pocl".parse::<Selector>()?.devices()?;
+        devices.reverse();
+        let context = Context::from_devices(&devices)?;
+        let error = Program::from_source(&context, TEMPLATE).unwrap_err();
+        let logged: Vec<_> = error
+            .build_logs()
+            .iter()
+            .map(|log| log.device().clone())
+            .collect();
+        assert_eq!(logged, devices);
+
+        let program = Program::from_source(&context, SOURCE)?;
+        let mut answers = Vec::new();
+        for device in &devices {
+            let mut kernel = program
+                .kernel("answer")?
+                .on(&Queue::for_device(&context, device)?)?;
+            let mut out = context.zeros::<i32>(1)?;
+            // SAFETY: the one work-item writes the one element.
+            unsafe { kernel.launch(1, args![&mut out])? };
+            answers.extend(out.to_vec()?);
+        }
+        program.save_binaries("saved")?;
+        Ok(format!("{answers:?} from {}", program.origin().kind()))
+    });
+    let child = child.on_pocl().set("POCL_DEVICES", "pthread basic");
+    assert_eq!(
+        [child.run(), child.run()],
+        ["[42, 42] from source", "[42, 42] from cache"]
+    );
+    assert_eq!(files(&child.path("cache")).len(), 2);
+    assert_eq!(files(&child.path("saved")).len(), 2);
+}
