@@ -196,7 +196,9 @@ impl ProgramBuilder {
         }
         let Some((recipe, flat)) = source else {
             let message = format!("it has no source, and {}", load.skipped.join("; "));
-            return Err(failed(Error::new(ErrorKind::Build, message)));
+            return Err(failed(
+                Error::new(ErrorKind::Build, message).with_logs(load.refusal_logs),
+            ));
         };
 
         if self.no_cache {

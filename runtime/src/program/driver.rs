@@ -21,7 +21,7 @@ pub(super) struct Built {
     pub handle: OwnedProgram,
     pub logs: Vec<BuildLog>,
     pub kernel_names: Vec<String>,
-    /// It holds intermediate code, which PoCL compiles and links at a launch.
+    /// False for a binary of PoCL without the intermediate code, which it would compile at a launch.
     pub compiles_late: bool,
 }
 
@@ -48,6 +48,10 @@ pub(super) unsafe fn from_binaries(
 ) -> Result<Built> {
     assert_eq!(binaries.len(), context.devices().len());
     let devices: Vec<_> = context.devices().iter().map(Device::raw).collect();
+    let binaries: Vec<_> = binaries
+        .iter()
+        .map(|binary| pocl::unshared(binary))
+        .collect();
     let lengths: Vec<_> = binaries.iter().map(|binary| binary.len()).collect();
     let starts: Vec<_> = binaries.iter().map(|binary| binary.as_ptr()).collect();
     let mut statuses = vec![0; devices.len()];

@@ -308,5 +308,5 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
         }
         message += ".";
     }
-    Error::new(ErrorKind::NotBaked, message)
+    Error::new(ErrorKind::NotBaked, message).with_logs(load.refusal_logs.clone())
 }

@@ -38,6 +38,8 @@ pub(crate) struct Load<'a> {
     pub(super) name: &'a str,
     pub(super) options: &'a str,
     pub(super) skipped: Vec<String>,
+    /// The logs of the last binary that did not build.
+    pub(super) refusal_logs: Vec<BuildLog>,
     cache: Option<Cache>,
 }
 
@@ -70,6 +72,7 @@ impl<'a> Load<'a> {
             name,
             options,
             skipped: Vec::new(),
+            refusal_logs: Vec::new(),
             cache: None,
         }
     }
@@ -128,6 +131,7 @@ impl<'a> Load<'a> {
     pub(super) fn refused(&mut self, what: &str, error: &Error) {
         log::warn!(target: "clbake", "{}: {what} was refused: {error}", self.name);
         self.skip(format!("{what} was refused: {}", error.message()));
+        self.refusal_logs = error.build_logs().to_vec();
     }
 
     /// A hash of `parts` and of all else that decides the binary, but for the device.

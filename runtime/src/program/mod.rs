@@ -20,7 +20,7 @@ use clbake_bundle::{Digest, Limits};
 use driver::Built;
 pub use origin::{Origin, OriginKind};
 
-use crate::{Context, Result, ffi::cl_program};
+use crate::{Context, Error, ErrorKind, Result, ffi::cl_program};
 
 /// OpenCL C that is built for every device of a context, and from which kernels are taken.
 ///
@@ -94,18 +94,16 @@ impl Program {
     /// # Errors
     /// The driver gives none.
     pub fn binaries(&self) -> Result<Vec<Vec<u8>>> {
-        let Built {
-            handle,
-            compiles_late,
-            ..
-        } = &self.0.built;
-        let check = if *compiles_late {
-            pocl::check_fetch(self.context().device())
-        } else {
-            Ok(())
+        let fetch = || {
+            if !self.0.built.compiles_late {
+                // PoCL asserts that it has the intermediate code.
+                let message = "PoCL gives none back for a program that is machine code alone";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+            pocl::check_fetch(self.context().device())?;
+            driver::binaries(&self.0.built.handle, self.context().devices())
         };
-        check
-            .and_then(|()| driver::binaries(handle, self.context().devices()))
+        fetch()
             .map_err(|error| error.context(format!("cannot get the binaries of `{}`", self.name())))
     }
 

@@ -3,11 +3,43 @@
 //! On a CPU, PoCL makes machine code when a kernel is first launched at a local size, or when the
 //! binary is asked for, and runs the system's linker on it.
 
-use std::{env, fs, sync::OnceLock};
+use std::{
+    borrow::Cow,
+    env, fs,
+    hash::{BuildHasher, RandomState},
+    ops::Range,
+    process,
+    sync::OnceLock,
+};
 
 use crate::{Device, DeviceType, Error, ErrorKind, Result, Version, settings};
 
 const MAGIC: &[u8] = b"poclbin";
+
+/// Where formats 9 to 11 (PoCL 3 to 7) keep their version and the name of their cache folder.
+const VERSION: Range<usize> = 16..20;
+const FOLDER: Range<usize> = 36..76;
+
+/// `binary` as it is safe to hand over.
+///
+/// PoCL unpacks a binary into the folder that the binary names. With `POCL_KERNEL_CACHE=0` it
+/// deletes that folder with the program, and another copy of the program, in any process, aborts
+/// at its next launch. So each copy then gets a folder of its own.
+pub(super) fn unshared(binary: &[u8]) -> Cow<'_, [u8]> {
+    let known = binary.len() > FOLDER.end
+        && binary.starts_with(MAGIC)
+        && matches!(binary[VERSION], [9..=11, 0, 0, 0]);
+    let deletes = || {
+        env::var_os("POCL_KERNEL_CACHE").is_some_and(|on| !on.as_encoded_bytes().starts_with(b"1"))
+    };
+    if !known || !deletes() {
+        return binary.into();
+    }
+    let unique = RandomState::new().hash_one(process::id());
+    let mut copy = binary.to_vec();
+    copy[FOLDER].copy_from_slice(format!("_UNCACHED_{unique:030x}").as_bytes());
+    copy.into()
+}
 
 /// Whether `binary` is PoCL's, and lacks the intermediate code, which would be its first file.
 pub(super) fn is_machine_code_only(binary: &[u8]) -> bool {

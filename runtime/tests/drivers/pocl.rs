@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use clbake::{Cache, Context, Device, Program, Queue, Selector, args};
+use clbake::{Cache, Context, Device, Program, ProgramBuilder, Queue, Selector, args};
 
 use crate::{
     answer::{self, SOURCE, TEMPLATE, outcome},
@@ -82,14 +82,41 @@ fn a_cache_folder_of_pocl_that_is_gone_at_exit_is_no_abort() {
     assert_eq!(child.on_pocl().run(), "42 from source (not in the cache)");
 }
 
+/// The binary with its intermediate code out of PoCL's sight, as good as a baked one.
+fn machine_code() -> clbake::Result<ProgramBuilder> {
+    if !fs::exists("binary").unwrap() {
+        let mut binary = Program::from_source(&answer::context(), SOURCE)?
+            .binaries()?
+            .remove(0);
+        let at = binary.windows(11).position(|name| name == b"/program.bc");
+        binary[at.unwrap() + 1] = b'x';
+        fs::write("binary", binary).unwrap();
+    }
+    // SAFETY: it is the driver's own but for a file's name.
+    Ok(unsafe { Program::builder().raw_binaries(vec![fs::read("binary").unwrap()]) })
+}
+
+#[test]
+fn machine_code_needs_no_linker_and_cannot_be_fetched() {
+    let child = child!(|| {
+        let builder = machine_code()?;
+        if env::var_os("PATH").is_some() {
+            return Ok(String::new());
+        }
+        let program = builder.build(&answer::context())?;
+        assert_has(program.binaries().unwrap_err(), "machine code alone");
+        outcome(&program)
+    });
+    let child = child.on_pocl();
+    child.run();
+    fs::remove_dir_all(child.path("pocl")).unwrap();
+    assert_eq!(child.unset("PATH").run(), "42 from binary");
+}
+
 #[test]
 fn dropping_one_copy_of_a_binary_leaves_the_other_whole() {
-    // With its own cache off, PoCL deletes a program's unpacked files when it is released.
     let child = child!(|| {
-        let context = answer::context();
-        let binaries = Program::from_source(&context, SOURCE)?.binaries()?;
-        // SAFETY: they are the driver's own.
-        let builder = unsafe { Program::builder().raw_binaries(binaries) };
+        let (builder, context) = (machine_code()?, answer::context());
         let (first, second) = (builder.build(&context)?, builder.build(&context)?);
         drop(first);
         outcome(&second)
