@@ -1,9 +1,6 @@
 //! Contexts: the devices that share buffers and programs.
 
-use std::{
-    fmt, ptr,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{fmt, ptr, sync::Arc};
 
 use opencl3::{
     command_queue::{
@@ -14,10 +11,8 @@ use opencl3::{
 };
 
 use crate::{
-    Cache, Device, Error, ErrorKind, Result,
-    cache::saver,
+    Cache, Device, Error, ErrorKind, Result, cache,
     ffi::{self, OwnedContext, OwnedQueue, cl_command_queue, cl_context, cl_device_id, library},
-    settings,
 };
 
 /// One or more devices, with the buffers and programs made for them and an in-order queue.
@@ -33,14 +28,7 @@ pub(crate) struct Inner {
     handle: OwnedContext,
     /// The queue's device comes first.
     devices: Vec<Device>,
-    /// Overrides the environment's cache, once the application has chosen.
-    cache: Mutex<Option<Option<Cache>>>,
-}
-
-impl Drop for Inner {
-    fn drop(&mut self) {
-        saver::context_dropped();
-    }
+    cache: cache::Choice,
 }
 
 impl Context {
@@ -134,18 +122,12 @@ impl Context {
     /// Chooses the cache for programs that are loaded from now on, or none, whatever the
     /// environment says. An Android application, which has no home folder, gets a cache this way.
     pub fn set_cache(&self, cache: Option<Cache>) {
-        *self.0.cache.lock().unwrap_or_else(PoisonError::into_inner) = Some(cache);
+        self.0.cache.set(cache);
     }
 
     /// The cache, or why there is none.
     pub(crate) fn cache(&self) -> Result<Cache, String> {
-        match &*self.0.cache.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(chosen) => chosen
-                .clone()
-                .ok_or_else(|| "the application has turned it off".into()),
-            None if settings::flag("CLBAKE_NO_CACHE") => Err("CLBAKE_NO_CACHE is set".into()),
-            None => Cache::from_env().map_err(|error| error.to_string()),
-        }
+        self.0.cache.get()
     }
 
     #[inline]
@@ -201,7 +183,7 @@ impl Context {
             queues: crate::launch::Queues::new(queue, &devices[0]),
             handle,
             devices,
-            cache: Mutex::default(),
+            cache: cache::Choice::default(),
         })))
     }
 }

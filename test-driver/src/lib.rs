@@ -10,7 +10,8 @@
 //! | `TEST_DRIVER_VERSION` | `2.0` | `CL_DRIVER_VERSION` |
 //!
 //! A device is named by its words: `discrete`, `integrated`, `cpu`, `accelerator`, `simulator`,
-//! `unavailable`, `nocompiler`, `mute` (it answers no query), `spirv`, `cl12`, and `sm90` or the like.
+//! `unavailable`, `nocompiler`, `mute` (it answers no query), `images`, `spirv`, `cl12`, and `sm90`
+//! or the like.
 //!
 //! A binary is the name of its one kernel, so a test can see which bytes arrived. The binary
 //! `refused` is refused, `unbuildable` fails to build, and `foreign` aborts, as real drivers do on

@@ -115,7 +115,7 @@ query! {
             CL_DEVICE_LOCAL_MEM_SIZE => ulong(48 << 10),
             CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(3 << 29),
             CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(1024),
-            CL_DEVICE_IMAGE_SUPPORT => uint(0),
+            CL_DEVICE_IMAGE_SUPPORT => uint(is("images").into()),
             CL_DEVICE_SINGLE_FP_CONFIG => ulong(CL_FP_INF_NAN | CL_FP_FMA | 1 << 31),
             _ => return None,
         })

@@ -3,6 +3,7 @@
 //! An entry is one file, named by its key, and its modification time is its last use. There is no
 //! index and no lock: files appear by rename, and a reader verifies what it gets.
 
+mod choice;
 pub(crate) mod entry;
 mod exit;
 pub(crate) mod files;
@@ -14,6 +15,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+pub(crate) use choice::Choice;
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
 use entry::Entry;
 use files::{DRAFT_SUFFIX, Draft, Readers};

@@ -94,7 +94,6 @@ calls! {
         clRetainMemObject(memory: cl_mem);
         clReleaseMemObject(memory: cl_mem);
         clGetMemObjectInfo(memory: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
-        clGetImageInfo(image: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
         clGetSupportedImageFormats(context: cl_context, flags: u64, kind: u32, room: u32, formats: *mut cl_image_format, count: *mut u32);
         clRetainSampler(sampler: cl_sampler);
         clReleaseSampler(sampler: cl_sampler);
@@ -105,7 +104,6 @@ calls! {
         clGetProgramInfo(program: cl_program, name: u32, room: usize, value: Out, size: *mut usize);
         clGetProgramBuildInfo(program: cl_program, device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
 
-        clCreateKernelsInProgram(program: cl_program, room: u32, kernels: *mut cl_kernel, count: *mut u32);
         clRetainKernel(kernel: cl_kernel);
         clReleaseKernel(kernel: cl_kernel);
         clSetKernelArg(kernel: cl_kernel, index: u32, size: usize, value: In);

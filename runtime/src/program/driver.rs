@@ -36,7 +36,8 @@ pub(super) fn from_source(context: &Context, flat: &Flat, options: &str) -> Resu
     let handle = create("clCreateProgramWithSource", |status| unsafe {
         ffi::clCreateProgramWithSource(context.raw(), 1, &text.as_ptr().cast(), &text.len(), status)
     })?;
-    build(context, handle, options, Some(&flat.lines))
+    let options = pocl::source_options(context.devices(), options);
+    build(context, handle, &options, Some(&flat.lines))
 }
 
 /// # Safety

@@ -1,4 +1,4 @@
-//! Keeps PoCL from aborting the process.
+//! Works around PoCL, mostly to keep it from aborting the process.
 //!
 //! On a CPU, PoCL makes machine code when a kernel is first launched at a local size, or when the
 //! binary is asked for, and runs the system's linker on it.
@@ -8,6 +8,7 @@ use std::{
     env, fs,
     hash::{BuildHasher, RandomState},
     ops::Range,
+    path::PathBuf,
     process,
     sync::OnceLock,
 };
@@ -19,6 +20,18 @@ const MAGIC: &[u8] = b"poclbin";
 /// Where formats 9 to 11 (PoCL 3 to 7) keep their version and the name of their cache folder.
 const VERSION: Range<usize> = 16..20;
 const FOLDER: Range<usize> = 36..76;
+
+/// The options to build source with.
+///
+/// The headers of PoCL 7.1 declare the image functions only under a macro of OpenCL C 3.0.
+pub(super) fn source_options<'a>(devices: &[Device], options: &'a str) -> Cow<'a, str> {
+    let affected = |device: &Device| major_version(device) >= Some(7) && device.image_support();
+    if options.contains("-cl-std=CL1.") && devices.iter().all(affected) {
+        format!("{options} -D__opencl_c_images=1").into()
+    } else {
+        options.into()
+    }
+}
 
 /// `binary` as it is safe to hand over.
 ///
@@ -53,9 +66,8 @@ pub(super) fn is_machine_code_only(binary: &[u8]) -> bool {
 /// PoCL 7 fails the launch instead, and some of its builds bring a linker, so it may try.
 pub(super) fn check_linker(device: &Device) -> Result<()> {
     let aborts = cfg!(unix)
-        && device.platform().is_pocl()
         && device.device_type() == DeviceType::Cpu
-        && Version::find(device.driver_version()).is_some_and(|version| version.major < 7);
+        && major_version(device).is_some_and(|major| major < 7);
     if !aborts || has_linker() {
         return Ok(());
     }
@@ -76,28 +88,21 @@ pub(super) fn check_fetch(device: &Device) -> Result<()> {
     }
 }
 
+/// `None` for another driver than PoCL.
+fn major_version(device: &Device) -> Option<u32> {
+    let version = Version::find(device.driver_version())?;
+    device.platform().is_pocl().then_some(version.major)
+}
+
 /// Looks where clang does, as far as that can be known from outside.
 fn has_linker() -> bool {
     static FOUND: OnceLock<bool> = OnceLock::new();
     *FOUND.get_or_init(|| {
-        let lists = ["PATH", "COMPILER_PATH"]
+        let conda = format!("{}-conda-linux-gnu-ld", env::consts::ARCH);
+        let has_one = |dir: PathBuf| dir.join("ld").is_file() || dir.join(&conda).is_file();
+        let mut lists = ["PATH", "COMPILER_PATH"]
             .into_iter()
             .filter_map(env::var_os);
-        let folders: Vec<_> = lists
-            .flat_map(|list| env::split_paths(&list).collect::<Vec<_>>())
-            .collect();
-        // Under a toolchain's own name, such as `x86_64-conda-linux-gnu-ld`.
-        let prefixed = |file: fs::DirEntry| {
-            file.file_name()
-                .to_string_lossy()
-                .ends_with("conda-linux-gnu-ld")
-        };
-        folders.iter().any(|folder| folder.join("ld").is_file())
-            || folders
-                .iter()
-                .flat_map(fs::read_dir)
-                .flatten()
-                .flatten()
-                .any(prefixed)
+        lists.any(|list| env::split_paths(&list).any(has_one))
     })
 }

@@ -65,6 +65,18 @@ the driver's log is empty"
 }
 
 #[test]
+fn pocl_7_gets_the_macro_that_its_image_functions_need() {
+    let child = child!(build_and_launch).on_fake("Portable Computing Language=cpu images");
+    let child = child.set("TEST_DRIVER_FAIL", "clBuildProgram=-11");
+    let gets = |version| {
+        child
+            .run_with(&[("TEST_DRIVER_VERSION", version)])
+            .contains("-D__opencl_c_images=1")
+    };
+    assert_eq!([gets("3.1+debian"), gets("7.1")], [false, true]);
+}
+
+#[test]
 fn each_device_has_its_whole_log() {
     let log = format!(
         "{}error: the last line for {{device}}",
