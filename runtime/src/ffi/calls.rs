@@ -126,6 +126,8 @@ calls! {
         clEnqueueWriteImage(queue: cl_command_queue, image: cl_mem, blocking: u32, origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueFillImage(queue: cl_command_queue, image: cl_mem, color: In, origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueCopyImage(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueCopyBufferToImage(queue: cl_command_queue, from: cl_mem, to: cl_mem, offset: usize, origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueCopyImageToBuffer(queue: cl_command_queue, from: cl_mem, to: cl_mem, origin: Sizes, region: Sizes, offset: usize, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueUnmapMemObject(queue: cl_command_queue, memory: cl_mem, mapped: Out, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueMarkerWithWaitList(queue: cl_command_queue, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueBarrierWithWaitList(queue: cl_command_queue, waits: u32, wait: Events, event: *mut cl_event);

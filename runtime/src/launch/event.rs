@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytemuck::Pod;
-use opencl3::error_codes::CL_PROFILING_INFO_NOT_AVAILABLE;
+
 use opencl3::event as cl;
 
+use super::watch::failure;
 use super::{Line, Queue};
-use crate::error::Code;
 use crate::ffi::{self, OwnedEvent, cl_command_queue, library};
 use crate::{Context, Error, ErrorKind, Result};
 
@@ -74,29 +74,37 @@ impl Event {
     /// Waits for the command, and returns its times.
     ///
     /// # Errors
-    /// The command has failed, or its queue is not [profiled](Queue::profiled).
+    /// The command has failed, its queue is not [profiled](Queue::profiled), or the driver keeps
+    /// no times.
     pub fn profile(&self) -> Result<Profile> {
+        // Oclgrind and rusticl answer for any queue, so a program would work only there.
+        if let Some(line) = &self.line
+            && !line.is_profiled()?
+        {
+            return Err(Error::invalid(
+                "only commands on a `Queue::profiled` have times",
+            ));
+        }
         self.wait()?;
         let time = |name| {
             // SAFETY: the event is live, and `query` describes its own buffer.
-            let nanos = ffi::query("clGetEventProfilingInfo", &|room, value, size| unsafe {
+            ffi::query("clGetEventProfilingInfo", &|room, value, size| unsafe {
                 ffi::clGetEventProfilingInfo(self.handle.raw(), name, room, value, size)
-            });
-            nanos
-                .map(Duration::from_nanos)
-                .map_err(|error| match error.code() {
-                    Some(CL_PROFILING_INFO_NOT_AVAILABLE) => {
-                        error.context("only commands on a `Queue::profiled` have times")
-                    }
-                    _ => error,
-                })
+            })
+            .map(Duration::from_nanos)
         };
-        Ok(Profile {
+        let profile = Profile {
             queued: time(cl::CL_PROFILING_COMMAND_QUEUED)?,
             submitted: time(cl::CL_PROFILING_COMMAND_SUBMIT)?,
             started: time(cl::CL_PROFILING_COMMAND_START)?,
             ended: time(cl::CL_PROFILING_COMMAND_END)?,
-        })
+        };
+        // rusticl 22.3 gives every command the times 0, 1, 2 and 3.
+        if profile.queued.is_zero() && profile.ended == Duration::from_nanos(3) {
+            let message = format!("{} does not time its commands", self.context.device());
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        Ok(profile)
     }
 
     /// Adopts an event of `opencl3`, which stays usable there.
@@ -175,15 +183,13 @@ impl Event {
     }
 
     fn outcome(&self, status: i32) -> Result<()> {
-        self.context.watch().check()?;
+        let watch = self.context.watch();
         if status < 0 {
-            let message = format!(
-                "a command was enqueued, and then failed with {}",
-                Code(status)
-            );
-            return Err(Error::new(ErrorKind::LaunchFailed, message).with_code(status));
+            // A watched launch, which has a name, makes the better error.
+            watch.check()?;
+            watch.fail(failure("a command", status));
         }
-        Ok(())
+        watch.check()
     }
 }
 

@@ -344,7 +344,7 @@ impl Kernel {
                     event.map(|event| OwnedEvent::retain(raw).map(|own| *event = Some(own)));
                 (shared, OwnedEvent::from_raw(raw))
             };
-            context.watch().add(watched, &self.name);
+            context.watch().add(line, watched, &self.name);
             if is_new {
                 self.tried.add(shape);
                 self.log_first_launch();

@@ -9,7 +9,7 @@ use opencl3::kernel as cl;
 
 use super::range::{Dims, Range};
 use crate::ffi::{self, OwnedKernel};
-use crate::{Device, Error, ErrorKind, Result};
+use crate::{Device, Error, ErrorKind, Result, Version};
 
 pub(super) struct Limits {
     pub(super) work_group_size: usize,
@@ -24,6 +24,8 @@ pub(super) struct Limits {
     largest_local: [usize; 3],
     /// The largest value of the device's `size_t`.
     largest_id: usize,
+    /// PoCL numbers work-groups in 32 bits, and silently runs the first ones again.
+    most_groups: usize,
     takes_offsets: bool,
 }
 
@@ -57,8 +59,13 @@ impl Limits {
             .or(declared);
         let work_group_size = info(kernel, device, cl::CL_KERNEL_WORK_GROUP_SIZE)?;
         let local_memory: u64 = info(kernel, device, cl::CL_KERNEL_LOCAL_MEM_SIZE)?;
+        let platform = device.platform();
         // NVIDIA reports a cautious size, and runs larger groups while their registers last.
-        let is_cautious = device.platform().name() == "NVIDIA CUDA" || required.is_some();
+        let is_cautious = platform.name() == "NVIDIA CUDA" || required.is_some();
+        // rusticl 22.3 reports 64 bits, and aborts at a size that needs them.
+        let counts_in_32_bits = device.address_bits() == Some(32)
+            || platform.name() == "rusticl"
+                && Version::find(device.driver_version()).is_some_and(|version| version.major < 24);
         Ok(Self {
             work_group_size,
             preferred_multiple: info(
@@ -76,9 +83,15 @@ impl Limits {
                 work_group_size
             },
             largest_local: device.max_work_item_sizes(),
-            largest_id: match device.address_bits() {
-                Some(32) => u32::MAX as usize,
-                _ => usize::MAX,
+            largest_id: if counts_in_32_bits {
+                u32::MAX as usize
+            } else {
+                usize::MAX
+            },
+            most_groups: if platform.is_pocl() {
+                u32::MAX as usize
+            } else {
+                usize::MAX
             },
             takes_offsets,
         })
@@ -104,7 +117,8 @@ impl Limits {
             offset: self.offset(range, global)?,
         };
         match product(global.sizes) {
-            Some(items) if items <= self.largest_id => Ok(shape),
+            Some(items) if items <= self.largest_id.min(self.most_groups) => Ok(shape),
+            Some(items) if items <= self.largest_id => self.check_groups(shape, items),
             _ if shape.is_empty() => Ok(shape),
             _ => Err(self.too_many(range)),
         }
@@ -189,6 +203,19 @@ impl Limits {
             )));
         }
         Ok(Some(offset.sizes))
+    }
+
+    /// Where the driver chooses the local size, that may be 1.
+    #[cold]
+    fn check_groups(&self, shape: Shape, items: usize) -> Result<Shape> {
+        let (global, most) = (shape.global, self.most_groups);
+        if items / shape.local.and_then(product).unwrap_or(1) <= most {
+            return Ok(shape);
+        }
+        Err(Error::invalid(format!(
+            "the global size {global:?} can make more than the {most} work-groups that this device \
+             can count. Set a larger local size."
+        )))
     }
 
     #[cold]

@@ -4,6 +4,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
+use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES};
+
 use crate::ffi::{self, OwnedEvent, OwnedQueue, cl_command_queue};
 use crate::{Device, Result};
 
@@ -65,6 +67,11 @@ impl Line {
     /// Whether the application still has this queue.
     pub(crate) fn is_open(&self) -> bool {
         self.handles.strong_count() > 0
+    }
+
+    pub(super) fn is_profiled(&self) -> Result<bool> {
+        let properties: u64 = super::queue::info(&self.handle, CL_QUEUE_PROPERTIES)?;
+        Ok(properties & CL_QUEUE_PROFILING_ENABLE != 0)
     }
 
     pub(crate) fn flush(&self) -> Result<()> {

@@ -72,8 +72,14 @@ impl Param {
             let access: u32 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER))?;
             let qualifiers: u64 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_TYPE_QUALIFIER))?;
             let type_name = ffi::query_text(CALL, &get(cl::CL_KERNEL_ARG_TYPE_NAME))?;
+            let number = Number::named(type_name.trim_end_matches(['*', ' ']));
             let kind = match space {
-                _ if access != cl::CL_KERNEL_ARG_ACCESS_NONE => Kind::Image,
+                _ if access != cl::CL_KERNEL_ARG_ACCESS_NONE
+                    && !type_name.ends_with('*')
+                    && number.is_none() =>
+                {
+                    Kind::Image
+                }
                 _ if type_name == "sampler_t" => Kind::Value,
                 cl::CL_KERNEL_ARG_ADDRESS_GLOBAL | cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => {
                     Kind::Buffer
@@ -83,7 +89,7 @@ impl Param {
             };
             Ok(Declared {
                 kind,
-                number: Number::named(type_name.trim_end_matches(['*', ' '])),
+                number,
                 type_name,
                 is_read_only: access == cl::CL_KERNEL_ARG_ACCESS_READ_ONLY
                     || space == cl::CL_KERNEL_ARG_ADDRESS_CONSTANT

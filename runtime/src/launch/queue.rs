@@ -257,7 +257,7 @@ impl Queue {
     }
 }
 
-fn info<T: Pod>(queue: &OwnedQueue, name: u32) -> Result<T> {
+pub(super) fn info<T: Pod>(queue: &OwnedQueue, name: u32) -> Result<T> {
     // SAFETY: the queue is live, and `query` describes its own buffer.
     ffi::query("clGetCommandQueueInfo", &|room, value, size| unsafe {
         ffi::clGetCommandQueueInfo(queue.raw(), name, room, value, size)

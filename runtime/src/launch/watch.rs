@@ -9,10 +9,13 @@
 //! A failure is final for the context, since there is no telling what data it has spoilt. That is
 //! also why one watched launch speaks for all later ones of its shape.
 
+use std::collections::VecDeque;
+use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::event::CL_COMPLETE;
 
+use super::Line;
 use super::event::status;
 use super::limits::Shape;
 use crate::error::Code;
@@ -23,35 +26,54 @@ use crate::{Device, Error, ErrorKind, Result};
 pub(crate) struct Watch(Mutex<State>);
 
 struct State {
-    /// Events that have not been seen to end, with their kernels' names.
-    pending: Vec<(OwnedEvent, Arc<str>)>,
+    /// One for each queue that has any, and spare ones.
+    backlogs: Vec<Backlog>,
     failure: Option<Error>,
+}
+
+/// The events of one queue that have not been seen to end, with their kernels' names.
+struct Backlog {
+    queue: usize,
+    /// They end in this order.
+    events: VecDeque<(OwnedEvent, Arc<str>)>,
 }
 
 impl Watch {
     pub(super) fn new() -> Self {
         Self(Mutex::new(State {
-            pending: Vec::with_capacity(64),
+            backlogs: vec![Backlog::new()],
             failure: None,
         }))
     }
 
-    pub(super) fn add(&self, event: OwnedEvent, kernel: &Arc<str>) {
-        let mut state = self.lock();
-        if state.pending.len() == state.pending.capacity() {
-            state.sweep();
-            // Keeps the sweeps rare when the device lags far behind.
-            let left = state.pending.len();
-            state.pending.reserve(left);
+    pub(super) fn add(&self, line: &Line, event: OwnedEvent, kernel: &Arc<str>) {
+        let State { backlogs, failure } = &mut *self.lock();
+        let queue = line.raw() as usize;
+        let index = backlogs.iter().position(|backlog| backlog.queue == queue);
+        let index = index.or_else(|| {
+            backlogs
+                .iter_mut()
+                .position(|backlog| backlog.sweep(failure))
+        });
+        let index = index.unwrap_or_else(|| {
+            backlogs.push(Backlog::new());
+            backlogs.len() - 1
+        });
+        let backlog = &mut backlogs[index];
+        if backlog.events.len() == backlog.events.capacity() {
+            backlog.sweep(failure);
         }
-        state.pending.push((event, kernel.clone()));
+        backlog.queue = queue;
+        backlog.events.push_back((event, kernel.clone()));
     }
 
     /// Fails if any launch has. Called after a wait, it covers all that the wait was behind.
     pub(crate) fn check(&self) -> Result<()> {
-        let mut state = self.lock();
-        state.sweep();
-        state.failure.clone().map_or(Ok(()), Err)
+        let State { backlogs, failure } = &mut *self.lock();
+        for backlog in backlogs {
+            backlog.sweep(failure);
+        }
+        failure.clone().map_or(Ok(()), Err)
     }
 
     #[cold]
@@ -64,26 +86,44 @@ impl Watch {
     }
 }
 
-impl State {
-    fn sweep(&mut self) {
-        self.pending.retain(|(event, kernel)| {
+impl Backlog {
+    fn new() -> Self {
+        Self {
+            queue: 0,
+            events: VecDeque::with_capacity(64),
+        }
+    }
+
+    /// Lets go of the events that have ended, and says whether that was all of them.
+    fn sweep(&mut self, first_failure: &mut Option<Error>) -> bool {
+        while let Some((event, kernel)) = self.events.front() {
             let error = match status(event) {
-                Ok(CL_COMPLETE) => return false,
-                Ok(code) if code < 0 => failure(kernel, code),
-                Ok(_) => return true,
-                Err(error) => error.context(format!("cannot tell whether kernel `{kernel}` ran")),
+                Ok(CL_COMPLETE) => None,
+                Ok(code) if code < 0 => Some(failure(format_args!("kernel `{kernel}`"), code)),
+                Ok(_) => return false,
+                Err(error) => {
+                    Some(error.context(format!("cannot tell whether kernel `{kernel}` ran")))
+                }
             };
-            self.failure.get_or_insert(error);
-            false
-        });
+            *first_failure = first_failure.take().or(error);
+            self.events.pop_front();
+        }
+        true
     }
 }
 
-fn failure(kernel: &str, code: i32) -> Error {
+/// The error for `what`, whose event has the status `code`.
+pub(super) fn failure(what: impl fmt::Display, code: i32) -> Error {
+    let how = match code {
+        // PoCL's status for any failure, which as a code would read CL_DEVICE_NOT_FOUND.
+        -1 => {
+            "for a reason that the driver does not give (PoCL prints it with POCL_DEBUG=err)".into()
+        }
+        _ => format!("with {}", Code(code)),
+    };
     let message = format!(
-        "kernel `{kernel}` was enqueued, and then failed with {}. The driver may have said why on \
-         stderr. Nothing in this context can be trusted now: make a new one.",
-        Code(code)
+        "{what} was enqueued, and then failed {how}. Nothing in this context can be trusted now: \
+         make a new one."
     );
     Error::new(ErrorKind::LaunchFailed, message).with_code(code)
 }

@@ -1,17 +1,22 @@
 //! One piece of device memory, shared by all the handles that refer to it.
 
+use std::collections::BTreeMap;
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
 
 use super::order::{Access, Usage};
-use crate::ffi::{self, OwnedMem, cl_command_queue, cl_mem};
+use crate::ffi::{self, OwnedMem, cl_buffer_region, cl_command_queue, cl_mem};
 use crate::launch::{Line, Queue};
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, Version};
 
 /// A buffer or an image, with the queues that use it.
 pub(crate) struct Allocation {
     pub(crate) usage: Usage,
+    /// By offset and size; see [`Self::sub_buffer`].
+    kept: Mutex<BTreeMap<(usize, usize), Arc<Handle>>>,
     pub(crate) handle: Handle,
     /// In bytes; zero for an image.
     pub(crate) size: usize,
@@ -23,10 +28,36 @@ impl Allocation {
     pub(crate) fn new(context: &Context, memory: OwnedMem, size: usize) -> Arc<Self> {
         Arc::new(Self {
             usage: Usage::new(context.line()),
+            kept: Mutex::default(),
             handle: Handle::new(memory),
             size,
             context: context.clone(),
         })
+    }
+
+    /// A sub-buffer of `size` bytes at `origin`, which lie within this buffer and are aligned.
+    ///
+    /// PoCL 7.1 walks a buffer's sub-buffers without a lock at each enqueue, and crashes if one of
+    /// its threads frees one meanwhile. So there they last as long as the buffer, and are reused.
+    pub(super) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(handle) = kept.get(&(origin, size)) {
+            return Ok(handle.clone());
+        }
+        let (parent, region) = (self.handle.raw(), cl_buffer_region { origin, size });
+        // SAFETY: the parent is live, and the handle takes the reference.
+        let handle = Arc::new(Handle::new(unsafe {
+            OwnedMem::from_raw(ffi::create("clCreateSubBuffer", |status| {
+                let region = (&raw const region).cast();
+                ffi::clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, region, status)
+            })?)
+        }));
+        let device = self.context.device();
+        let version = Version::find(device.driver_version());
+        if device.platform().is_pocl() && version.is_none_or(|version| version.major >= 7) {
+            kept.insert((origin, size), handle.clone());
+        }
+        Ok(handle)
     }
 
     /// The queue for a transfer: the one `chosen`, or else the one that last wrote this memory.
@@ -51,6 +82,24 @@ impl Allocation {
         let result = enqueue(line.raw());
         self.usage.confirm(line, access, &self.context);
         result
+    }
+
+    /// Like [`enqueue`](Self::enqueue), for commands that read `source` and write this memory.
+    pub(super) fn enqueue_copy(
+        &self,
+        line: &Arc<Line>,
+        source: &Self,
+        enqueue: impl FnOnce(cl_command_queue) -> Result<()>,
+    ) -> Result<()> {
+        if source.context != self.context {
+            return Err(Error::invalid(
+                "cannot copy from memory of another context. Read it to the host and write it from \
+                 there.",
+            ));
+        }
+        self.enqueue(line, Access::Write, |_| {
+            source.enqueue(line, Access::Read, enqueue)
+        })
     }
 }
 

@@ -139,6 +139,17 @@ codes! {
     }
 }
 
+impl ChannelType {
+    /// What kernels see of a channel.
+    pub(super) fn color(self) -> Number {
+        match self {
+            Self::Uint8 | Self::Uint16 | Self::Uint32 => Number::UINT,
+            Self::Int8 | Self::Int16 | Self::Int32 => Number::INT,
+            _ => Number::FLOAT,
+        }
+    }
+}
+
 /// What image transfers take: a channel such as `u8` or `f32`, or a whole pixel as an array or a
 /// vector of channels. They check it against the image's format.
 ///

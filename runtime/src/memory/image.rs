@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::buffer::reserve;
 use super::region::Host;
-use super::texels::{self, Area, Pixels, Texels};
-use super::{AnyBuffer, ImageFormat, Pixel};
+use super::texels::{Area, Pixels, Texels};
+use super::{AnyBuffer, Buffer, ImageFormat, Pixel, kind};
 use crate::{Arg, Context, Queue, Result};
 
 macro_rules! image {
@@ -19,7 +19,7 @@ macro_rules! image {
             /// # Errors
             /// The driver fails to list them.
             pub fn formats(context: &Context) -> Result<Vec<ImageFormat>> {
-                texels::$kind.formats(context)
+                kind::$kind.formats(context)
             }
 
             /// The size in pixels.
@@ -63,7 +63,7 @@ macro_rules! owning_image {
                 format: ImageFormat,
                 pixels: &[P],
             ) -> Result<Self> {
-                let texels = Texels::undefined(context, &texels::$kind, size.widen(1), format)?;
+                let texels = Texels::undefined(context, &kind::$kind, size.widen(1), format)?;
                 write(&texels, texels.whole(), pixels).map(|()| Self(texels))
             }
 
@@ -72,8 +72,8 @@ macro_rules! owning_image {
             /// # Errors
             /// The device lacks the size or the format.
             pub fn zeros(context: &Context, size: $size, format: ImageFormat) -> Result<Self> {
-                let texels = Texels::undefined(context, &texels::$kind, size.widen(1), format)?;
-                texels.clear().map(|()| Self(texels))
+                let texels = Texels::undefined(context, &kind::$kind, size.widen(1), format)?;
+                texels.paint(Default::default()).map(|()| Self(texels))
             }
 
             /// Waits for the commands that write the image, and returns its pixels.
@@ -134,6 +134,31 @@ macro_rules! owning_image {
                 self.0.copy_from(&source.0)
             }
 
+            /// Replaces all pixels with the elements of `source`, on the device and without waiting.
+            ///
+            /// # Errors
+            /// The buffer does not match the size and the format, or the contexts differ.
+            pub fn copy_from_buffer<P: Pixel>(&mut self, source: &Buffer<P>) -> Result<()> {
+                self.0.copy_from_buffer(&source.region, Pixels::of::<P>())
+            }
+
+            /// Copies all pixels to `target`, on the device and without waiting.
+            ///
+            /// # Errors
+            /// The buffer does not match the size and the format, or the contexts differ.
+            pub fn copy_to_buffer<P: Pixel>(&self, target: &mut Buffer<P>) -> Result<()> {
+                self.0.copy_to_buffer(&target.region, Pixels::of::<P>())
+            }
+
+            /// Sets every pixel to a red, green, blue and alpha, without waiting. They are as a
+            /// kernel would write them: `u32` or `i32` for the integer formats, and else `f32`.
+            ///
+            /// # Errors
+            /// `C` does not match the format.
+            pub fn fill<C: Pixel>(&mut self, color: [C; 4]) -> Result<()> {
+                self.0.fill(bytemuck::bytes_of(&color), Pixels::of::<C>())
+            }
+
             /// Runs the image's transfers on `queue`. Otherwise they go to the queue that last
             /// wrote it.
             ///
@@ -192,7 +217,8 @@ impl Image1dBuffer {
     /// An image over all of `buffer`. It shares the memory, as an [alias](crate::Buffer::alias) does.
     ///
     /// # Errors
-    /// The device lacks the size or the format, or the buffer is not a whole number of pixels.
+    /// The device lacks the size or the format, or the buffer is a slice or is not a whole number
+    /// of pixels.
     pub fn new(buffer: &dyn AnyBuffer, format: ImageFormat) -> Result<Self> {
         Texels::over(buffer.region(), format).map(Self)
     }

@@ -12,14 +12,18 @@ use std::{fmt, slice};
 use bytemuck::AnyBitPattern;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 
+use super::buffer::reserve;
 use super::order::Access;
 use super::{Buffer, Region};
 use crate::ffi::{self, CL_BLOCKING, cl_command_queue, cl_mem};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// A part of a buffer that the host reads as a slice; from [`Buffer::map`].
 pub struct Mapped<'a, T> {
-    data: NonNull<T>,
+    mapping: NonNull<T>,
+    /// Stands in for a mapping that is not aligned for `T`, as Oclgrind's need not be.
+    copy: Option<NonNull<T>>,
+    _room: Vec<T>,
     len: usize,
     buffer: &'a mut Buffer<T>,
 }
@@ -40,7 +44,7 @@ impl<T: AnyBitPattern> Buffer<T> {
         self.map_for((range.start_bound(), range.end_bound()), CL_MAP_READ)
     }
 
-    /// Like [`map`](Self::map), and later commands see what is written to the slice.
+    /// Like [`map`](Self::map), and later commands see what was written to the slice.
     ///
     /// ```
     /// let ctx = clbake::Context::new()?;
@@ -64,12 +68,23 @@ impl<T: AnyBitPattern> Buffer<T> {
         flags: u64,
     ) -> Result<Mapped<'_, T>> {
         let (address, len) = self.region.map(bounds, flags)?;
-        let data = match address {
-            Some(address) => aligned(address)?,
-            None => NonNull::dangling(),
-        };
+        let mapping = address.map_or(NonNull::dangling(), NonNull::cast::<T>);
+        let (mut room, mut copy) = (Vec::<T>::new(), None);
+        if !mapping.is_aligned() {
+            reserve(&mut room, len)?;
+            let start = NonNull::from(room.spare_capacity_mut()).cast::<T>();
+            // SAFETY: both have room for `len` elements.
+            unsafe {
+                start
+                    .cast::<u8>()
+                    .copy_from_nonoverlapping(mapping.cast(), len * size_of::<T>())
+            };
+            copy = Some(start);
+        }
         Ok(Mapped {
-            data,
+            mapping,
+            copy,
+            _room: room,
             len,
             buffer: self,
         })
@@ -144,19 +159,26 @@ pub(super) unsafe fn map(
     }
 }
 
-/// Oclgrind 21.10 maps memory that is aligned to 16 bytes only.
-fn aligned<T>(address: NonNull<c_void>) -> Result<NonNull<T>> {
-    if address.cast::<T>().is_aligned() {
-        return Ok(address.cast());
+impl<T> Mapped<'_, T> {
+    fn data(&self) -> *mut T {
+        self.copy.unwrap_or(self.mapping).as_ptr()
     }
-    let (name, align) = (std::any::type_name::<T>(), align_of::<T>());
-    Err(Error::new(
-        ErrorKind::Unsupported,
-        format!(
-            "the driver mapped the buffer to an address that is not a multiple of {align}, as \
-             `{name}` needs. Use `read` and `write`."
-        ),
-    ))
+}
+
+impl<T> Drop for MappedMut<'_, T> {
+    fn drop(&mut self) {
+        let Mapped {
+            mapping, copy, len, ..
+        } = self.0;
+        if let Some(copy) = copy {
+            // SAFETY: both hold `len` elements, and the mapping is for writing.
+            unsafe {
+                mapping
+                    .cast::<u8>()
+                    .copy_from_nonoverlapping(copy.cast(), len * size_of::<T>())
+            };
+        }
+    }
 }
 
 impl<T> Drop for Mapped<'_, T> {
@@ -171,8 +193,8 @@ impl<T> Deref for Mapped<'_, T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: the mapping is aligned, takes any bytes, and lasts while the buffer is borrowed.
-        unsafe { slice::from_raw_parts(self.data.as_ptr(), self.len) }
+        // SAFETY: the data is aligned, takes any bytes, and lasts while the buffer is borrowed.
+        unsafe { slice::from_raw_parts(self.data(), self.len) }
     }
 }
 
@@ -187,7 +209,7 @@ impl<T> Deref for MappedMut<'_, T> {
 impl<T> DerefMut for MappedMut<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `Mapped`, and this mapping is for writing.
-        unsafe { slice::from_raw_parts_mut(self.0.data.as_ptr(), self.0.len) }
+        unsafe { slice::from_raw_parts_mut(self.0.data(), self.0.len) }
     }
 }
 

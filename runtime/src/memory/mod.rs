@@ -5,6 +5,7 @@ mod buffer;
 mod format;
 mod image;
 mod interop;
+mod kind;
 mod map;
 mod order;
 mod pinned;

@@ -5,15 +5,12 @@ use std::ops::{Bound, Range};
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
-use opencl3::memory::{
-    CL_BUFFER_CREATE_TYPE_REGION, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE,
-};
+use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
 
 use super::allocation::{Allocation, Handle, checked_size, create_buffer};
 use super::order::Access;
 use crate::ffi::{
-    self, CL_BLOCKING, CL_NON_BLOCKING, OwnedMem, cl_buffer_region, cl_command_queue, cl_event,
-    cl_mem,
+    self, CL_BLOCKING, CL_NON_BLOCKING, OwnedMem, cl_command_queue, cl_event, cl_mem,
 };
 use crate::launch::{Event, Line, Queue};
 use crate::{Context, Device, Error, Result};
@@ -26,7 +23,7 @@ pub struct Region {
     pub(super) element: usize,
     pub(super) queue: Option<Queue>,
     /// Only kernels need a sub-buffer. Transfers take an offset, which need not be aligned.
-    sub_buffer: OnceLock<Handle>,
+    sub_buffer: OnceLock<Arc<Handle>>,
 }
 
 /// The host's end of a transfer.
@@ -182,18 +179,8 @@ impl Region {
         if let Some(handle) = self.sub_buffer.get() {
             return Ok(handle);
         }
-        let (parent, region) = (
-            self.allocation.handle.raw(),
-            cl_buffer_region { origin, size },
-        );
-        // SAFETY: the parent is live and holds the region, and the handle takes the reference.
-        let memory = unsafe {
-            OwnedMem::from_raw(ffi::create("clCreateSubBuffer", |status| {
-                let region = (&raw const region).cast();
-                ffi::clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, region, status)
-            })?)
-        };
-        Ok(self.sub_buffer.get_or_init(|| Handle::new(memory)))
+        let handle = self.allocation.sub_buffer(origin, size)?;
+        Ok(self.sub_buffer.get_or_init(|| handle))
     }
 
     /// Copies to or from the host, and returns when the driver is done with the host's memory.
@@ -324,12 +311,6 @@ impl Region {
     /// `source` has the same element size.
     pub(super) fn copy_from(&self, source: &Self) -> Result<()> {
         let size = self.size();
-        if source.context() != self.context() {
-            return Err(Error::invalid(
-                "cannot copy from a buffer of another context. Read it to the host and write it \
-                 from there.",
-            ));
-        }
         if source.len != self.len {
             return Err(Error::invalid(format!(
                 "cannot copy {} elements to a buffer of {}. Use `slice` for a part of a buffer.",
@@ -349,17 +330,12 @@ impl Region {
                 .copy_from(source)
                 .and_then(|()| self.copy_from(&between));
         }
-        let line = self.line();
         let [from, to] =
             [source, self].map(|region| (region.allocation.handle.raw(), region.offset));
-        self.allocation.enqueue(&line, Access::Write, |_| {
-            // SAFETY: both regions lie within their buffers.
-            source
-                .allocation
-                .enqueue(&line, Access::Read, |queue| unsafe {
-                    copy(queue, from, to, size)
-                })
-        })
+        // SAFETY: both regions lie within their buffers.
+        let copy = |queue| unsafe { copy(queue, from, to, size) };
+        self.allocation
+            .enqueue_copy(&self.line(), &source.allocation, copy)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use opencl3::memory as cl;
 
-use super::texels::check_support;
+use super::kind::check_support;
 use crate::ffi::{self, OwnedSampler, cl_sampler};
 use crate::{Context, Error, Result};
 

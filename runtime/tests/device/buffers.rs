@@ -207,3 +207,26 @@ fn a_union_with_undefined_bytes_lives_in_a_buffer() -> Result<()> {
     assert_eq!(unsafe { buffer.to_vec()?[1].small }, 5);
     Ok(())
 }
+
+#[test]
+fn short_lived_slices_that_overlap_stay_in_step_with_their_buffer() -> Result<()> {
+    let step = context().device().mem_base_addr_align() as usize / 32;
+    let mut expected = vec![0; 6 * step + 5];
+    let mut whole = context().upload(&expected)?;
+    let mut bump = kernel("bump");
+    for round in 0..300 {
+        let start = round * 5 % 7 * step;
+        let end = expected.len().min(start + 4 + round % 3 * (step - 1));
+        // SAFETY: the slice and the buffer each have at least four elements.
+        unsafe {
+            bump.launch(4, args![&mut whole.slice(start..end)?, 3])?;
+            bump.launch(4, args![&mut whole, 1])?;
+        }
+        expected[start..][..4]
+            .iter_mut()
+            .for_each(|value| *value += 3);
+        expected[..4].iter_mut().for_each(|value| *value += 1);
+    }
+    assert_eq!(whole.to_vec()?, expected);
+    Ok(())
+}

@@ -12,3 +12,13 @@ kernel void pick_1d_buffer(image1d_buffer_t in, global float4 *out) { out[0] = r
 kernel void pick_1d_array(image1d_array_t in, global float4 *out) { out[0] = read_imagef(in, (int2)(3, 2)); }
 kernel void pick_2d_array(image2d_array_t in, global float4 *out) { out[0] = read_imagef(in, (int4)(3, 2, 1, 0)); }
 kernel void pick_3d(image3d_t in, global float4 *out) { out[0] = read_imagef(in, (int4)(3, 2, 1, 0)); }
+
+typedef image2d_t Picture;
+typedef sampler_t Picker;
+typedef struct { int x, y; } Place;
+typedef float Real;
+typedef global Real *Output;
+
+kernel void typedefs(Picture in, Picker picker, Place at, Real factor, Output out) {
+    out[0] = factor * read_imagef(in, picker, (int2)(at.x, at.y)).x;
+}

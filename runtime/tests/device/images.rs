@@ -52,6 +52,13 @@ macro_rules! kinds {
             image.copy_from(&$name::upload(context(), $size, FLOAT, &ramp($len))?)?;
             assert_eq!(image.to_vec::<Float4>()?, ramp($len));
             assert_eq!(pick($kernel, &image)?, $picked);
+
+            let buffer = context().zeros::<Float4>($len + 2)?;
+            image.copy_to_buffer(&mut buffer.slice(1..=$len)?)?;
+            image.fill([0.5f32; 4])?;
+            assert_eq!(image.to_vec::<f32>()?, [0.5; 4 * $len]);
+            image.copy_from_buffer(&buffer.slice(2..)?)?;
+            assert_eq!(image.to_vec::<Float4>()?[..$len - 1], ramp($len)[1..]);
             Ok(())
         }
     )*};
@@ -65,7 +72,7 @@ kinds! {
 }
 
 #[test]
-#[ignore]
+
 fn an_image_over_a_buffer_shares_its_memory() -> Result<()> {
     let mut buffer = context().upload(&ramp(5))?;
     let image = Image1dBuffer::new(&buffer, FLOAT)?;
@@ -75,10 +82,8 @@ fn an_image_over_a_buffer_shares_its_memory() -> Result<()> {
     drop(buffer);
     assert_eq!(pick("pick_1d_buffer", &image)?, 9.0);
 
-    let step = context().device().mem_base_addr_align() as usize / 128;
-    let slice = context().upload(&ramp(step + 5))?.slice(step..)?;
-    let image = Image1dBuffer::new(&slice, FLOAT)?;
-    assert_eq!(pick("pick_1d_buffer", &image)?, step as f32 + 3.0);
+    let slice = context().upload(&ramp(5))?.slice(..4)?;
+    assert_contains(&refusal(Image1dBuffer::new(&slice, FLOAT)), "over a slice");
     refusal(Image1dBuffer::new(&context().zeros::<f32>(5)?, FLOAT));
     Ok(())
 }
@@ -96,6 +101,21 @@ fn regions_are_read_and_written() -> Result<()> {
         "[1, 3] pixels at [2, 1] do not lie within an Image2d of [4, 3] in Rgba/Unorm8"
     );
     refusal(image.read_region([usize::MAX, 0], [1, 3], &mut column));
+    Ok(())
+}
+
+#[test]
+fn a_fill_takes_the_colour_as_a_kernel_sees_it() -> Result<()> {
+    let mut image = Image2d::zeros(context(), [3, 2], BYTES)?;
+    image.fill([1.0f32, 0.0, 0.2, 1.0])?;
+    assert_eq!(image.to_vec::<[u8; 4]>()?, [[255, 0, 51, 255]; 6]);
+    assert_contains(&refusal(image.fill([255u8; 4])), "is four `f32`, not `u8`");
+    refusal(image.fill([[1.0f32; 2]; 4]));
+
+    let signed = ImageFormat::new(ChannelOrder::Rgba, ChannelType::Int16);
+    let mut image = Image2d::zeros(context(), [3, 2], signed)?;
+    image.fill([-1, 2, 3, 4])?;
+    assert_eq!(image.to_vec::<Short4>()?, [[-1, 2, 3, 4]; 6]);
     Ok(())
 }
 
@@ -152,6 +172,8 @@ fn transfers_check_the_pixel_type_and_the_length() -> Result<()> {
         "[2, 2] pixels of Rgba/Float are 16 elements of `f32`, and the slice has 4"
     );
     refusal(image.read(&mut [[0.0f32; 4]; 5]));
+    refusal(image.copy_to_buffer(&mut context().zeros::<f32>(15)?));
+    refusal(image.copy_from_buffer(&Context::new()?.zeros::<f32>(16)?));
     refusal(image.copy_from(&Image2d::zeros(context(), [2, 2], BYTES)?));
     refusal(Image2d::upload(context(), [2, 2], BYTES, &[0u8; 15]));
     Ok(())
@@ -202,6 +224,17 @@ fn every_listed_format_starts_as_zeros_and_keeps_its_pixels() -> Result<()> {
             _ => check::<u16>(format),
         }?;
     }
+    Ok(())
+}
+
+#[test]
+fn parameters_behind_typedefs_take_their_arguments() -> Result<()> {
+    let image = Image2d::upload(context(), [4, 1], FLOAT, &ramp(4))?;
+    let sampler = Sampler::new(context(), Addressing::ClampToEdge, Filter::Nearest)?;
+    let mut out = context().zeros::<f32>(1)?;
+    // SAFETY: the arguments have the parameters' types, and the sampler clamps.
+    unsafe { kernel("typedefs").launch(1, args![&image, &sampler, [2, 0], 10.0f32, &mut out])? };
+    assert_eq!(out.to_vec()?, [20.0]);
     Ok(())
 }
 

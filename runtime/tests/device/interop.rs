@@ -7,7 +7,7 @@ use clbake::{Buffer, Context, Event, Queue, Result, args};
 
 use crate::{SOURCE, assert_contains, build, refusal};
 
-/// A context for one test, since `opencl3` does not take turns in Oclgrind.
+/// A new context, and `opencl3`'s handles to it and to its queue.
 fn both() -> Result<(Context, clbake::opencl3::context::Context, CommandQueue)> {
     let ours = Context::new()?;
     let (theirs, queue) = (ours.to_opencl3()?, ours.queue().to_opencl3()?);

@@ -6,21 +6,18 @@ kernel void add(global const int *a, global const int *b, global int *out, uint 
 kernel void bump(global int *data, int step) { data[get_global_id(0)] += step; }
 
 // Takes long enough that a command which failed to wait for it would see the old value.
-kernel void churn(global const uint *in, global uint *out, uint rounds) {
+kernel void churn(global const uint *in, global uint *const out, uint rounds) {
     uint x = 0;
     for (uint i = 0; i < rounds; i++) x = x * 1664525u + in[0];
     out[0] = x;
 }
 
 void describe(global uint *out) {
-    for (uint axis = 0; axis < 3; axis++) {
-        if (get_global_id(axis) != get_global_offset(axis)) return;
-    }
-    for (uint axis = 0; axis < 3; axis++) {
-        out[axis] = get_global_size(axis);
-        out[3 + axis] = get_local_size(axis);
-        out[6 + axis] = get_global_id(axis);
-    }
+    if (get_group_id(0) || get_group_id(1) || get_group_id(2)) return;
+    if (get_local_id(0) || get_local_id(1) || get_local_id(2)) return;
+    vstore3((uint3)(get_global_size(0), get_global_size(1), get_global_size(2)), 0, out);
+    vstore3((uint3)(get_local_size(0), get_local_size(1), get_local_size(2)), 1, out);
+    vstore3((uint3)(get_global_id(0), get_global_id(1), get_global_id(2)), 2, out);
 }
 
 kernel void shape(global uint *out) { describe(out); }

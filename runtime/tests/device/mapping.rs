@@ -1,6 +1,6 @@
 use std::mem;
 
-use clbake::{ErrorKind, Long16, Queue, Result, args};
+use clbake::{Long16, Queue, Result, args};
 
 use crate::{assert_contains, context, kernel, refusal};
 
@@ -55,14 +55,12 @@ fn a_forgotten_guard_is_unmapped_by_the_next_use() -> Result<()> {
 }
 
 #[test]
-fn a_mapping_is_aligned_or_refused() -> Result<()> {
+fn a_mapping_is_aligned_for_the_widest_vectors() -> Result<()> {
     for len in 1..8 {
         let mut data = context().upload(&vec![Long16::splat(3); len])?;
-        match data.map(..) {
-            Ok(guard) => assert!(guard.as_ptr().is_aligned() && guard[len - 1] == [3; 16]),
-            Err(error) => assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}"),
-        }
-        assert_eq!(data.to_vec()?[0], [3; 16]);
+        assert!(data.map(..)?.as_ptr().is_aligned());
+        data.map_mut(..)?[len - 1][15] += 1;
+        assert_eq!(data.to_vec()?[len - 1][14..], [3, 4]);
     }
     Ok(())
 }

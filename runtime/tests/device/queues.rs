@@ -157,16 +157,14 @@ fn only_a_profiled_queue_has_times() -> Result<()> {
                 .profile()
         }
     };
-    let times = profile(&Queue::profiled(context())?)?;
-    assert!(
-        times.queued <= times.started && times.started < times.ended,
-        "{times:?}"
-    );
-    assert!(times.duration() > Duration::ZERO);
-    assert_contains(
-        &profile(&context().queue()).unwrap_err().to_string(),
-        "`Queue::profiled`",
-    );
+    assert_contains(&refusal(profile(&context().queue())), "`Queue::profiled`");
+    match profile(&Queue::profiled(context())?) {
+        Ok(times) => {
+            assert!(times.queued <= times.started, "{times:?}");
+            assert!(times.duration() > Duration::from_nanos(100), "{times:?}");
+        }
+        Err(error) => assert_contains(&error.to_string(), "(rusticl) does not time its commands"),
+    }
     Ok(())
 }
 

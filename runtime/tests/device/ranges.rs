@@ -125,6 +125,21 @@ fn ranges_that_overflow_are_refused() {
         "makes more than",
     );
     assert_contains(&message(Range::new(4).offset(usize::MAX - 1)), "overflows");
+
+    // These two drivers count in 32 bits. The others take such a range, and need hours.
+    let (device, long) = (
+        context().device(),
+        Range::new(u32::MAX as usize + 5).local(1),
+    );
+    match device.platform().name() {
+        "Portable Computing Language" => {
+            assert_contains(&message(long), "work-groups that this device")
+        }
+        "rusticl" if device.driver_version() < "24" => {
+            assert_contains(&message(long), "work-items that this device")
+        }
+        _ => {}
+    }
 }
 
 #[test]
