@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
-use std::{env, fmt, ptr};
+use std::{fmt, ptr};
 
 use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
 use opencl3::kernel::CL_KERNEL_NUM_ARGS;
@@ -15,7 +15,7 @@ use super::param::{Param, local_size};
 use super::watch::Tried;
 use super::{Arg, Event, Queue, Range};
 use crate::ffi::{self, OwnedEvent, OwnedKernel, cl_event};
-use crate::{DeviceType, Error, ErrorKind, Program, Result};
+use crate::{DeviceType, Error, ErrorKind, Program, Result, settings};
 
 /// One kernel of a program, ready to launch.
 ///
@@ -177,11 +177,11 @@ impl Kernel {
             })?;
             let params = match signature {
                 None => (0..count)
-                    .map(|index| Param::described(&handle, index))
+                    .map(|index| Param::described(&handle, index, queue.device()))
                     .collect(),
                 Some(Signature { params, .. }) if params.len() == count as usize => (0..)
                     .zip(*params)
-                    .map(|(index, name)| Param::typed(index, name))
+                    .map(|(index, name)| Param::typed(&handle, index, name, queue.device()))
                     .collect(),
                 Some(Signature { params, .. }) => {
                     return Err(Error::new(
@@ -358,7 +358,7 @@ impl Kernel {
     #[cold]
     fn log_first_launch(&self) {
         if self.queue.device().device_type() == DeviceType::Simulator
-            && let Some(path) = env::var_os("CLBAKE_LAUNCH_LOG")
+            && let Some(path) = settings::path("CLBAKE_LAUNCH_LOG")
             && let Ok(mut log) = File::options().append(true).create(true).open(path)
         {
             // A line that is lost makes `sanitize` fail, which is the safe side.

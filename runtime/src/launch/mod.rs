@@ -1,6 +1,7 @@
 //! Kernels, their arguments, ranges, queues and events.
 
 mod arg;
+mod declared;
 mod event;
 mod kernel;
 mod limits;

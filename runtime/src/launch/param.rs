@@ -4,20 +4,20 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::{fmt, ptr};
 
-use opencl3::kernel as cl;
-
 use super::Queue;
 use super::arg::{Arg, Value};
+use super::declared::{self, Declared};
 use crate::ffi::{self, OwnedKernel};
 use crate::memory::{Access, Handle};
-use crate::types::Number;
-use crate::{Context, Error, Result};
+use crate::{Context, Device, Error, ErrorKind, Result};
 
 pub(super) struct Param {
     index: u32,
     name: Option<Cow<'static, str>>,
     /// What the driver says of a kernel that was asked for by name, if it says anything.
     declared: Option<Declared>,
+    /// See [`hides_objects`].
+    hides_objects: bool,
     held: Held,
 }
 
@@ -30,81 +30,31 @@ enum Held {
     Local(usize),
 }
 
-struct Declared {
-    kind: Kind,
-    /// Such as `float*`. A typedef keeps its own name, which tells us nothing.
-    type_name: String,
-    /// The type, or the type pointed to, if it is a scalar.
-    number: Option<Number>,
-    is_read_only: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Value,
-    Buffer,
-    Local,
-    Image,
-}
-
 impl Param {
     /// A parameter of a typed handle, whose arguments the compiler has checked.
-    pub(super) fn typed(index: u32, name: &'static str) -> Self {
+    pub(super) fn typed(
+        kernel: &OwnedKernel,
+        index: u32,
+        name: &'static str,
+        device: &Device,
+    ) -> Self {
         Self {
             index,
             name: Some(name.into()),
             declared: None,
+            hides_objects: hides_objects(kernel, index, device),
             held: Held::Unknown,
         }
     }
 
     /// A parameter as the driver describes it. After loading a binary, most drivers do not.
-    pub(super) fn described(kernel: &OwnedKernel, index: u32) -> Self {
-        const CALL: &str = "clGetKernelArgInfo";
-        // SAFETY: the kernel is live, and the queries describe their own buffers.
-        let get = |name| {
-            move |room, value, size| unsafe {
-                ffi::clGetKernelArgInfo(kernel.raw(), index, name, room, value, size)
-            }
-        };
-        let declared = || -> Result<Declared> {
-            let space: u32 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER))?;
-            let access: u32 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER))?;
-            let qualifiers: u64 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_TYPE_QUALIFIER))?;
-            let type_name = ffi::query_text(CALL, &get(cl::CL_KERNEL_ARG_TYPE_NAME))?;
-            let number = Number::named(type_name.trim_end_matches(['*', ' ']));
-            let kind = match space {
-                _ if access != cl::CL_KERNEL_ARG_ACCESS_NONE
-                    && !type_name.ends_with('*')
-                    && number.is_none() =>
-                {
-                    Kind::Image
-                }
-                _ if type_name == "sampler_t" => Kind::Value,
-                cl::CL_KERNEL_ARG_ADDRESS_GLOBAL | cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => {
-                    Kind::Buffer
-                }
-                cl::CL_KERNEL_ARG_ADDRESS_LOCAL => Kind::Local,
-                _ => Kind::Value,
-            };
-            Ok(Declared {
-                kind,
-                number,
-                type_name,
-                is_read_only: access == cl::CL_KERNEL_ARG_ACCESS_READ_ONLY
-                    || space == cl::CL_KERNEL_ARG_ADDRESS_CONSTANT
-                    || qualifiers & u64::from(cl::CL_KERNEL_ARG_TYPE_CONST) != 0,
-            })
-        };
-        let name = ffi::query_text(CALL, &get(cl::CL_KERNEL_ARG_NAME)).ok();
-        // PoCL renames what is called like a built-in function, such as `step`.
-        let name = name.map(|name| name.trim_start_matches("_cl_").to_owned());
-        let name = name.filter(|name| !name.is_empty());
-        let declared = name.as_ref().and_then(|_| declared().ok());
+    pub(super) fn described(kernel: &OwnedKernel, index: u32, device: &Device) -> Self {
+        let name = declared::name(kernel, index);
         Self {
             index,
+            declared: name.as_ref().and_then(|_| Declared::of(kernel, index).ok()),
             name: name.map(Cow::Owned),
-            declared,
+            hides_objects: hides_objects(kernel, index, device),
             held: Held::Unknown,
         }
     }
@@ -123,6 +73,13 @@ impl Param {
     ) -> Result<()> {
         if let Some(declared) = &self.declared {
             declared.check(arg)?;
+        }
+        if self.hides_objects && matches!(arg.value, Value::Image(_) | Value::Sampler(_)) {
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "PoCL does not recognise an image or a sampler behind a typedef. Write the \
+                 parameter's own type, or use a `#define`.",
+            ));
         }
         let mut object = ptr::null_mut();
         let mut memory = |handle: &Handle| {
@@ -181,6 +138,14 @@ impl Param {
     }
 }
 
+/// PoCL 3.1 and 7.1 know images and samplers by the name of the type. Behind a typedef, an image
+/// reads as zeros and a sampler crashes.
+fn hides_objects(kernel: &OwnedKernel, index: u32, device: &Device) -> bool {
+    device.platform().is_pocl()
+        && declared::type_name(kernel, index)
+            .is_ok_and(|name| name != declared::SAMPLER && !declared::is_image(&name))
+}
+
 /// The bytes of a `local` argument. OpenCL refuses none at all, so an empty one has one element.
 #[inline]
 pub(super) fn local_size(len: usize, element: usize) -> u128 {
@@ -195,48 +160,6 @@ fn check_context(what: &str, context: &Context, queue: &Queue) -> Result<()> {
     Err(Error::invalid(format!(
         "the {what} belongs to another context than the kernel. Make both from the same `Context`."
     )))
-}
-
-impl Declared {
-    /// Refuses only what is sure to be wrong. A bare `1024` is an `i32`, so the sign of an integer
-    /// is let pass, and a pointer to bytes takes any buffer.
-    fn check(&self, arg: &Arg<'_>) -> Result<()> {
-        let agrees = |given: Option<Number>| match (self.number, given) {
-            (Some(a), Some(b)) => (a.size, a.is_float) == (b.size, b.is_float),
-            _ => true,
-        };
-        let name = self.type_name.as_str();
-        let fits = match (self.kind, arg.value) {
-            (Kind::Value, Value::Bytes { size, number, .. }) => {
-                name != "sampler_t"
-                    && agrees(number())
-                    && self.number.is_none_or(|own| own.size == size)
-            }
-            (Kind::Value, Value::Sampler(_)) => self.number.is_none(),
-            (Kind::Buffer, Value::Buffer(buffer)) => {
-                self.number.is_some_and(|own| own.size == 1) || agrees(buffer.number())
-            }
-            (Kind::Local, Value::Local { .. }) => true,
-            (Kind::Image, Value::Image(image)) => {
-                let is_builtin = ["image1d", "image2d", "image3d"]
-                    .iter()
-                    .any(|start| name.starts_with(start));
-                name == image.kind.opencl || !is_builtin
-            }
-            _ => false,
-        };
-        if fits {
-            return Ok(());
-        }
-        let space = if self.kind == Kind::Local {
-            "local "
-        } else {
-            ""
-        };
-        Err(Error::invalid(format!(
-            "the kernel takes `{space}{name}`, and was given {arg:?}"
-        )))
-    }
 }
 
 /// Writes the name in backticks, or else the index, which counts from 0.

@@ -19,6 +19,10 @@ typedef struct { int x, y; } Place;
 typedef float Real;
 typedef global Real *Output;
 
-kernel void typedefs(Picture in, Picker picker, Place at, Real factor, Output out) {
-    out[0] = factor * read_imagef(in, picker, (int2)(at.x, at.y)).x;
-}
+#define TYPEDEFS(name, Image, Sampler)                                              \
+    kernel void name(Image in, Sampler picker, Place at, Real factor, Output out) { \
+        out[0] = factor * read_imagef(in, picker, (int2)(at.x, at.y)).x;            \
+    }
+TYPEDEFS(typedefs, image2d_t, sampler_t)
+TYPEDEFS(image_typedef, Picture, sampler_t)
+TYPEDEFS(sampler_typedef, image2d_t, Picker)

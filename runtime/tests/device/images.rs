@@ -232,9 +232,17 @@ fn parameters_behind_typedefs_take_their_arguments() -> Result<()> {
     let image = Image2d::upload(context(), [4, 1], FLOAT, &ramp(4))?;
     let sampler = Sampler::new(context(), Addressing::ClampToEdge, Filter::Nearest)?;
     let mut out = context().zeros::<f32>(1)?;
-    // SAFETY: the arguments have the parameters' types, and the sampler clamps.
-    unsafe { kernel("typedefs").launch(1, args![&image, &sampler, [2, 0], 10.0f32, &mut out])? };
-    assert_eq!(out.to_vec()?, [20.0]);
+    for name in ["typedefs", "image_typedef", "sampler_typedef"] {
+        out.fill(0.0)?;
+        // SAFETY: the arguments have the parameters' types, and the sampler clamps.
+        let launched =
+            unsafe { kernel(name).launch(1, args![&image, &sampler, [2, 0], 10.0f32, &mut out]) };
+        if name != "typedefs" && context().device().platform().version().contains("PoCL") {
+            assert_contains(&launched.unwrap_err().to_string(), "behind a typedef");
+        } else {
+            assert_eq!(launched.and_then(|()| out.to_vec())?, [20.0]);
+        }
+    }
     Ok(())
 }
 
