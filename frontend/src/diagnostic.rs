@@ -44,6 +44,44 @@ pub struct Location {
 /// Writes `file:line:column: message`, the snippet, the notes and the help, without the severity.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        let mut gutter = String::from(" ");
+        match &self.location {
+            None => f.write_str(&printable(&self.message))?,
+            Some(Location {
+                file,
+                line,
+                column,
+                snippet,
+                highlight,
+            }) => {
+                gutter = " ".repeat(line.to_string().len());
+                let width = |range| {
+                    snippet
+                        .get(range)
+                        .map_or(0, |part| printable(part).chars().count())
+                };
+                let (indent, carets) = (
+                    " ".repeat(width(0..highlight.start)),
+                    "^".repeat(width(highlight.clone()).max(1)),
+                );
+                writeln!(f, "{file}:{line}:{column}: {}", printable(&self.message))?;
+                writeln!(f, "{gutter} |")?;
+                writeln!(f, "{line} | {}", printable(snippet.trim_end()))?;
+                write!(f, "{gutter} | {indent}{carets}")?;
+            }
+        }
+        for note in &self.notes {
+            write!(f, "\n{gutter} = note: {}", printable(note))?;
+        }
+        if let Some(help) = &self.help {
+            write!(f, "\n{gutter} = help: {}", printable(help))?;
+        }
+        Ok(())
     }
+}
+
+/// Source text with its tabs as spaces, and nothing that would steer a terminal.
+fn printable(text: &str) -> String {
+    text.replace('\t', "    ")
+        .replace(char::is_control, "\u{fffd}")
 }

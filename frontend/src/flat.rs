@@ -1,6 +1,16 @@
 //! The one text that a driver gets, and the way back to the user's files.
 
-use crate::Number;
+use std::{borrow::Cow, fmt::Write};
+
+use crate::{Number, request::is_identifier};
+
+/// What the lines with the request's defines are called.
+pub(crate) const DEFINES_FILE: &str = "<defines>";
+/// What `#line` calls the lines that check the interface.
+pub(crate) const CHECKS_FILE: &str = "<checks>";
+/// What Oclgrind calls the flat source in a log that ignores `#line`.
+const FLAT_FILE: &str = "input.cl";
+const FORMAT: &str = "lines 1";
 
 /// A program as one text, with includes inlined and defines written in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -14,29 +24,162 @@ pub struct Flat {
 impl Flat {
     /// The same program with values for its run-time defines.
     #[must_use]
-    pub fn define(&self, _values: &[(&str, Number)]) -> Flat {
-        self.clone()
+    pub fn define(&self, values: &[(&str, Number)]) -> Flat {
+        let mut text = String::new();
+        for (name, value) in values {
+            if is_identifier(name) {
+                _ = writeln!(text, "#define {name} {value}");
+            } else {
+                text.push_str("#error the name of a run-time define must be an identifier\n");
+            }
+        }
+        text.push_str(&self.text);
+        let mut lines = self.lines.clone();
+        lines.prepend(values.len() as u32);
+        Flat { text, lines }
     }
 }
 
 /// Maps the positions in a driver's log to the user's files.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct LineMap {}
+pub struct LineMap {
+    pub(crate) files: Vec<String>,
+    /// In the order of the text. Each reaches to the next.
+    pub(crate) spans: Vec<Span>,
+    /// The line of the text that is line 1 of [`CHECKS_FILE`].
+    pub(crate) checks: Option<u32>,
+}
+
+/// Lines of the flat source that follow each other in one file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Span {
+    /// The first line in the flat source.
+    pub start: u32,
+    /// An index into [`LineMap::files`].
+    pub file: u32,
+    pub line: u32,
+    pub failed_check: Option<String>,
+}
+
+/// What `#line` calls the file `name`: never what a driver calls the flat source.
+pub(crate) fn driver_name(name: &str) -> Cow<'_, str> {
+    if name == FLAT_FILE {
+        format!("./{name}").into()
+    } else {
+        name.into()
+    }
+}
 
 impl LineMap {
     /// Finds the place that a driver means by `file` and `line`, whether or not it follows `#line`.
-    pub fn resolve<'a>(&'a self, _file: &'a str, _line: u32) -> Option<Place<'a>> {
-        None
+    ///
+    /// `None` for a place in the driver's own headers.
+    pub fn resolve<'a>(&'a self, file: &'a str, line: u32) -> Option<Place<'a>> {
+        if let Some(file) = self.files.iter().find(|name| driver_name(name) == file) {
+            return Some(Place {
+                file,
+                line,
+                failed_check: None,
+            });
+        }
+        let line = match file {
+            CHECKS_FILE => self.checks?.checked_add(line.checked_sub(1)?)?,
+            "<built-in>" | "<command line>" | "<scratch space>" => return None,
+            _ if file.ends_with(".h") => return None,
+            _ => line,
+        };
+        let span = self.spans[..self.spans.partition_point(|span| span.start <= line)].last()?;
+        let within = if span.failed_check.is_some() {
+            0
+        } else {
+            line - span.start
+        };
+        Some(Place {
+            file: &self.files[span.file as usize],
+            line: span.line.saturating_add(within),
+            failed_check: span.failed_check.as_deref(),
+        })
+    }
+
+    /// Makes room for `count` defines at the start of the text.
+    fn prepend(&mut self, count: u32) {
+        if count == 0 {
+            return;
+        }
+        for start in self
+            .spans
+            .iter_mut()
+            .map(|span| &mut span.start)
+            .chain(&mut self.checks)
+        {
+            *start = start.saturating_add(count);
+        }
+        let file = self.files.len() as u32;
+        self.files.push("<run-time defines>".to_owned());
+        self.spans.insert(
+            0,
+            Span {
+                start: 1,
+                file,
+                line: 1,
+                failed_check: None,
+            },
+        );
     }
 
     /// The map as text, for embedding. Jobs store it, so [`LineMap::decode`] must keep reading it.
     pub fn encode(&self) -> String {
-        String::new()
+        let mut text = format!("{FORMAT}\n");
+        for file in &self.files {
+            _ = writeln!(text, "f {file}");
+        }
+        if let Some(checks) = self.checks {
+            _ = writeln!(text, "c {checks}");
+        }
+        for Span {
+            start,
+            file,
+            line,
+            failed_check,
+        } in &self.spans
+        {
+            _ = match failed_check {
+                Some(message) => writeln!(text, "s {start} {file} {line} {message}"),
+                None => writeln!(text, "s {start} {file} {line}"),
+            };
+        }
+        text
     }
 
     /// Reads what [`LineMap::encode`] wrote; `None` for anything else.
-    pub fn decode(_text: &str) -> Option<Self> {
-        Some(Self {})
+    pub fn decode(text: &str) -> Option<Self> {
+        let mut lines = text.lines();
+        lines.next().filter(|&first| first == FORMAT)?;
+        let mut map = Self::default();
+        for line in lines {
+            match line.split_once(' ')? {
+                ("f", name) => map.files.push(name.to_owned()),
+                ("c", start) => map.checks = Some(start.parse().ok()?),
+                ("s", fields) => {
+                    let mut fields = fields.splitn(4, ' ');
+                    let mut number = || fields.next()?.parse::<u32>().ok();
+                    let (start, file, line) = (number()?, number()?, number()?);
+                    if file as usize >= map.files.len()
+                        || map.spans.last().is_some_and(|last| last.start > start)
+                    {
+                        return None;
+                    }
+                    map.spans.push(Span {
+                        start,
+                        file,
+                        line,
+                        failed_check: fields.next().map(str::to_owned),
+                    });
+                }
+                _ => return None,
+            }
+        }
+        Some(map)
     }
 }
 

@@ -6,13 +6,39 @@
 
 #![forbid(unsafe_code)]
 
+mod builtin;
+mod check;
+mod comment;
 mod diagnostic;
+mod export;
 mod flat;
+mod flatten;
 mod interface;
+mod lexer;
+mod limit;
+mod literal;
 mod number;
+mod options;
+mod parse;
+mod preprocess;
+mod query;
 mod request;
+mod source;
+mod spell;
+mod symbol;
+mod token;
+mod types;
+mod unit;
+mod value;
 
 use std::io;
+
+use self::{
+    preprocess::{Mode, Preprocessor},
+    source::Sources,
+    types::Types,
+    unit::Unit,
+};
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use flat::{Flat, LineMap, Place};
@@ -43,6 +69,18 @@ pub struct Reading {
 }
 
 impl Reading {
+    fn new(mut unit: Unit<'_>, interface: Interface, flat: Flat) -> Self {
+        let diagnostics = unit.diagnostics();
+        let mut inputs = unit.sources.inputs;
+        inputs.sort_by(|a, b| a.path.cmp(&b.path));
+        Self {
+            interface,
+            flat,
+            inputs,
+            diagnostics,
+        }
+    }
+
     /// The diagnostics that make the program unusable.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
@@ -62,11 +100,43 @@ pub struct Input {
 }
 
 /// Reads a program: its interface, and a flat source that makes the driver check that interface.
-pub fn read(_request: &Request, _open: &mut Open<'_>) -> Reading {
-    todo!()
+pub fn read(request: &Request, open: &mut Open<'_>) -> Reading {
+    let mut preprocessor =
+        Preprocessor::run(Unit::new(Sources::new(request, open)), request, Mode::Full);
+    let macros = preprocessor.portable_macros();
+    let Preprocessor { unit, output, .. } = &mut preprocessor;
+    // What a missing header or a broken macro leaves behind is not worth reporting.
+    unit.quiet = unit.errors > 0;
+    let program = parse::parse(unit, output, request, macros);
+    let interface = export::export(unit, &program);
+    let kernels = program.kernels.iter().zip(&interface.kernels);
+    let callable: Vec<_> = kernels
+        .filter_map(|(kernel, view)| view.is_callable().then_some(kernel))
+        .collect();
+    let flat = flatten::flatten(&mut preprocessor, &program.types, &callable);
+    Reading::new(preprocessor.unit, interface, flat)
 }
 
 /// Joins a program into one text without parsing it; [`Reading::interface`] stays empty.
-pub fn flatten(_request: &Request, _open: &mut Open<'_>) -> Reading {
-    todo!()
+pub fn flatten(request: &Request, open: &mut Open<'_>) -> Reading {
+    let mut preprocessor = Preprocessor::run(
+        Unit::new(Sources::new(request, open)),
+        request,
+        Mode::Directives,
+    );
+    let flat = flatten::flatten(&mut preprocessor, &Types::new(), &[]);
+    Reading::new(preprocessor.unit, Interface::default(), flat)
+}
+
+/// The spelling of each token after preprocessing, for comparison with a real compiler.
+#[doc(hidden)]
+pub fn preprocess(request: &Request, open: &mut Open<'_>) -> (Vec<String>, Vec<Diagnostic>) {
+    let Preprocessor {
+        mut unit, output, ..
+    } = Preprocessor::run(Unit::new(Sources::new(request, open)), request, Mode::Full);
+    let spelling = |token: &token::Token| unit.symbols.text(token.sym).to_owned();
+    (
+        output.tokens.iter().map(spelling).collect(),
+        unit.diagnostics(),
+    )
 }

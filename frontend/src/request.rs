@@ -2,7 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::Number;
+use crate::{
+    Number,
+    lexer::{comment_end, line_end, quoted},
+    options,
+};
 
 /// One program, or one variant of it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -29,8 +33,15 @@ impl Request {
     ///
     /// # Errors
     /// A sentence that says which option is malformed, and how to write it.
-    pub fn add_options(&mut self, _text: &str) -> Result<(), String> {
-        todo!()
+    pub fn add_options(&mut self, text: &str) -> Result<(), String> {
+        let mut changed = self.clone();
+        options::add(&mut changed, text)?;
+        *self = changed;
+        Ok(())
+    }
+
+    pub(crate) fn has_option(&self, option: &str) -> bool {
+        self.options.iter().any(|word| word == option)
     }
 
     /// The options for `clBuildProgram`, starting with `-cl-std`.
@@ -57,10 +68,23 @@ impl Define {
     /// # Errors
     /// A sentence that says why this cannot be one `#define`.
     pub fn new(name: &str, value: &str) -> Result<Self, String> {
+        let name = name.trim();
+        if !is_macro_head(name) {
+            return Err(format!(
+                "`{}` is not the name of a macro; write it like `TILE` or `MAX(a, b)`",
+                name.escape_debug()
+            ));
+        }
+        let value = one_line(value).map_err(|why| format!("the value of `{name}` {why}"))?;
         Ok(Self {
             name: name.to_owned(),
-            value: value.to_owned(),
+            value,
         })
+    }
+
+    /// The name without its parameter list.
+    pub fn bare_name(&self) -> &str {
+        self.name.split('(').next().unwrap_or_default()
     }
 
     /// The name, with its parameter list if it has one.
@@ -72,6 +96,68 @@ impl Define {
     pub fn value(&self) -> &str {
         &self.value
     }
+}
+
+pub(crate) fn is_identifier(text: &str) -> bool {
+    let is_part = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    !text.is_empty() && !text.starts_with(char::is_numeric) && text.chars().all(is_part)
+}
+
+/// Whether `text` is a name that can be defined, with or without a parameter list.
+fn is_macro_head(text: &str) -> bool {
+    let (name, list) = text.split_once('(').unwrap_or((text, ")"));
+    let Some(list) = list.strip_suffix(')') else {
+        return false;
+    };
+    let list = list.trim_matches(' ');
+    let named = match list
+        .strip_suffix("...")
+        .map(|rest| rest.trim_end_matches(' '))
+    {
+        Some(rest) if rest.len() > 1 => rest.strip_suffix(',').unwrap_or(rest),
+        Some(rest) => rest,
+        None => list,
+    };
+    let is_list = named.is_empty()
+        || named
+            .split(',')
+            .all(|parameter| is_identifier(parameter.trim_matches(' ')));
+    is_identifier(name) && name != "defined" && is_list
+}
+
+/// A macro's value as one line that ends where it seems to, or what prevents that.
+fn one_line(value: &str) -> Result<String, &'static str> {
+    if value.contains('\0') {
+        return Err("holds a NUL character");
+    }
+    // Trigraphs and splices go first, because they decide where quotes and comments end.
+    let text = crate::source::Text::new(value.replace("\r\n", "\n").replace('\r', "\n") + " ;");
+    let code = text.code().strip_suffix(" ;\n").unwrap_or_default();
+    let (bytes, end) = (code.as_bytes(), code.len());
+    let (mut line, mut at) = (Vec::new(), 0);
+    while at < end {
+        let (next, is_space) = match bytes[at..] {
+            [b'/', b'/', ..] => (line_end(bytes, at, end), true),
+            [b'/', b'*', ..] => (
+                comment_end(bytes, at, end).ok_or("opens a comment that it does not close")?,
+                true,
+            ),
+            [b'"' | b'\'', ..] => match quoted(bytes, at, end) {
+                (crate::token::Kind::Stray, _) => {
+                    return Err("opens a quote that it does not close on the same line");
+                }
+                (_, next) => (next, false),
+            },
+            _ => (at + 1, bytes[at] == b'\n'),
+        };
+        line.extend_from_slice(if is_space { b" " } else { &bytes[at..next] });
+        at = next;
+    }
+    let line = String::from_utf8_lossy(&line).trim().to_owned();
+    if line.ends_with('\\') || crate::source::Text::new(line.clone()).code().trim_end() != line {
+        return Err("ends with a backslash");
+    }
+    Ok(line)
 }
 
 /// Reads `NAME=VALUE`, or `NAME` for the value 1, as `-D` does.

@@ -1,0 +1,449 @@
+//! The lines at the end of the flat source with which a driver checks our reading.
+//!
+//! Each kernel is declared again, which fails if the device defined it with other parameters, and
+//! each struct's layout and member types become the length of an array, which is negative if one
+//! differs.
+//!
+//! A device may compile a kernel out, and its types with it. So the flat source defines a marker
+//! where the kernel is defined, and another in each branch that we skipped and that seems to define
+//! it too. Without a marker the kernel is still declared, but only with types that the device is
+//! sure to have; failing that, with a type that nothing else has. Either is harmless if the kernel
+//! is absent, and an error if it is there and differs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{
+    Access, ImageKind, Scalar, limit,
+    parse::KernelDef,
+    spell::Speller,
+    token::Pos,
+    types::{Length, RecordDef, Shape, Twin, Ty},
+};
+
+const ADVICE: &str = "its declaration depends on the device, as through `#ifdef cl_khr_fp64` or `size_t`; choose with a macro of your own, and list its values in `variants`";
+
+/// Few enough for a driver's stack, and enough that most structs give one error.
+const FACTS_IN_A_LINE: usize = 128;
+
+/// What a type needs of a device: how to test for it, and the extension to enable.
+const FEATURES: [(&str, &str); 6] = [
+    (
+        "(defined(cl_khr_fp64) || defined(cl_amd_fp64) || defined(__opencl_c_fp64))",
+        "cl_khr_fp64",
+    ),
+    ("defined(cl_khr_fp16)", "cl_khr_fp16"),
+    ("defined(__IMAGE_SUPPORT__)", ""),
+    (
+        "(defined(cl_khr_3d_image_writes) || defined(__opencl_c_3d_image_writes) || __OPENCL_C_VERSION__ == 200)",
+        "cl_khr_3d_image_writes",
+    ),
+    (
+        "(defined(__opencl_c_read_write_images) || __OPENCL_C_VERSION__ == 200)",
+        "",
+    ),
+    (
+        "defined(cl_khr_int64_extended_atomics)",
+        "cl_khr_int64_base_atomics cl_khr_int64_extended_atomics",
+    ),
+];
+const DOUBLES: u8 = 1;
+const HALVES: u8 = 2;
+const IMAGES: u8 = 4;
+const VOLUME_WRITES: u8 = 8;
+const READ_WRITE_IMAGES: u8 = 16;
+const WIDE_ATOMICS: u8 = 32;
+
+/// How sure we are that a device has a kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Presence {
+    /// No conditional encloses it.
+    Always,
+    /// The markers say.
+    Marked,
+}
+
+/// A macro that the flat source defines where a kernel is sure to be defined.
+pub(crate) fn sure_marker(kernel: usize) -> String {
+    format!("__clbake_has_{kernel}")
+}
+
+/// A macro that the flat source defines where a kernel seems to be defined.
+pub(crate) fn likely_marker(kernel: usize) -> String {
+    format!("__clbake_may_have_{kernel}")
+}
+
+pub(crate) struct Line {
+    pub text: String,
+    /// For a line that can fail: what that means, and the declaration that it is about.
+    pub failure: Option<(String, Pos)>,
+}
+
+/// The lines that check `kernels`, which the host can all call; `None` if they would be too long.
+pub(crate) fn lines(speller: Speller<'_>, kernels: &[(&KernelDef, Presence)]) -> Option<Vec<Line>> {
+    let mut checks = Checks {
+        speller,
+        lines: Vec::new(),
+        bytes: 0,
+        order: Vec::new(),
+        reached: BTreeMap::new(),
+        always: BTreeSet::new(),
+        features: 0,
+    };
+    for (index, &(kernel, presence)) in kernels.iter().enumerate() {
+        checks.kernel(index, kernel, presence)?;
+    }
+    // Whatever holds a type comes before it, and so has said by then whether it is needed.
+    while let Some(ty) = checks.order.pop() {
+        checks.named_type(ty)?;
+    }
+    // The program may have switched an extension off again.
+    let mut lines = Vec::new();
+    for (_, extensions) in needed(checks.features) {
+        for extension in extensions.split_whitespace() {
+            let texts = [
+                format!("#ifdef {extension}"),
+                format!("#pragma OPENCL EXTENSION {extension} : enable"),
+                "#endif".to_owned(),
+            ];
+            lines.extend(texts.map(|text| Line {
+                text,
+                failure: None,
+            }));
+        }
+    }
+    lines.append(&mut checks.lines);
+    Some(lines)
+}
+
+/// The tags that `kernel` is the first to name. They need a declaration before the program, or
+/// they would be new types in each parameter list.
+pub(crate) fn forward_declarations(speller: Speller<'_>, kernel: &KernelDef) -> Vec<String> {
+    let declaration = |ty| match speller.types.shape(ty) {
+        Shape::Pointer(pointee) if speller.types.names(pointee)?.in_prototype => {
+            Some(speller.base(pointee)? + ";")
+        }
+        _ => None,
+    };
+    kernel
+        .params
+        .iter()
+        .filter_map(|param| declaration(param.ty))
+        .collect()
+}
+
+fn needed(features: u8) -> impl Iterator<Item = (&'static str, &'static str)> {
+    (0..FEATURES.len())
+        .filter(move |bit| features >> bit & 1 != 0)
+        .map(|bit| FEATURES[bit])
+}
+
+/// Identifies a record or an enum.
+type Key = (bool, u32);
+
+struct Checks<'a> {
+    speller: Speller<'a>,
+    lines: Vec<Line>,
+    bytes: usize,
+    /// The named types to check, each after those that it holds.
+    order: Vec<Ty>,
+    /// The records and enums so far, with the features that they need.
+    reached: BTreeMap<Key, u8>,
+    /// Those that every device must have as we read them.
+    always: BTreeSet<Key>,
+    features: u8,
+}
+
+impl Checks<'_> {
+    fn add(&mut self, text: String, failure: Option<(String, Pos)>) -> Option<()> {
+        self.bytes += text.len() + failure.as_ref().map_or(0, |(message, _)| message.len());
+        self.lines.push(Line { text, failure });
+        (self.bytes <= limit::SOURCE_BYTES).then_some(())
+    }
+
+    fn directive(&mut self, text: impl Into<String>) -> Option<()> {
+        self.add(text.into(), None)
+    }
+
+    fn key(&self, ty: Ty) -> Option<Key> {
+        match self.speller.types.shape(ty) {
+            Shape::Record(index) => Some((true, index)),
+            Shape::Enum(index) => Some((false, index)),
+            _ => None,
+        }
+    }
+
+    /// Notes the named types in `ty`, and gives the features that it needs.
+    fn reach(&mut self, ty: Ty) -> u8 {
+        let types = self.speller.types;
+        let ty = types.leaf(ty);
+        let of_scalar = |scalar| match scalar {
+            Scalar::Double => DOUBLES,
+            Scalar::Half => HALVES,
+            _ => 0,
+        };
+        match (types.shape(ty), self.key(ty)) {
+            (Shape::Twin(Twin::Atomic, scalar, _), _) if scalar.size() == 8 => {
+                WIDE_ATOMICS | of_scalar(scalar)
+            }
+            (Shape::Scalar(scalar) | Shape::Vector(scalar, _) | Shape::Twin(_, scalar, _), _) => {
+                of_scalar(scalar)
+            }
+            (Shape::Image(kind, _), _) => match ty.access {
+                Some(Access::ReadWrite) => IMAGES | READ_WRITE_IMAGES,
+                Some(Access::WriteOnly) if kind == ImageKind::Image3d => IMAGES | VOLUME_WRITES,
+                _ => IMAGES,
+            },
+            (Shape::Sampler, _) => IMAGES,
+            (_, Some(key)) if self.reached.contains_key(&key) => self.reached[&key],
+            (shape, Some(key)) => {
+                let mut features = 0;
+                if let Shape::Record(index) = shape {
+                    for member in &types.records[index as usize].members {
+                        features |= self.reach(member.ty);
+                    }
+                }
+                self.reached.insert(key, features);
+                if types.layout(ty).is_some() && self.speller.base(ty).is_some() {
+                    self.order.push(ty);
+                }
+                features
+            }
+            _ => 0,
+        }
+    }
+
+    /// Makes the check of `ty` count wherever the current line does.
+    fn need(&mut self, ty: Ty, always: bool) -> Option<()> {
+        match self.key(ty) {
+            Some(key) if always => _ = self.always.insert(key),
+            Some(key) => self.directive(format!("#define {}", need_marker(key)))?,
+            None => {}
+        }
+        Some(())
+    }
+
+    fn kernel(&mut self, index: usize, kernel: &KernelDef, presence: Presence) -> Option<()> {
+        let types = self.speller.types;
+        let name = self.speller.symbols.text(kernel.name.sym);
+        let (mut features, mut has_names) = (0, false);
+        let (mut spellings, mut named, mut sizes) = (Vec::new(), Vec::new(), BTreeSet::new());
+        for param in &kernel.params {
+            let (held, is_pointer) = match types.shape(param.ty) {
+                Shape::Pointer(pointee) => (types.leaf(pointee), true),
+                _ => (param.ty, false),
+            };
+            let spelling = self.speller.exact(param.ty)?;
+            self.bytes += spelling.len();
+            if self.bytes > limit::SOURCE_BYTES {
+                return None;
+            }
+            spellings.push(spelling);
+            match types.shape(held) {
+                // A pointer to `half` needs no extension.
+                Shape::Scalar(Scalar::Half) if is_pointer => {}
+                Shape::Record(_) | Shape::Enum(_) => {
+                    has_names = true;
+                    features |= self.reach(held);
+                    named.extend(types.layout(held).map(|_| held));
+                }
+                Shape::Pointer(_) => {
+                    has_names = true;
+                    sizes.insert("sizeof(size_t) == 8".to_owned());
+                }
+                Shape::Twin(_, scalar, _) => {
+                    features |= self.reach(held);
+                    sizes.insert(format!(
+                        "sizeof({}) == {}",
+                        self.speller.base(held)?,
+                        scalar.size()
+                    ));
+                }
+                _ => features |= self.reach(held),
+            }
+        }
+        self.features |= features;
+        let message = format!(
+            "this device sees other parameters for the kernel `{name}` than the host was compiled for: {ADVICE}"
+        );
+        let failure = Some((message, kernel.name.pos));
+        if presence == Presence::Marked {
+            let mut tests: Vec<_> = needed(features).map(|(test, _)| test.to_owned()).collect();
+            tests.extend(
+                (has_names || !sizes.is_empty())
+                    .then(|| format!("defined({})", likely_marker(index))),
+            );
+            let spellable = if tests.is_empty() {
+                "1".to_owned()
+            } else {
+                tests.join(" && ")
+            };
+            self.directive(format!(
+                "#if defined({}) || ({spellable})",
+                sure_marker(index)
+            ))?;
+        }
+        let mut text = format!(
+            "__kernel void {name}({});",
+            if spellings.is_empty() {
+                "void".to_owned()
+            } else {
+                spellings.join(", ")
+            }
+        );
+        if !sizes.is_empty() {
+            text += &assertion(&format!("__clbake_sizes_{index}"), &Vec::from_iter(sizes));
+        }
+        self.add(text, failure.clone())?;
+        for ty in named {
+            self.need(ty, presence == Presence::Always)?;
+        }
+        if presence == Presence::Marked {
+            self.directive("#else")?;
+            self.add(format!("struct __clbake_absent; __kernel void {name}(__global struct __clbake_absent *);"), failure)?;
+            self.directive("#endif")?;
+        }
+        Some(())
+    }
+
+    fn named_type(&mut self, ty: Ty) -> Option<()> {
+        let types = self.speller.types;
+        let (key, names, spelling) = (self.key(ty)?, types.names(ty)?, self.speller.base(ty)?);
+        let always = self.always.contains(&key);
+        if !always {
+            self.directive(format!("#ifdef {}", need_marker(key)))?;
+        }
+        let mut facts = Facts {
+            speller: self.speller,
+            root: &spelling,
+            all: Vec::new(),
+            bytes: 0,
+            held: Vec::new(),
+            unnamed: BTreeMap::new(),
+        };
+        let mut plain = ty;
+        plain.aligned = names
+            .typedef
+            .filter(|_| names.tag.is_none())
+            .and_then(|(_, alias)| types.names(alias).and(alias.aligned));
+        let layout = types.layout(plain)?;
+        facts.add(format!("sizeof({spelling}) == {}", layout.size))?;
+        facts.add(format!("__alignof__({spelling}) == {}", layout.align))?;
+        match types.shape(ty) {
+            Shape::Record(index) => facts.members(&types.records[index as usize], "", 0)?,
+            Shape::Enum(index) => {
+                for &(name, value) in &types.enums[index as usize].constants {
+                    let value = i64::try_from(value)
+                        .map_or(crate::Number::U64(value as u64), crate::Number::I64);
+                    facts.add(format!("{} == {value}", self.speller.symbols.text(name)))?;
+                }
+            }
+            _ => {}
+        }
+        let Facts { all, held, .. } = facts;
+        let message = format!(
+            "this device sees another `{}` than the host was compiled for: {ADVICE}",
+            self.speller.name(ty)?
+        );
+        for (index, facts) in all.chunks(FACTS_IN_A_LINE).enumerate() {
+            self.add(
+                assertion(&format!("{}_{index}", need_marker(key)), facts),
+                Some((message.clone(), names.pos)),
+            )?;
+        }
+        for ty in held {
+            self.need(ty, always)?;
+        }
+        if always {
+            Some(())
+        } else {
+            self.directive("#endif")
+        }
+    }
+}
+
+/// A declaration of `name` that is an error unless all of `facts` hold.
+fn assertion(name: &str, facts: &[String]) -> String {
+    // Clang warns of `&&` between constants, and `-Werror` may be among the options.
+    format!("typedef char {name}[(({})) ? 1 : -1];", facts.join(") & ("))
+}
+
+fn need_marker((is_record, index): Key) -> String {
+    format!(
+        "__clbake_{}_{index}",
+        if is_record { "struct" } else { "enum" }
+    )
+}
+
+/// The conditions that hold for the members of one named record.
+struct Facts<'f> {
+    speller: Speller<'f>,
+    root: &'f str,
+    all: Vec<String>,
+    bytes: usize,
+    /// The named types among the members, which have checks of their own.
+    held: Vec<Ty>,
+    /// The unnamed records so far, each with an expression of its type.
+    unnamed: BTreeMap<u32, String>,
+}
+
+impl Facts<'_> {
+    fn add(&mut self, fact: String) -> Option<()> {
+        self.bytes += fact.len();
+        self.all.push(fact);
+        (self.bytes <= limit::SOURCE_BYTES).then_some(())
+    }
+
+    /// Adds the members of `record`, which lies at `base` and is reached through `prefix`.
+    fn members(&mut self, record: &RecordDef, prefix: &str, base: u64) -> Option<()> {
+        let (types, root) = (self.speller.types, self.root);
+        for member in &record.members {
+            let offset = base + member.offset;
+            let Some(name) = member.name else {
+                if let Shape::Record(index) = types.shape(member.ty) {
+                    self.members(&types.records[index as usize], prefix, offset)?;
+                }
+                continue;
+            };
+            let mut path = format!("{prefix}{}", self.speller.symbols.text(name));
+            self.add(format!("__builtin_offsetof({root}, {path}) == {offset}"))?;
+            let mut ty = member.ty;
+            loop {
+                let shape = types.shape(ty);
+                if !matches!(shape, Shape::Array(_, Length::Open)) {
+                    self.add(format!(
+                        "sizeof((({root}*)0)->{path}) == {}",
+                        types.layout(ty)?.size
+                    ))?;
+                }
+                let Shape::Array(element, _) = shape else {
+                    break;
+                };
+                path.push_str("[0]");
+                ty = element;
+            }
+            self.leaf(ty, &path, offset)?;
+        }
+        Some(())
+    }
+
+    fn leaf(&mut self, ty: Ty, path: &str, offset: u64) -> Option<()> {
+        let types = self.speller.types;
+        let own = format!("__typeof__((({}*)0)->{path})", self.root);
+        let expected = match (self.speller.base(ty), types.shape(ty)) {
+            (Some(spelling), _) => {
+                self.held.extend(types.names(ty).map(|_| ty));
+                spelling
+            }
+            (None, Shape::Record(index)) if self.unnamed.contains_key(&index) => {
+                self.unnamed[&index].clone()
+            }
+            (None, Shape::Record(index)) => {
+                self.unnamed.insert(index, own);
+                return self.members(&types.records[index as usize], &format!("{path}."), offset);
+            }
+            // The size is all that the host knows of a pointer or an unnamed enum.
+            (None, _) => return Some(()),
+        };
+        self.add(format!("__builtin_types_compatible_p({own}, {expected})"))
+    }
+}

@@ -1,0 +1,341 @@
+//! Declarations, initialisers and function definitions (C99 6.7 and 6.9).
+
+use super::{
+    KernelDef, Parsed, Parser, Place,
+    declarator::{Declarator, Naming},
+    operand::Operand,
+    scope::Meaning,
+    specifiers::Specifiers,
+};
+use crate::{
+    AddressSpace, Check,
+    symbol::sym,
+    token::{Dep, Kind, Pos, Token},
+    types::{Length, Shape, Ty},
+    unit::Problem,
+    value,
+};
+
+/// What a definition inherits from earlier declarations of its function.
+#[derive(Clone, Copy)]
+pub(super) struct Prototype {
+    first: Pos,
+    is_kernel: bool,
+    work_group: Option<[u32; 3]>,
+    dep: Dep,
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn translation_unit(&mut self) {
+        while !self.token.is_end() && !self.unit.stopped {
+            self.reset();
+            self.lost &= !self.token.is(sym::KERNEL);
+            if self.external_declaration().is_err() {
+                self.scopes.return_to_file();
+                self.recover(self.declaration_start);
+            }
+        }
+    }
+
+    fn external_declaration(&mut self) -> Parsed {
+        if self.eat(sym::SEMICOLON) || self.static_assertion()? || self.assembly()? {
+            return Ok(());
+        }
+        self.declaration()
+    }
+
+    pub(super) fn static_assertion(&mut self) -> Parsed<bool> {
+        let found = self.eat(sym::STATIC_ASSERT);
+        if found {
+            let dep = self.dep;
+            self.skip_brackets()?;
+            self.expect(sym::SEMICOLON)?;
+            self.dep = dep;
+        }
+        Ok(found)
+    }
+
+    /// A declaration with its `;` or, at file scope, a function definition.
+    pub(super) fn declaration(&mut self) -> Parsed {
+        let start = self.at;
+        let specifiers = self.specifiers()?;
+        if self.eat(sym::SEMICOLON) {
+            return Ok(());
+        }
+        if self.token.sym.is_specifier() {
+            return Err(self.missing(sym::SEMICOLON));
+        }
+        let shared = self.dep;
+        loop {
+            self.dep = shared;
+            let declarator = self.declarator(&specifiers, Naming::Required)?;
+            let Some(name) = declarator.name else {
+                return Err(self.expected("a name"));
+            };
+            if specifiers.is_typedef {
+                self.typedef(name, &declarator, start);
+            } else if declarator.params.is_none() {
+                self.variable(name, declarator.ty, start)?;
+            } else if self.function(name, &specifiers, declarator, start)? {
+                return Ok(());
+            }
+            if !self.eat(sym::COMMA) {
+                return self.expect(sym::SEMICOLON);
+            }
+        }
+    }
+
+    fn typedef(&mut self, name: Token, declarator: &Declarator, start: usize) {
+        let packing = declarator.attributes.packing;
+        let mut ty = if packing.unknown {
+            Ty::UNKNOWN
+        } else {
+            declarator.ty
+        };
+        ty.aligned = packing
+            .aligned
+            .map(|aligned| aligned.ilog2() as u8)
+            .or(ty.aligned);
+        let dep = self.dep.or(self.rival(name, start));
+        self.scopes.bind(name.sym, Meaning::Type(ty), dep);
+        if self.place != Place::File {
+            return;
+        }
+        let types = &mut self.program.types;
+        let (target, is_direct) = match types.shape(ty) {
+            Shape::Pointer(pointee) => (pointee, false),
+            _ => (ty, true),
+        };
+        let Some(&names) = types.names(target) else {
+            return;
+        };
+        let is_better = match names.typedef {
+            Some((_, earlier)) => is_direct && types.names(earlier).is_none(),
+            None => is_direct || names.tag.is_none(),
+        };
+        if is_better && let Some(names) = types.names_mut(target) {
+            names.typedef = Some((name.sym, ty));
+        }
+    }
+
+    fn variable(&mut self, name: Token, mut ty: Ty, start: usize) -> Parsed {
+        self.scopes
+            .bind(name.sym, Meaning::Value(Operand::typed(ty)), self.dep);
+        if !self.eat(sym::ASSIGN) {
+            return Ok(());
+        }
+        if !self.evaluating {
+            return self.initializer();
+        }
+        let mut value = None;
+        if self.token.is(sym::L_BRACE) {
+            self.evaluating = false;
+            let count = self.braced_initializer()?;
+            self.evaluating = true;
+            if let Shape::Array(element, Length::Open) = self.program.types.shape(ty) {
+                // Without inner braces, several values may make one element.
+                let is_scalar = matches!(self.program.types.shape(element), Shape::Scalar(_));
+                let count = count.filter(|count| is_scalar || count.all_braced);
+                ty = self.program.types.add(Shape::Array(
+                    element,
+                    count.map_or(Length::Unknown, |count| Length::Known(count.values)),
+                ));
+            }
+        } else {
+            let operand = self.binary(value::ASSIGNMENT)?;
+            match self.program.types.shape(ty) {
+                Shape::Array(_, Length::Open) => ty = operand.ty,
+                // Clang folds such a variable wherever C asks for a constant.
+                _ if ty.is_const || ty.space == Some(AddressSpace::Constant) => {
+                    value = self.cast(operand, ty).value
+                }
+                _ => {}
+            }
+        }
+        let dep = self.dep.or(self.rival(name, start));
+        self.scopes
+            .bind(name.sym, Meaning::Value(Operand { ty, value }), dep);
+        Ok(())
+    }
+
+    fn initializer(&mut self) -> Parsed {
+        if self.token.is(sym::L_BRACE) {
+            self.braced_initializer()?;
+        } else {
+            self.binary(value::ASSIGNMENT)?;
+        }
+        Ok(())
+    }
+
+    /// Parses `{ ... }`, and counts its values unless some have designators.
+    pub(super) fn braced_initializer(&mut self) -> Parsed<Option<Count>> {
+        let (mut count, mut designated) = (
+            Count {
+                values: 0,
+                all_braced: true,
+            },
+            false,
+        );
+        self.open(sym::L_BRACE)?;
+        while self.token.sym.0 != sym::R_BRACE.0 {
+            count.values += 1;
+            count.all_braced &= self.token.sym.0 == sym::L_BRACE.0;
+            if matches!(self.token.kind, Kind::Number) && self.peek(1).is(sym::COMMA) {
+                // Tables of millions of numbers are common enough to have their own path.
+                self.bump();
+            } else {
+                designated |= self.designation()? || self.token.kind == Kind::String;
+                self.initializer()?;
+            }
+            if !self.eat(sym::COMMA) && !self.token.is(sym::R_BRACE) {
+                return Err(self.expected("`,` or `}`"));
+            }
+        }
+        self.close(sym::R_BRACE)?;
+        Ok((!designated).then_some(count))
+    }
+
+    /// Consumes `.x[1] =` or GNU's `x:`, and says whether there was one.
+    fn designation(&mut self) -> Parsed<bool> {
+        let start = self.at;
+        if self.token.is_identifier() && self.peek(1).is(sym::COLON) {
+            self.seek(start + 2);
+            return Ok(true);
+        }
+        loop {
+            if self.eat(sym::DOT) {
+                self.identifier()?;
+            } else if self.token.is(sym::L_BRACKET) {
+                self.open(sym::L_BRACKET)?;
+                self.range()?;
+                self.close(sym::R_BRACKET)?;
+            } else {
+                break;
+            }
+        }
+        let found = self.at > start;
+        if found {
+            self.eat(sym::ASSIGN);
+        }
+        Ok(found)
+    }
+
+    /// Declares a function, and says whether a body followed.
+    fn function(
+        &mut self,
+        name: Token,
+        specifiers: &Specifiers,
+        declarator: Declarator,
+        start: usize,
+    ) -> Parsed<bool> {
+        self.scopes
+            .bind(name.sym, Meaning::Value(Operand::UNKNOWN), Dep::NONE);
+        let has_body = self.token.is(sym::L_BRACE);
+        if self.place != Place::File {
+            return if has_body {
+                Err(self.unclosed(start))
+            } else {
+                Ok(false)
+            };
+        }
+        let first = self.tokens[start].pos;
+        let earlier = self.prototypes.get(&name.sym).copied();
+        let this = Prototype {
+            first,
+            is_kernel: specifiers.is_kernel || earlier.is_some_and(|earlier| earlier.is_kernel),
+            work_group: declarator
+                .attributes
+                .work_group
+                .or(earlier.and_then(|earlier| earlier.work_group)),
+            dep: self
+                .dep
+                .or(earlier.map_or(Dep::NONE, |earlier| earlier.dep)),
+        };
+        if !has_body {
+            self.prototypes.insert(name.sym, this);
+            return Ok(false);
+        }
+        self.lost = false;
+        let params = declarator.params.unwrap_or_default();
+        let rival = if this.is_kernel {
+            self.rival(name, start)
+        } else {
+            Dep::NONE
+        };
+        // A kernel that needs a run-time define to exist would have a handle only for some values.
+        let region = Some(self.region(self.at - 1)).filter(|region| region.is_runtime());
+        let seam = if self.token.has(Token::SEAM) && !self.region(self.at - 1).is_some() {
+            self.token.dep
+        } else {
+            Dep::NONE
+        };
+        let scope = self.scopes.enter();
+        for param in &params {
+            if let Some(name) = param.name {
+                self.scopes
+                    .bind(name, Meaning::Value(Operand::UNKNOWN), Dep::NONE);
+            }
+        }
+        if this.is_kernel {
+            self.add_kernel(KernelDef {
+                name,
+                first,
+                prototype: earlier.map(|earlier| earlier.first),
+                params,
+                work_group: this.work_group.map(|sizes| sizes.map(u64::from)),
+                dep: this.dep.or(rival).or(seam).or(region.unwrap_or_default()),
+            });
+        }
+        let open = self.at;
+        (self.place, self.evaluating, self.unsure) = (Place::Body, false, false);
+        let body = if self.check == Check::Bodies {
+            self.block()
+        } else {
+            self.skip_brackets()
+        };
+        self.scopes.leave(scope);
+        if body.is_err() {
+            self.recover(open);
+        }
+        Ok(true)
+    }
+
+    fn add_kernel(&mut self, mut kernel: KernelDef) {
+        let name = self.unit.quote(kernel.name.sym);
+        if let link @ 1.. = self.defined_kernels.get(kernel.name.sym) {
+            let (file, line) = self
+                .unit
+                .sources
+                .file_and_line(self.program.kernels[link as usize - 1].name.pos);
+            let problem = Problem::error(
+                kernel.name.pos,
+                format!("the kernel {name} is defined twice"),
+            );
+            return self
+                .unit
+                .report(problem.note(format!("the first definition is at {file}:{line}")));
+        }
+        // A name that was reported in it has said enough.
+        if kernel
+            .work_group
+            .take_if(|sizes| sizes.contains(&0))
+            .is_some()
+            && self.unit.errors == 0
+        {
+            let message = format!(
+                "the `reqd_work_group_size` of {name} must be three positive integer constants"
+            );
+            self.unit.report(Problem::error(kernel.name.pos, message));
+        }
+        self.defined_kernels
+            .set(kernel.name.sym, self.program.kernels.len() as u32 + 1);
+        self.program.kernels.push(kernel);
+    }
+}
+
+/// How many values a braced initialiser has.
+#[derive(Clone, Copy)]
+pub(super) struct Count {
+    values: u64,
+    all_braced: bool,
+}

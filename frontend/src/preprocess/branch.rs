@@ -1,0 +1,152 @@
+//! Conditional inclusion (C99 6.10.1): choosing a branch, and skipping the others.
+
+use super::{Line, Preprocessor};
+use crate::{
+    source::Verb,
+    token::{Dep, Pos},
+    unit::Problem,
+};
+
+/// An open conditional.
+pub(super) struct Group {
+    pub pos: Pos,
+    /// What the current branch depends on, with the branches around it.
+    pub dep: Dep,
+    /// The innermost branch, this or one around it, that some builds do not take.
+    pub uncertain: Option<BranchId>,
+    /// What the group's own conditions so far depend on.
+    own: Dep,
+    taken: bool,
+    /// Whether every build takes one of the branches so far.
+    decided: bool,
+    has_else: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct BranchId {
+    /// The group's index among the open ones.
+    pub depth: usize,
+    serial: u32,
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn branch_dep(&self) -> Dep {
+        self.groups.last().map_or(Dep::NONE, |group| group.dep)
+    }
+
+    pub(super) fn open_group(&mut self, line: &Line) {
+        self.groups.push(Group {
+            pos: line.pos(),
+            dep: self.branch_dep(),
+            uncertain: self.groups.last().and_then(|outer| outer.uncertain),
+            own: Dep::NONE,
+            taken: false,
+            decided: false,
+            has_else: false,
+        });
+        self.choose(line.clone());
+    }
+
+    /// Handles the `#elif`, `#else` or `#endif` that ends a branch which was taken.
+    pub(super) fn end_branch(&mut self, line: &Line) {
+        if self
+            .frames
+            .last()
+            .is_some_and(|frame| frame.outer_groups == self.groups.len())
+        {
+            let word = self.unit.sources.token_at(line.pos());
+            let problem = Problem::error(line.pos(), format!("this `#{word}` has no `#if`"));
+            return self.unit.report(problem);
+        }
+        self.choose(line.clone());
+    }
+
+    /// Goes from branch to branch of the innermost group until one is taken or the group ends.
+    fn choose(&mut self, mut line: Line) {
+        let depth = self.groups.len() - 1;
+        while line.directive.verb != Verb::Endif {
+            if self.groups[depth].has_else {
+                self.unit.report(Problem::error(
+                    line.pos(),
+                    "this branch comes after the `#else`",
+                ));
+            }
+            let (truth, dep) = match &self.groups[depth] {
+                group if group.decided => (false, Dep::NONE),
+                group if group.taken => (false, group.own),
+                _ => self.test(&line),
+            };
+            let group = &mut self.groups[depth];
+            group.has_else |= line.directive.verb == Verb::Else;
+            group.own = group.own.or(dep);
+            if truth {
+                (group.taken, group.decided) = (true, !dep.is_some());
+                return self.take_branch(depth);
+            }
+            match self.skip_branch(dep) {
+                Some(next) => line = next,
+                None => return,
+            }
+        }
+        if let Some(group) = self.groups.pop() {
+            self.cross_boundary(group.own);
+        }
+    }
+
+    fn take_branch(&mut self, depth: usize) {
+        let group = &mut self.groups[depth];
+        let own = group.own;
+        if own.is_some() {
+            self.branches += 1;
+            group.dep = own.or(group.dep);
+            group.uncertain = Some(BranchId {
+                depth,
+                serial: self.branches,
+            });
+        }
+        self.cross_boundary(own);
+    }
+
+    fn cross_boundary(&mut self, dep: Dep) {
+        if dep.is_some() {
+            self.expansion.seam = self.expansion.seam.or(dep);
+            self.output
+                .regions
+                .push((self.output.tokens.len(), self.branch_dep()));
+        }
+    }
+
+    /// Skips to the directive that ends the branch. `dep` is set if other builds may take it.
+    fn skip_branch(&mut self, dep: Dep) -> Option<Line> {
+        let mut depth = 0_usize;
+        while !self.unit.stopped {
+            let frame = self.frames.last()?;
+            let (file, cursor) = (frame.file.clone(), frame.cursor);
+            if dep.is_some() {
+                self.output.untaken.add(&file, cursor.at, cursor.end, dep);
+            }
+            let Some(directive) = self.pass_directive() else {
+                let joined = self.frames.len() == 1 && !self.queue.is_empty();
+                self.leave();
+                if joined {
+                    continue;
+                }
+                break;
+            };
+            if directive.verb.opens() {
+                depth += 1;
+            } else if depth == 0 && (directive.verb.continues() || directive.verb == Verb::Endif) {
+                return Some(Line {
+                    file,
+                    base: cursor.base,
+                    directive,
+                });
+            } else if directive.verb == Verb::Endif {
+                depth -= 1;
+            } else if dep.is_some() {
+                self.note_untaken(&file, directive, dep);
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,120 @@
+//! The names, sizes and alignments of an interface's types.
+
+use crate::{AddressSpace, ImageKind, Interface, ParamKind, RecordKind, Type};
+
+impl Interface {
+    /// The type as OpenCL C spells it, such as `float4`, `Ray` or `uchar[4][2]`.
+    ///
+    /// A record without a name is `struct` or `union`.
+    pub fn type_name(&self, ty: &Type) -> String {
+        let (element, lengths) = self.name_parts(ty);
+        element + &lengths
+    }
+
+    /// A parameter's type with typedefs resolved and no qualifiers, such as `float*`.
+    pub fn param_type_name(&self, kind: &ParamKind) -> String {
+        match kind {
+            ParamKind::Value(ty) => self.type_name(ty),
+            ParamKind::Pointer { pointee: None, .. } => "void*".to_owned(),
+            ParamKind::Pointer {
+                pointee: Some(ty), ..
+            } => match self.name_parts(ty) {
+                (element, lengths) if lengths.is_empty() => format!("{element}*"),
+                (element, lengths) => format!("{element}(*){lengths}"),
+            },
+            ParamKind::Image(kind, _) => kind.name().to_owned(),
+            ParamKind::Sampler => "sampler_t".to_owned(),
+            ParamKind::Unsupported { spelling, .. } => spelling.clone(),
+        }
+    }
+
+    /// The size in bytes.
+    pub fn size_of(&self, ty: &Type) -> u64 {
+        match ty {
+            Type::Scalar(scalar) => scalar.size(),
+            Type::Bool => 1,
+            Type::Vector(scalar, width) => scalar.size() * u64::from(width.next_power_of_two()),
+            Type::Array(element, length) => self.size_of(element).saturating_mul(*length),
+            Type::Record(index) => self.records[*index].size,
+            Type::Enum(index) => self.enums[*index].repr.size(),
+        }
+    }
+
+    /// The alignment in bytes. A member of a packed record may lie at an offset that has less.
+    pub fn align_of(&self, ty: &Type) -> u64 {
+        match ty {
+            Type::Array(element, _) => self.align_of(element),
+            Type::Record(index) => self.records[*index].align,
+            _ => self.size_of(ty),
+        }
+    }
+
+    /// The name of the innermost element, and the lengths in brackets.
+    fn name_parts(&self, mut ty: &Type) -> (String, String) {
+        let mut lengths = String::new();
+        let element = loop {
+            match ty {
+                Type::Array(element, length) => {
+                    lengths += &format!("[{length}]");
+                    ty = element;
+                }
+                Type::Scalar(scalar) => break scalar.name().to_owned(),
+                Type::Bool => break "bool".to_owned(),
+                Type::Vector(scalar, width) => break format!("{}{width}", scalar.name()),
+                Type::Enum(index) => break self.enums[*index].name.clone(),
+                Type::Record(index) => {
+                    let record = &self.records[*index];
+                    let keyword = if record.kind == RecordKind::Union {
+                        "union"
+                    } else {
+                        "struct"
+                    };
+                    break record.name.as_deref().unwrap_or(keyword).to_owned();
+                }
+            }
+        };
+        (element, lengths)
+    }
+}
+
+impl ParamKind {
+    /// The address space that OpenCL reports for the parameter: global for an image.
+    pub fn address_space(&self) -> AddressSpace {
+        match self {
+            Self::Value(_) | Self::Sampler => AddressSpace::Private,
+            Self::Image(..) => AddressSpace::Global,
+            Self::Pointer { space, .. } | Self::Unsupported { space, .. } => *space,
+        }
+    }
+
+    /// Whether it points to elements that the kernel cannot write.
+    pub fn is_const(&self) -> bool {
+        matches!(self, Self::Pointer { is_const: true, .. })
+    }
+}
+
+impl AddressSpace {
+    /// The keyword in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Private => "private",
+            Self::Global => "global",
+            Self::Constant => "constant",
+            Self::Local => "local",
+        }
+    }
+}
+
+impl ImageKind {
+    /// The name in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Image1d => "image1d_t",
+            Self::Image1dArray => "image1d_array_t",
+            Self::Image1dBuffer => "image1d_buffer_t",
+            Self::Image2d => "image2d_t",
+            Self::Image2dArray => "image2d_array_t",
+            Self::Image3d => "image3d_t",
+        }
+    }
+}

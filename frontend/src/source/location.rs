@@ -1,0 +1,101 @@
+//! Turns positions into what a reader knows: file, line, column and snippet.
+
+use std::rc::Rc;
+
+use super::{Inclusion, Sources};
+use crate::{Location, lexer, token::Pos};
+
+/// How many bytes of a long line are shown on either side of the problem.
+const CONTEXT: usize = 100;
+/// How many links of a long include chain are shown.
+const LINKS: usize = 8;
+
+impl Inclusion {
+    /// The line of a written offset after `#line`, and the file's name if `#line` gave it one.
+    pub fn presumed(&self, offset: usize, written_offset: usize) -> (Option<&Rc<str>>, u32) {
+        let text = &self.file.text;
+        let line = text.line_at(written_offset);
+        match self
+            .renumberings
+            .partition_point(|change| change.offset <= offset)
+        {
+            0 => (None, line),
+            count => {
+                let change = &self.renumberings[count - 1];
+                let first = text.line_at(text.written_start(change.offset));
+                (change.name.as_ref(), change.line + (line - first))
+            }
+        }
+    }
+}
+
+impl Sources<'_> {
+    pub fn file_and_line(&self, pos: Pos) -> (&str, u32) {
+        let (inclusion, offset) = self.split(pos);
+        let (name, line) = inclusion.presumed(offset, inclusion.file.text.written_offset(offset));
+        (name.map_or(&inclusion.file.path, |name| name), line)
+    }
+
+    /// The source text of the token at `pos`.
+    pub fn token_at(&self, pos: Pos) -> &str {
+        let (inclusion, offset) = self.split(pos);
+        let code = inclusion.file.text.code();
+        match code.as_bytes().get(offset) {
+            None | Some(b' ' | b'\t' | b'\n') => "",
+            Some(_) => {
+                let end = lexer::scan(code.as_bytes(), offset, code.len()).1;
+                code.get(offset..end).unwrap_or_default()
+            }
+        }
+    }
+
+    pub fn location(&self, pos: Pos) -> Location {
+        let (inclusion, offset) = self.split(pos);
+        let text = &inclusion.file.text;
+        let written = text.written_offset(offset).min(text.written().len() - 1);
+        let (whole, line_start) = text.line(text.line_at(written));
+        let floor = |at: usize| {
+            let at = at.min(whole.len());
+            (0..=at)
+                .rfind(|&at| whole.is_char_boundary(at))
+                .unwrap_or(0)
+        };
+        let start = floor(written - line_start);
+        let end = floor(start + self.token_at(pos).len().min(CONTEXT));
+        let (from, to) = (floor(start.saturating_sub(CONTEXT)), floor(end + CONTEXT));
+        let (file, line) = self.file_and_line(pos);
+        Location {
+            file: file.to_owned(),
+            line,
+            column: whole[..start].chars().count() as u32 + 1,
+            snippet: whole[from..to].to_owned(),
+            highlight: start - from..end - from,
+        }
+    }
+
+    /// The `#include`s that lead to `pos`, innermost first.
+    fn ancestors(&self, pos: Pos) -> impl Iterator<Item = Pos> {
+        std::iter::successors(Some(pos), |&pos| self.split(pos).0.parent).skip(1)
+    }
+
+    pub fn include_chain(&self, pos: Pos) -> Vec<String> {
+        let link = |pos| {
+            let (file, line) = self.file_and_line(pos);
+            format!("included from {file}:{line}")
+        };
+        let mut notes: Vec<_> = self.ancestors(pos).map(link).collect();
+        if notes.len() > LINKS {
+            let hidden = LINKS - 2..notes.len() - 1;
+            let note = format!("included through {} more files", hidden.len());
+            notes.splice(hidden, [note]);
+        }
+        notes
+    }
+
+    /// A key that sorts positions in the order in which the preprocessor passed them.
+    pub fn order(&self, pos: Pos) -> Vec<Pos> {
+        let mut key: Vec<_> = [pos].into_iter().chain(self.ancestors(pos)).collect();
+        key.reverse();
+        key
+    }
+}

@@ -1,0 +1,259 @@
+//! The files of a program: finding and loading them, and giving every byte a position.
+
+mod literal;
+mod location;
+mod outline;
+pub(crate) mod path;
+mod text;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::{self, Read},
+    rc::Rc,
+};
+
+pub(crate) use outline::{Directive, Outline, Verb};
+pub(crate) use text::Text;
+
+use crate::{
+    Input, Open, Request,
+    limit::{self, Limit},
+    token::Pos,
+};
+
+pub(crate) struct File {
+    pub id: usize,
+    /// The `id` of the first file that is this one, perhaps under another path.
+    pub identity: usize,
+    pub path: String,
+    /// What the flat source calls it: unique, and never absolute.
+    pub name: Rc<str>,
+    pub text: Text,
+    pub outline: Outline,
+}
+
+/// One pass of the preprocessor through a file.
+pub(crate) struct Inclusion {
+    pub file: Rc<File>,
+    pub base: Pos,
+    /// The `#include` that led here.
+    pub parent: Option<Pos>,
+    pub renumberings: Vec<Renumbering>,
+}
+
+/// The effect of a `#line`.
+pub(crate) struct Renumbering {
+    /// The offset of the first line that it applies to.
+    pub offset: usize,
+    pub line: u32,
+    pub name: Option<Rc<str>>,
+}
+
+/// The operand of an `#include`.
+#[derive(Debug, Clone)]
+pub(crate) struct Header {
+    pub name: String,
+    pub angled: bool,
+    /// Whether this is `#include_next`.
+    pub next: bool,
+}
+
+impl Header {
+    /// Reads `"name"` or `<name>` from the start of `text`, and says how many bytes that took.
+    pub fn parse(text: &str, next: bool) -> Option<(Self, usize)> {
+        let angled = text.starts_with('<');
+        let rest = text.strip_prefix(['<', '"'])?;
+        let length = rest.find([if angled { '>' } else { '"' }, '\n'])?;
+        let name = rest[..length].to_owned();
+        let closed = !rest[length..].starts_with('\n');
+        (closed && length > 0).then_some((Self { name, angled, next }, length + 2))
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Failure {
+    Missing,
+    /// The path, and why it cannot be read.
+    Unreadable(String, String),
+    Exceeds(Limit),
+}
+
+pub(crate) struct Sources<'a> {
+    open: &'a mut Open<'a>,
+    request: &'a Request,
+    loaded: BTreeMap<String, Result<Rc<File>, Failure>>,
+    /// The files with `#pragma once`, by the last part of their path.
+    once_files: BTreeMap<String, Vec<Rc<File>>>,
+    names: BTreeSet<Rc<str>>,
+    pub inputs: Vec<Input>,
+    pub inclusions: Vec<Inclusion>,
+    loaded_bytes: usize,
+    entered_bytes: usize,
+    directives: usize,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(request: &'a Request, open: &'a mut Open<'_>) -> Self {
+        Self {
+            open,
+            request,
+            loaded: BTreeMap::new(),
+            once_files: BTreeMap::new(),
+            names: BTreeSet::new(),
+            inputs: Vec::new(),
+            inclusions: Vec::new(),
+            loaded_bytes: 0,
+            entered_bytes: 0,
+            directives: 0,
+        }
+    }
+
+    /// Loads one of the request's own files, which may be wrapped in C string literals.
+    pub fn load_root(&mut self, path: &str) -> Result<Rc<File>, Failure> {
+        self.load(path, literal::unwrap)
+    }
+
+    pub fn find(&mut self, header: &Header, from: &File) -> Result<Rc<File>, Failure> {
+        for path in self.candidates(header, from) {
+            match self.load(&path, |_| None) {
+                Err(Failure::Missing) => {}
+                found => return found,
+            }
+        }
+        Err(Failure::Missing)
+    }
+
+    /// The paths at which a header is looked for, in order.
+    pub fn candidates(&self, header: &Header, from: &File) -> Vec<String> {
+        let beside = (!header.angled && !header.next).then(|| path::parent(&from.path));
+        let folders = self.request.include.iter().map(String::as_str);
+        let mut paths = Vec::new();
+        for folder in beside.into_iter().chain(folders) {
+            let path = path::join(folder, &header.name);
+            if header.next && path == from.path {
+                paths.clear();
+            } else if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+        if paths.is_empty() && path::is_absolute(&header.name) {
+            paths.push(path::join("", &header.name));
+        }
+        paths
+    }
+
+    fn load(
+        &mut self,
+        path: &str,
+        unwrap: fn(&str) -> Option<String>,
+    ) -> Result<Rc<File>, Failure> {
+        let key = path::join("", path);
+        if let Some(known) = self.loaded.get(&key) {
+            return known.clone();
+        }
+        let result = self.read(path).and_then(|text| {
+            let code = unwrap(&text).unwrap_or_else(|| text.clone());
+            let path = path.to_owned();
+            self.inputs.push(Input { path, text });
+            self.add(&key, code)
+        });
+        self.loaded.insert(key, result.clone());
+        result
+    }
+
+    fn read(&mut self, path: &str) -> Result<String, Failure> {
+        self.loaded_bytes += path.len();
+        let room = limit::SOURCE_BYTES.checked_sub(self.loaded_bytes);
+        let room = room.ok_or(Failure::Exceeds(Limit::Source))? + path.len();
+        let mut bytes = Vec::new();
+        let read =
+            (self.open)(path).and_then(|file| file.take(room as u64 + 1).read_to_end(&mut bytes));
+        match read {
+            Ok(length) if length > room => Err(Failure::Exceeds(Limit::Source)),
+            Ok(length) => {
+                self.loaded_bytes += length;
+                text::decode(&bytes)
+                    .map_err(|why| Failure::Unreadable(path.to_owned(), why.to_owned()))
+            }
+            Err(error) => Err(match error.kind() {
+                io::ErrorKind::NotFound
+                | io::ErrorKind::IsADirectory
+                | io::ErrorKind::NotADirectory => Failure::Missing,
+                _ => Failure::Unreadable(path.to_owned(), error.to_string()),
+            }),
+        }
+    }
+
+    /// Makes a file of `code`, which need not come from the caller.
+    pub fn add(&mut self, path: &str, code: String) -> Result<Rc<File>, Failure> {
+        let text = Text::new(code);
+        let outline = Outline::new(text.code(), limit::DIRECTIVES - self.directives)
+            .ok_or(Failure::Exceeds(Limit::Directives))?;
+        self.directives += outline.directives.len();
+        let id = self.names.len();
+        let mut file = File {
+            id,
+            identity: id,
+            path: path.to_owned(),
+            name: self.unique_name(path),
+            text,
+            outline,
+        };
+        if !file.outline.has_once {
+            return Ok(Rc::new(file));
+        }
+        // Without the file system, equal text is the only sign that an absolute and a relative
+        // path lead to one file.
+        let namesakes = self
+            .once_files
+            .entry(path::file_name(path).to_owned())
+            .or_default();
+        let twin = namesakes.iter().find(|other| {
+            path::may_be_same(&other.path, path) && other.text.code() == file.text.code()
+        });
+        file.identity = twin.map_or(id, |twin| twin.identity);
+        let file = Rc::new(file);
+        namesakes.push(file.clone());
+        Ok(file)
+    }
+
+    fn unique_name(&mut self, path: &str) -> Rc<str> {
+        let roots = self.request.files.iter().map(|file| path::parent(file));
+        let folders = self.request.include.iter().map(String::as_str);
+        let plain = path::portable(path, &mut roots.chain(folders));
+        let mut name: Rc<str> = plain.as_str().into();
+        let mut number = self.names.len();
+        while !self.names.insert(name.clone()) {
+            name = format!("{number}/{plain}").into();
+            number += 1;
+        }
+        name
+    }
+
+    /// Starts an inclusion, and gives its index.
+    pub fn enter(&mut self, file: &Rc<File>, parent: Option<Pos>) -> Result<usize, Limit> {
+        let base = self.entered_bytes;
+        self.entered_bytes += file.text.code().len() + limit::INCLUSION_BYTES;
+        // The built-in macros and the first few files' overhead are not the user's to pay for.
+        if self.entered_bytes > limit::SOURCE_BYTES + (64 << 10) {
+            return Err(Limit::Source);
+        }
+        self.inclusions.push(Inclusion {
+            file: file.clone(),
+            base: base as Pos,
+            parent,
+            renumberings: Vec::new(),
+        });
+        Ok(self.inclusions.len() - 1)
+    }
+
+    /// The inclusion that holds `pos`, and the offset in its file.
+    pub fn split(&self, pos: Pos) -> (&Inclusion, usize) {
+        let index = self
+            .inclusions
+            .partition_point(|inclusion| inclusion.base <= pos);
+        let inclusion = &self.inclusions[index - 1];
+        let offset = (pos - inclusion.base) as usize;
+        (inclusion, offset.min(inclusion.file.text.code().len()))
+    }
+}

@@ -1,0 +1,180 @@
+//! What every stage shares while one program is read: symbols, files and problems.
+
+use crate::{
+    Diagnostic, Severity,
+    limit::Limit,
+    source::Sources,
+    symbol::{Sym, Symbols},
+    token::{Dep, Pos},
+};
+
+/// Errors, and warnings, beyond this many tell the reader nothing new.
+const MOST_PROBLEMS: usize = 20;
+const MOST_CAUSES: usize = 1024;
+
+pub(crate) struct Unit<'a> {
+    pub symbols: Symbols,
+    pub sources: Sources<'a>,
+    /// Set when a limit is passed. Every stage then winds down.
+    pub stopped: bool,
+    /// How many errors were reported, shown or not.
+    pub errors: usize,
+    /// While set, problems are counted but not shown.
+    pub quiet: bool,
+    causes: Vec<Sym>,
+    problems: Vec<Problem>,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(sources: Sources<'a>) -> Self {
+        Self {
+            symbols: Symbols::new(),
+            sources,
+            stopped: false,
+            errors: 0,
+            quiet: false,
+            causes: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub fn report(&mut self, problem: Problem) {
+        if !self.quiet {
+            self.insist(problem);
+        } else if problem.severity == Severity::Error {
+            self.errors += 1;
+        }
+    }
+
+    /// Reports a problem even while the unit is quiet.
+    pub fn insist(&mut self, problem: Problem) {
+        self.errors += usize::from(problem.severity == Severity::Error);
+        let alike = || {
+            self.problems
+                .iter()
+                .filter(|p| p.severity == problem.severity)
+        };
+        let repeats =
+            alike().any(|earlier| earlier.pos == problem.pos && earlier.message == problem.message);
+        if !self.stopped && !repeats && alike().count() < MOST_PROBLEMS {
+            self.problems.push(problem);
+        }
+    }
+
+    pub fn exceed(&mut self, limit: Limit, pos: Option<Pos>) {
+        if !self.stopped {
+            let (message, help) = limit.describe();
+            self.problems.push(Problem::error(pos, message).help(help));
+            self.errors += 1;
+            self.stopped = true;
+        }
+    }
+
+    /// Dependence on the device macro `name`.
+    pub fn cause(&mut self, name: Sym) -> Dep {
+        let index = self
+            .causes
+            .iter()
+            .position(|&known| known == name)
+            .unwrap_or_else(|| {
+                self.causes.truncate(MOST_CAUSES);
+                self.causes.push(name);
+                self.causes.len() - 1
+            });
+        Dep(index as u16 + 1)
+    }
+
+    pub fn cause_name(&self, dep: Dep) -> &str {
+        self.symbols
+            .text(self.causes[usize::from(dep.0 & !Dep::RUNTIME) - 1])
+    }
+
+    /// A symbol in backticks, cut short if it would drown the message.
+    pub fn quote(&self, symbol: Sym) -> String {
+        let text = self.symbols.text(symbol);
+        match text.char_indices().nth(80) {
+            Some((cut, _)) => format!("`{}...`", &text[..cut]),
+            None => format!("`{text}`"),
+        }
+    }
+
+    /// Starts an attempt whose problems are not the user's.
+    pub fn mark(&self) -> Mark {
+        Mark {
+            problems: self.problems.len(),
+            errors: self.errors,
+            stopped: self.stopped,
+        }
+    }
+
+    /// Forgets the problems since `mark`, and says whether there was no error among them.
+    pub fn roll_back(&mut self, mark: Mark) -> bool {
+        let clean = self.errors == mark.errors;
+        self.problems.truncate(mark.problems);
+        (self.errors, self.stopped) = (mark.errors, mark.stopped);
+        clean
+    }
+
+    pub fn diagnostics(&mut self) -> Vec<Diagnostic> {
+        let mut problems = std::mem::take(&mut self.problems);
+        problems.sort_by_cached_key(|problem| problem.pos.map(|pos| self.sources.order(pos)));
+        let render = |mut problem: Problem| {
+            if let Some(pos) = problem.pos {
+                problem.notes.extend(self.sources.include_chain(pos));
+            }
+            Diagnostic {
+                severity: problem.severity,
+                message: problem.message,
+                location: problem.pos.map(|pos| self.sources.location(pos)),
+                notes: problem.notes,
+                help: problem.help,
+            }
+        };
+        problems.into_iter().map(render).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    problems: usize,
+    errors: usize,
+    stopped: bool,
+}
+
+/// A diagnostic whose position is not yet turned into a file, line and snippet.
+pub(crate) struct Problem {
+    severity: Severity,
+    pos: Option<Pos>,
+    message: String,
+    notes: Vec<String>,
+    help: Option<String>,
+}
+
+impl Problem {
+    pub fn error(pos: impl Into<Option<Pos>>, message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            pos: pos.into(),
+            message: message.into(),
+            notes: Vec::new(),
+            help: None,
+        }
+    }
+
+    pub fn warning(pos: Pos, message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Warning,
+            ..Self::error(pos, message)
+        }
+    }
+
+    pub fn note(mut self, note: String) -> Self {
+        self.notes.push(note);
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
