@@ -164,11 +164,17 @@ fn ask(
     limit: Duration,
     prepare: impl Fn(&mut Command, &Path),
 ) -> Result<Vec<u8>, Failure> {
-    let folder = tempfile::Builder::new().prefix("clbake-").tempdir();
-    let folder = folder.map_err(|error| Failure {
-        cause: Cause::Io(error),
-        output: String::new(),
-    })?;
+    let mut builder = tempfile::Builder::new();
+    // Other users of the machine are not to read the source.
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder
+        .prefix("clbake-")
+        .tempdir()
+        .map_err(|error| Failure {
+            cause: Cause::Io(error),
+            output: String::new(),
+        })?;
     let folder = folder.path();
     let ended = start(request, folder, prepare).and_then(|child| wait(child, limit));
     // A reply counts however the child ended: some drivers crash or hang as they are unloaded.
@@ -207,13 +213,13 @@ fn start(
     command.spawn()
 }
 
-/// The path as it was at first: on Linux it changes once Cargo has replaced a running xtask.
-fn executable() -> io::Result<&'static Path> {
-    static PATH: OnceLock<PathBuf> = OnceLock::new();
-    match PATH.get() {
-        Some(path) => Ok(path),
-        None => env::current_exe().map(|path| PATH.get_or_init(|| path).as_path()),
-    }
+fn executable() -> io::Result<PathBuf> {
+    let path = env::current_exe()?;
+    // Cargo may have replaced a running xtask. Linux then names a file that is not there.
+    Ok(match cfg!(target_os = "linux") && !path.exists() {
+        true => PathBuf::from("/proc/self/exe"),
+        false => path,
+    })
 }
 
 /// The child's status, or `None` if it was stopped at the limit.

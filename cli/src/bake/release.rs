@@ -12,10 +12,11 @@ use clbake_bundle::{BINARY_ONLY_VARIABLE, RECORD_VARIABLE};
 use super::{
     leak::{Kind, Source, Texts},
     report::show,
-    store::{Staged, Store},
+    store::Store,
 };
 use crate::{
     discover::{Found, Workspace},
+    file::Draft,
     ui,
 };
 
@@ -159,10 +160,10 @@ fn copy(files: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
             );
         }
         let bytes = fs::read(file).with_context(|| format!("cannot read `{}`", show(file)))?;
-        staged.push(Staged::new(&copy, &bytes)?.permit_like(file)?);
+        staged.push(Draft::new(&copy, &bytes)?.permit_like(file)?);
         copies.push(copy);
     }
     // A rename also replaces an executable that is running.
-    staged.into_iter().try_for_each(Staged::commit)?;
+    staged.into_iter().try_for_each(Draft::commit)?;
     Ok(copies)
 }

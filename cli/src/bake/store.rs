@@ -3,17 +3,16 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
     time::SystemTime,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
 use clbake_bundle::{Bundle, Entry, Error, Target};
-use tempfile::NamedTempFile;
 
 use super::report::{self, show};
-use crate::{discover::Program, targets::alike, ui};
+use crate::{discover::Program, file::Draft, targets::alike, ui};
 
 /// Some bundle files, as they were read and as they are to be.
 pub(super) struct Store {
@@ -187,7 +186,7 @@ impl Store {
             let before = stored.read.clone().and_then(Result::ok).unwrap_or_default();
             if before.to_bytes().as_ref() != Ok(&bytes) {
                 let is_empty = stored.bundle.programs.is_empty();
-                let file = (!is_empty).then(|| Staged::new(path, &bytes));
+                let file = (!is_empty).then(|| Draft::new(path, &bytes));
                 staged.push((path, stored, file.transpose()?));
             }
         }
@@ -236,45 +235,6 @@ fn touch(rust_file: &Path) {
             "cannot touch `{}` ({error}); Cargo will use the new bundle once that file changes",
             show(rust_file)
         ));
-    }
-}
-
-/// A file that is whole on disk and has yet to take its name.
-pub(super) struct Staged {
-    file: NamedTempFile,
-    path: PathBuf,
-}
-
-impl Staged {
-    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self> {
-        // A link stays a link.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let write = || {
-            let folder = path.parent().unwrap_or(&path);
-            fs::create_dir_all(folder)?;
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.prefix(".clbake-").tempfile_in(folder)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            io::Result::Ok(file)
-        };
-        let file = write().with_context(|| format!("cannot write `{}`", show(&path)))?;
-        Ok(Self { file, path })
-    }
-
-    /// Gives the file the permissions of `original`.
-    pub fn permit_like(self, original: &Path) -> Result<Self> {
-        let permissions = fs::metadata(original)?.permissions();
-        self.file.as_file().set_permissions(permissions)?;
-        Ok(self)
-    }
-
-    pub fn commit(self) -> Result<()> {
-        let renamed = self.file.persist(&self.path).map_err(|failed| failed.error);
-        renamed.with_context(|| format!("cannot write `{}`", show(&self.path)))?;
-        Ok(())
     }
 }
 

@@ -88,10 +88,12 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn new(workspace: &'a Workspace) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("clbake-").tempdir();
+        let parent = workspace.target_folder.join("clbake");
+        let folder = fs::create_dir_all(&parent)
+            .and_then(|()| TempDir::with_prefix_in("recordings-", &parent));
         Ok(Self {
             workspace,
-            folder: folder.context("cannot create a temporary folder")?,
+            folder: folder.with_context(|| format!("cannot write to `{}`", parent.display()))?,
             compiled: Vec::new(),
             invoking: Vec::new(),
             rust_files: BTreeSet::new(),
@@ -104,7 +106,7 @@ impl<'a> Recorder<'a> {
         // In the usual folder, the changed variable would make the user's next check start over.
         command
             .arg("--target-dir")
-            .arg(workspace.target_folder.join("clbake"))
+            .arg(self.folder.path().with_file_name("check"))
             .env(RECORD_VARIABLE, self.folder.path())
             .env_remove(BINARY_ONLY_VARIABLE);
         workspace.compile(command, |unit, files| {
