@@ -79,7 +79,7 @@ impl Line {
         ffi::check("clFlush", unsafe { ffi::clFlush(self.raw()) })
     }
 
-    pub(super) fn finish(&self) -> Result<()> {
+    pub(crate) fn finish(&self) -> Result<()> {
         // SAFETY: the queue is live.
         ffi::check("clFinish", unsafe { ffi::clFinish(self.raw()) })
     }

@@ -9,6 +9,7 @@ use opencl3::command_queue::{self as cl, CommandQueue};
 use super::watch::Watch;
 use super::{Event, Line};
 use crate::ffi::{self, OwnedQueue, cl_command_queue, library};
+use crate::memory::Samplers;
 use crate::{Context, Device, Error, Result};
 
 /// An in-order command queue on one device. Cheap to clone.
@@ -37,11 +38,13 @@ pub struct Queue {
     context: Context,
 }
 
-/// A context's own queue, and what it knows of its launches.
+/// A context's own queue, and what must outlast the commands on all its queues. Every further queue
+/// has finished by the time that this is dropped, and `own` goes first.
 pub(crate) struct Queues {
     own: Arc<Line>,
     open: Arc<()>,
     watch: Watch,
+    samplers: Samplers,
 }
 
 impl Queues {
@@ -51,6 +54,7 @@ impl Queues {
             own: Line::own(own, device, &open),
             open,
             watch: Watch::new(),
+            samplers: Samplers::default(),
         }
     }
 }
@@ -82,6 +86,10 @@ impl Context {
     #[inline]
     pub(crate) fn watch(&self) -> &Watch {
         &self.0.queues.watch
+    }
+
+    pub(crate) fn samplers(&self) -> &Samplers {
+        &self.0.queues.samplers
     }
 }
 

@@ -22,6 +22,7 @@ pub use map::{Mapped, MappedMut};
 pub(crate) use order::Access;
 pub use pinned::Pinned;
 pub(crate) use region::Region;
+pub(crate) use sampler::Samplers;
 pub use sampler::{Addressing, Filter, Sampler};
 pub(crate) use texels::Texels;
 pub use transfer::{HostMemory, Transfer};

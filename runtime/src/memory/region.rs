@@ -17,13 +17,13 @@ use crate::{Context, Device, Error, Result};
 
 /// `len` elements of `element` bytes each, `offset` bytes into an allocation.
 pub struct Region {
+    /// Only kernels need a sub-buffer. Transfers take an offset, which need not be aligned.
+    sub_buffer: OnceLock<Arc<Handle>>,
     pub(crate) allocation: Arc<Allocation>,
     pub(super) offset: usize,
     pub(super) len: usize,
     pub(super) element: usize,
     pub(super) queue: Option<Queue>,
-    /// Only kernels need a sub-buffer. Transfers take an offset, which need not be aligned.
-    sub_buffer: OnceLock<Arc<Handle>>,
 }
 
 /// The host's end of a transfer.

@@ -1,6 +1,7 @@
 //! How kernels read images.
 
 use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use opencl3::memory as cl;
 
@@ -10,10 +11,17 @@ use crate::{Context, Error, Result};
 
 /// OpenCL C's `sampler_t`: how a kernel's coordinates pick the pixels of an image.
 pub struct Sampler {
-    handle: OwnedSampler,
-    settings: (Coordinates, Addressing, Filter),
+    handle: Arc<OwnedSampler>,
+    settings: Settings,
     pub(crate) context: Context,
 }
+
+type Settings = (Coordinates, Addressing, Filter);
+
+/// Every sampler of a context, of which there can be only a few. They last as long as it does,
+/// because PoCL 3.1 and 7.1 read one when a kernel runs, and hold no reference to it until then.
+#[derive(Default)]
+pub(crate) struct Samplers(Mutex<Vec<(Settings, Arc<OwnedSampler>)>>);
 
 /// What a read outside the image gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +86,18 @@ impl Sampler {
     ) -> Result<Self> {
         check_support(context)?;
         let settings = (coordinates, addressing, filter);
+        let mut known = context
+            .samplers()
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, handle)) = known.iter().find(|(known, _)| *known == settings) {
+            return Ok(Self {
+                handle: handle.clone(),
+                settings,
+                context: context.clone(),
+            });
+        }
         let normalized = u32::from(coordinates == Coordinates::Normalized);
         let addressing = match addressing {
             Addressing::None => cl::CL_ADDRESS_NONE,
@@ -91,11 +111,12 @@ impl Sampler {
             Filter::Linear => cl::CL_FILTER_LINEAR,
         };
         // SAFETY: the context is live, and the handle takes the reference.
-        let handle = unsafe {
+        let handle = Arc::new(unsafe {
             OwnedSampler::from_raw(ffi::create("clCreateSampler", |status| {
                 ffi::clCreateSampler(context.raw(), normalized, addressing, filter, status)
             })?)
-        };
+        });
+        known.push((settings, handle.clone()));
         Ok(Self {
             handle,
             settings,

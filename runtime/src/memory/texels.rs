@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 use std::sync::Arc;
-use std::{fmt, ptr};
+use std::{fmt, mem, ptr};
 
 use super::kind::{IMAGE_1D_BUFFER, Kind};
 use super::region::Host;
@@ -328,6 +328,22 @@ impl Texels {
                     )
                 })
             })
+    }
+}
+
+impl Drop for Texels {
+    fn drop(&mut self) {
+        // PoCL 3.1 holds on to the buffer under an image while a launch waits, but not to the image.
+        if self.view.is_some() && self.allocation.context.device().platform().is_pocl() {
+            let line = self.line();
+            if self
+                .allocation
+                .enqueue(&line, Access::Write, |_| line.finish())
+                .is_err()
+            {
+                mem::forget(self.view.take());
+            }
+        }
     }
 }
 

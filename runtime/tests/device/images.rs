@@ -261,3 +261,36 @@ fn image_arguments_are_checked() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn images_and_samplers_may_be_dropped_once_they_are_enqueued() -> Result<()> {
+    let keep_busy =
+        || crate::queues::start_slow_write(&mut context().zeros(1)?, &context().queue());
+    let first = |out: &Buffer<Float4>| {
+        // Overwrites whatever the driver has freed too early.
+        let _others: Vec<_> = (1..1024).map(|len| vec![0xffu8; len]).collect();
+        out.to_vec().map(|out| out[0][0])
+    };
+    let mut out = context().zeros(1)?;
+
+    let image = Image2d::upload(context(), [4, 1], FLOAT, &ramp(4))?;
+    let sampler = Sampler::new(context(), Addressing::Clamp, Filter::Linear)?;
+    keep_busy()?;
+    // SAFETY: the read is inside the image, and one work-item writes one element.
+    unsafe {
+        kernel("sample").launch(
+            1,
+            args![&image, &sampler, Float2::new([2.0, 0.5]), &mut out],
+        )?
+    };
+    drop((image, sampler));
+    assert_eq!(first(&out)?, 1.5);
+
+    let view = Image1dBuffer::new(&context().upload(&ramp(5))?, FLOAT)?;
+    keep_busy()?;
+    // SAFETY: as above.
+    unsafe { kernel("pick_1d_buffer").launch(1, args![&view, &mut out])? };
+    drop(view);
+    assert_eq!(first(&out)?, 3.0);
+    Ok(())
+}
