@@ -258,3 +258,45 @@ impl System {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn candidates(system: System, bits: u32) -> Vec<String> {
+        let paths = system.candidates(bits).into_iter();
+        paths.map(|path| path.display().to_string()).collect()
+    }
+
+    #[test]
+    fn the_library_of_opencl3_comes_first() {
+        assert_eq!(candidates(System::Linux, 64)[0], "libOpenCL.so.1");
+        assert_eq!(candidates(System::Windows, 64)[0], "OpenCL.dll");
+        assert!(candidates(System::MacOs, 64)[0].ends_with("OpenCL.framework/OpenCL"));
+    }
+
+    #[test]
+    fn folders_follow_the_width_of_the_program() {
+        for (system, bits, path) in [
+            (
+                System::Android,
+                64,
+                "/system/vendor/lib64/egl/libGLES_mali.so",
+            ),
+            (System::Android, 32, "/system/lib/libPVROCL.so"),
+            (
+                System::OpenHarmony,
+                64,
+                "/vendor/lib64/chipsetsdk/libhvgr_v200.so",
+            ),
+            (System::Windows, 32, r"\SysWOW64\OpenCL.dll"),
+        ] {
+            let has = |bits| {
+                candidates(system, bits)
+                    .iter()
+                    .any(|other| other.ends_with(path))
+            };
+            assert!(has(bits) && !has(96 - bits), "{path}");
+        }
+    }
+}

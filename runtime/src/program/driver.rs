@@ -1,6 +1,10 @@
 //! The OpenCL calls that make a program and ask about it.
 
-use std::{ffi::CString, ptr};
+use std::{
+    ffi::CString,
+    ptr,
+    sync::{Mutex, PoisonError},
+};
 
 use clbake_frontend::{Flat, LineMap};
 use opencl3::program::{
@@ -98,6 +102,9 @@ pub(super) unsafe fn from_spirv(context: &Context, module: &[u8], options: &str)
 
 /// The binary for each of `devices`, which are those of the program's context.
 pub(super) fn binaries(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
+    // PoCL builds a program's binary in place, with no lock, the first time that it is asked.
+    static FETCHING: Mutex<()> = Mutex::new(());
+    let _fetching = FETCHING.lock().unwrap_or_else(PoisonError::into_inner);
     let order: Vec<usize> = ffi::query_list(INFO, &info(program, CL_PROGRAM_DEVICES))?;
     let sizes: Vec<usize> = ffi::query_list(INFO, &info(program, CL_PROGRAM_BINARY_SIZES))?;
     let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();

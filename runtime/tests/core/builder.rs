@@ -157,6 +157,17 @@ fn a_stale_or_damaged_saved_binary_falls_back_to_source() {
     assert_has(&error, "is damaged: its checksum does not match");
 }
 
+#[test]
+fn threads_may_ask_for_the_binaries_at_once() {
+    let program = Program::from_source(&context(), SOURCE).unwrap();
+    let [first, rest @ ..] = std::thread::scope(|scope| {
+        [(); 4]
+            .map(|()| scope.spawn(|| program.binaries().unwrap()))
+            .map(|thread| thread.join().unwrap())
+    });
+    assert!(rest.iter().all(|binaries| *binaries == first));
+}
+
 fn raw(binaries: Vec<Vec<u8>>, context: &Context, source: Option<&str>) -> clbake::Result<Program> {
     // SAFETY: the callers pass the driver's own binary, or an empty one.
     let builder = unsafe { Program::builder().raw_binaries(binaries) };
