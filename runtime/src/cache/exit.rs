@@ -11,12 +11,10 @@
 use std::{
     cell::Cell,
     process,
-    sync::{
-        atomic::{AtomicBool, AtomicU32, Ordering::SeqCst},
-        mpsc,
-    },
+    sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst},
 };
 
+#[cfg(unix)]
 use super::saver;
 
 /// The process that has saves to finish. A forked child has neither our thread nor the driver's.
@@ -56,6 +54,7 @@ pub(super) fn holding_off<T>(call: impl FnOnce() -> T) -> T {
 }
 
 /// A driver that calls `exit` in the middle of a save must not wait for itself.
+#[cfg(unix)]
 fn has_work() -> bool {
     OWNER.load(SeqCst) == process::id() && !FETCHING.get() && !saver::is_idle()
 }
@@ -77,6 +76,8 @@ fn register_handler() {
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod early {
+    use std::sync::mpsc;
+
     use super::*;
 
     struct Watch;

@@ -131,6 +131,7 @@ pub(super) fn wait_for(chosen: &dyn Fn(&Ticket) -> bool) {
     drop(CHANGED.wait_timeout_while(lock(), PATIENCE, busy));
 }
 
+#[cfg(unix)]
 pub(super) fn is_idle() -> bool {
     let state = lock();
     state.waiting.is_empty() && state.running.is_empty()

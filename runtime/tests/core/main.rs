@@ -3,6 +3,7 @@
 //! This binary needs no other file or tool, so it can be copied to any machine.
 
 #[macro_use]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 mod child;
 
 mod answer;

@@ -1,7 +1,5 @@
 //! Finding a library, platforms and the right device on machines that we do not have.
 
-use std::fs;
-
 use clbake::{Context, Device};
 
 use crate::{child::assert_has, fake};
@@ -91,7 +89,7 @@ fn no_platform_and_no_device_say_what_there_is() {
 fn an_unregistered_driver_is_pointed_out() {
     let child = child!(best).on_fake("");
     let (folder, driver) = (child.path(""), child.path("libnvidia-opencl.so.1"));
-    fs::write(&driver, "").unwrap();
+    std::fs::write(&driver, "").unwrap();
     let child = child
         .set("LD_LIBRARY_PATH", folder)
         .set("CLBAKE_DEVICE", "gpu");

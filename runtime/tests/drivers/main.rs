@@ -4,6 +4,7 @@
 #[macro_use]
 #[path = "../core/child.rs"]
 mod child;
+#[cfg(target_os = "linux")]
 #[path = "../core/answer.rs"]
 mod answer;
 #[path = "../core/embed.rs"]
