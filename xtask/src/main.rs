@@ -1,1 +1,46 @@
-fn main() {}
+//! `cargo xtask`: the commands of `cargo clbake`, and this repository's `demo`, `test` and `bench`.
+
+mod demo;
+mod drivers;
+mod install;
+mod shell;
+mod test;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use clbake_cli::{
+    anyhow::Result,
+    clap::{self, ArgMatches, Args, Command, FromArgMatches},
+};
+
+fn main() -> ExitCode {
+    let demo = demo::Args::augment_args(Command::new("demo"))
+        .about("Run vec_add from source, then baked, and show both start-up times");
+    let test = test::Args::augment_args(Command::new("test"))
+        .about("Run every test, and the device tests on each driver");
+    let bench = BenchArgs::augment_args(Command::new("bench"))
+        .about("Measure clbake beside opencl3, ocl and raw OpenCL calls")
+        .disable_help_flag(true);
+    clbake_cli::main_with(vec![demo, test, bench], run)
+}
+
+fn run(name: &str, matches: &ArgMatches) -> Result<()> {
+    match name {
+        "demo" => demo::run(&demo::Args::from_arg_matches(matches)?),
+        "test" => test::run(&test::Args::from_arg_matches(matches)?),
+        _ => bench(BenchArgs::from_arg_matches(matches)?),
+    }
+}
+
+#[derive(Args)]
+struct BenchArgs {
+    /// Passed on to the benchmark
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+fn bench(BenchArgs { args }: BenchArgs) -> Result<()> {
+    let mut cargo = shell::cargo();
+    cargo.args(["run", "--release", "--package", "clbake-bench", "--"]);
+    shell::run(cargo.args(args))
+}
