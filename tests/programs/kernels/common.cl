@@ -1,0 +1,1 @@
+ACC clamped(ACC x) { return MAX(x, LOW); }

@@ -1,0 +1,10 @@
+//! `cl_program!` from end to end: generated code on a real device, with any driver.
+
+#![deny(warnings)]
+
+mod cases;
+mod driver_errors;
+mod layout;
+mod names;
+mod options;
+mod types;

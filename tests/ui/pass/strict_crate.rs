@@ -1,0 +1,16 @@
+//! Generated code needs no prelude and no crate named `clbake`, and trips no lint.
+
+#![no_implicit_prelude]
+#![forbid(missing_docs, unsafe_code)]
+#![deny(warnings, missing_debug_implementations, unused_qualifications, unreachable_pub)]
+
+extern crate clbake as gpu;
+extern crate std as clbake;
+
+gpu::cl_program!(pub mod layout = "cases/layout.cl");
+gpu::cl_program!(pub mod signatures = "cases/signatures.cl", runtime_define(N: u8));
+gpu::cl_program!(mod unchecked = "cases/error_undeclared.cl", check = "interface");
+
+fn main() {
+    clbake::assert_eq!(signatures::consts::MODE_SCALE, 4);
+}
