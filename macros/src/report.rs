@@ -28,7 +28,7 @@ impl Report {
         !self.errors.is_empty()
     }
 
-    /// An invocation of `compile_error!` for each error, usable as an item or as a type.
+    /// An invocation of `compile_error!` for each error.
     pub fn errors(&self) -> impl Iterator<Item = TokenStream> {
         let error = |Problem { span, text }: &Problem| syn::Error::new(*span, text);
         self.errors

@@ -15,7 +15,11 @@ fn a_type_error_shows_the_device_the_options_and_the_line() -> Result<()> {
     // `main` prints an error that it returns with `Debug`.
     let shown = format!("{error:?}");
     assert_eq!(shown, error.to_string());
-    for part in [ctx.device().name(), "-cl-std=CL1.2 -cl-mad-enable", "tests/cases/error_type.cl:2:"] {
+    for part in [
+        ctx.device().name(),
+        "-cl-std=CL1.2 -cl-mad-enable",
+        "tests/cases/error_type.cl:2:",
+    ] {
         assert!(shown.contains(part), "no `{part}` in:\n{shown}");
     }
     Ok(())
@@ -23,7 +27,9 @@ fn a_type_error_shows_the_device_the_options_and_the_line() -> Result<()> {
 
 #[test]
 fn a_device_that_sees_other_types_refuses_to_build() -> Result<()> {
-    let shown = device_dependent::load(&Context::new()?).unwrap_err().to_string();
+    let shown = device_dependent::load(&Context::new()?)
+        .unwrap_err()
+        .to_string();
     for part in ["device_dependent.cl:8", "`set`", "variants"] {
         assert!(shown.contains(part), "no `{part}` in:\n{shown}");
     }

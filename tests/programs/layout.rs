@@ -17,7 +17,10 @@ fn sizes_and_offsets_are_those_of_clang() {
     assert_eq!((shape::<Mixed>(), offset_of!(Mixed, live)), ((32, 8), 24));
     assert_eq!((shape::<Shape>(), offset_of!(Shape, span)), ((24, 8), 16));
     assert_eq!((shape::<Packed>(), offset_of!(Packed, value)), ((5, 1), 1));
-    assert_eq!((shape::<PackedTwo>(), offset_of!(PackedTwo, value)), ((10, 2), 2));
+    assert_eq!(
+        (shape::<PackedTwo>(), offset_of!(PackedTwo, value)),
+        ((10, 2), 2)
+    );
     assert_eq!(shape::<Aligned>(), (32, 32));
 }
 
@@ -27,21 +30,36 @@ fn the_device_reads_what_the_host_wrote() -> Result<()> {
     let ctx = Context::new()?;
     if !ctx.device().has_extension("cl_khr_fp64") {
         let error = load(&ctx).unwrap_err().to_string();
-        assert!(error.contains("tests/cases/layout.cl:4:") && error.contains("double"), "{error}");
+        assert!(
+            error.contains("tests/cases/layout.cl:4:") && error.contains("double"),
+            "{error}"
+        );
         return Ok(());
     }
     let mut rays = ctx.zeros::<Ray>(1)?;
     let args = TouchArgs {
         rays: &mut rays,
-        mixed: &mut ctx.upload(&[Mixed { tag: 1, ..Default::default() }])?,
+        mixed: &mut ctx.upload(&[Mixed {
+            tag: 1,
+            ..Default::default()
+        }])?,
         shape: Shape {
             anon0: ShapeAnon0 { radius: 20.0 },
             span: ShapeSpan { lo: -1, hi: -1 },
             ..Default::default()
         },
-        packed: &mut ctx.upload(&[Packed { kind: 9, value: 300 }])?,
-        aligned: &mut ctx.upload(&[Aligned { x: 4000.0, ..Default::default() }])?,
-        two: &mut ctx.upload(&[PackedTwo { value: 50000, ..Default::default() }])?,
+        packed: &mut ctx.upload(&[Packed {
+            kind: 9,
+            value: 300,
+        }])?,
+        aligned: &mut ctx.upload(&[Aligned {
+            x: 4000.0,
+            ..Default::default()
+        }])?,
+        two: &mut ctx.upload(&[PackedTwo {
+            value: 50000,
+            ..Default::default()
+        }])?,
     };
     // SAFETY: one work-item uses the first element of each buffer.
     unsafe { load(&ctx)?.touch()?.launch(1, args)? };
@@ -53,7 +71,12 @@ fn the_device_reads_what_the_host_wrote() -> Result<()> {
 fn the_host_reads_what_the_device_wrote_into_packed_structs() -> Result<()> {
     use packed::*;
     let ctx = Context::new()?;
-    let mut tight = ctx.upload(&[Tight { tag: 5, ..Default::default() }; 2])?;
+    let mut tight = ctx.upload(
+        &[Tight {
+            tag: 5,
+            ..Default::default()
+        }; 2],
+    )?;
     let (mut both, mut one, mut four) = (ctx.zeros(2)?, ctx.zeros(2)?, ctx.zeros(2)?);
     let (mut loose, mut open) = (ctx.zeros(2)?, ctx.zeros(1)?);
     let args = FillArgs {
@@ -70,7 +93,14 @@ fn the_host_reads_what_the_device_wrote_into_packed_structs() -> Result<()> {
     let tight = tight.to_vec()?[1];
     assert_eq!((tight.v.get().into(), tight.n), ([1.0, 2.0, 3.0, 4.0], 6));
     assert_eq!(both.to_vec()?[1].value.get(), 7);
-    assert_eq!(one.to_vec()?[1], One { value: 8, last: 9, ..Default::default() });
+    assert_eq!(
+        one.to_vec()?[1],
+        One {
+            value: 8.into(),
+            last: 9,
+            ..Default::default()
+        }
+    );
     assert_eq!({ four.to_vec()?[1].big }, -10);
     // SAFETY: every byte came from the device.
     assert_eq!(unsafe { loose.to_vec()?[1].bytes }, [1, 2, 3, 4, 0]);

@@ -25,13 +25,26 @@ cl_program! {
 #[test]
 fn defines_variants_and_options() -> Result<()> {
     let ctx = Context::new()?;
-    let program = all::single::load(&ctx, all::single::Defines { WIDTH: 640, GAIN: 0.25, SHIFT: -1 })?;
+    let program = all::single::load(
+        &ctx,
+        all::single::Defines {
+            WIDTH: 640,
+            GAIN: 0.25,
+            SHIFT: -1,
+        },
+    )?;
     let (mut out, mut letters) = (ctx.zeros::<f32>(4)?, ctx.zeros::<i8>(12)?);
-    let args = all::single::ReportArgs { out: &mut out, letters: &mut letters };
+    let args = all::single::ReportArgs {
+        out: &mut out,
+        letters: &mut letters,
+    };
     // SAFETY: one work-item writes four numbers and the twelve bytes of the text.
     unsafe { program.report()?.launch(1, args)? };
     assert_eq!(out.to_vec()?, [1112.0, 160.0, 0.0, 1.0]);
-    assert_eq!(letters.to_vec()?, b"a \"b\" -D c\\\0".map(|byte| byte as i8));
+    assert_eq!(
+        letters.to_vec()?,
+        b"a \"b\" -D c\\\0".map(|byte| byte as i8)
+    );
     assert_eq!(all::single::consts::TILE, 16);
     Ok(())
 }
@@ -40,9 +53,16 @@ fn defines_variants_and_options() -> Result<()> {
 fn each_choice_of_run_time_defines_is_its_own_program() -> Result<()> {
     let ctx = Context::new()?;
     for (width, shift, expected) in [(1280, i32::MIN, i64::from(i32::MIN)), (7, -1, 0)] {
-        let defines = all::whole::Defines { WIDTH: width, GAIN: -2.0, SHIFT: shift };
+        let defines = all::whole::Defines {
+            WIDTH: width,
+            GAIN: -2.0,
+            SHIFT: shift,
+        };
         let mut out = ctx.zeros::<i64>(4)?;
-        let args = all::whole::ReportArgs { out: &mut out, letters: &mut ctx.zeros(12)? };
+        let args = all::whole::ReportArgs {
+            out: &mut out,
+            letters: &mut ctx.zeros(12)?,
+        };
         // SAFETY: one work-item writes four numbers and the twelve bytes of the text.
         unsafe { all::whole::load(&ctx, defines)?.report()?.launch(1, args)? };
         assert_eq!(out.to_vec()?[1..3], [-2 * i64::from(width), expected]);
@@ -64,8 +84,12 @@ fn a_wrapping_macro_may_pass_any_part_in_a_function() -> Result<()> {
     let (mut a, mut b) = (ctx.zeros(1)?, ctx.zeros(1)?);
     // SAFETY: one work-item writes the one element.
     unsafe {
-        negative::load(&ctx)?.one()?.launch(1, negative::OneArgs { out: &mut a })?;
-        one::load(&ctx)?.one()?.launch(1, one::OneArgs { out: &mut b })?;
+        negative::load(&ctx)?
+            .one()?
+            .launch(1, negative::OneArgs { out: &mut a })?;
+        one::load(&ctx)?
+            .one()?
+            .launch(1, one::OneArgs { out: &mut b })?;
     }
     assert_eq!([a.to_vec()?, b.to_vec()?], [[-7], [16]]);
     Ok(())

@@ -38,7 +38,9 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
     let programs = resolved.programs.iter().map(|program| {
         let items = match &program.interface {
             Some(interface) => program_items(invocation, resolved, program, interface),
-            None => unknown_items(invocation, resolved),
+            // The compiler prints an error once however often it stands, and reports no name as
+            // missing from a module that has one.
+            None => resolved.report.errors().collect(),
         };
         let Some(variant) = &program.variant else {
             return items;
@@ -173,27 +175,4 @@ fn defines(invocation: &Invocation) -> (TokenStream, TokenStream) {
         pub struct Defines { #(#fields),* }
     };
     (item, quote!(defines: Defines))
-}
-
-/// Stands in for a program that could not be read, so that its uses are not errors of their own.
-fn unknown_items(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
-    let clbake = &invocation.clbake;
-    let (defines, parameter) = defines(invocation);
-    // The compiler prints this error once, though it stands twice, and checks nothing that is
-    // done with a type that is an error.
-    let error = resolved.report.errors().next();
-    let arity_is_known = invocation.error.is_none();
-    let load = arity_is_known.then(|| {
-        quote! {
-            #[allow(unused_variables)]
-            pub fn load(ctx: &#clbake::Context, #parameter) -> #clbake::Result<Program> {
-                ::core::unreachable!()
-            }
-        }
-    });
-    quote! {
-        pub type Program = #error;
-        #load
-        #defines
-    }
 }

@@ -28,10 +28,10 @@ kernel void reverse_groups(global int *values, local int *scratch) {
     values[get_global_id(0)] = scratch[get_local_size(0) - 1 - i];
 }
 
-kernel void grow(global Body *bodies, Body step, State state) {
+kernel void grow(global Body *bodies, Step by, State state) {
     global Body *body = bodies + get_global_id(0);
-    body->position += step.position;
-    body->age += step.age;
+    body->position += by.distance;
+    body->age += by.years;
     body->is_old = body->age > MAX_AGE;
     body->state = state;
 }

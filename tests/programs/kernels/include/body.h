@@ -11,3 +11,8 @@ typedef struct {
     bool is_old;
     State state;
 } Body;
+
+typedef struct {
+    uchar years;
+    float3 distance;
+} Step;
