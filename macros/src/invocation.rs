@@ -223,7 +223,7 @@ impl Invocation {
     fn check_runtime_defines(&self) -> Result<()> {
         let in_variants = self.variants.iter().flat_map(|variant| &variant.defines);
         for define in self.request.defines.iter().chain(in_variants) {
-            let same = |setting: &&Setting| setting.name.unraw() == macro_name(define);
+            let same = |setting: &&Setting| setting.name.unraw() == define.bare_name();
             if let Some(Setting { name, .. }) = self.runtime_defines.iter().find(same) {
                 let message = format!("`{name}` is both a define and a run-time define; keep one");
                 return Err(Error::new(name.span(), message));
@@ -296,17 +296,13 @@ fn parse_defines(input: ParseStream) -> Result<Vec<Define>> {
             None => "1".to_owned(),
         };
         let define = Define::new(&name, &value).map_err(|message| Error::new(span, message))?;
-        let name = macro_name(&define).to_owned();
+        let name = define.bare_name().to_owned();
         if seen.contains(&name) {
             return Err(Error::new(span, format!("`{name}` is defined twice")));
         }
         seen.push(name);
         Ok(define)
     })
-}
-
-fn macro_name(define: &Define) -> &str {
-    define.name().split('(').next().unwrap_or_default()
 }
 
 /// `name` or `name(DEFINES)`.

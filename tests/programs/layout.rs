@@ -78,16 +78,16 @@ fn the_host_reads_what_the_device_wrote_into_packed_structs() -> Result<()> {
         }; 2],
     )?;
     let (mut both, mut one, mut four) = (ctx.zeros(2)?, ctx.zeros(2)?, ctx.zeros(2)?);
-    let (mut loose, mut open) = (ctx.zeros(2)?, ctx.zeros(1)?);
+    let (mut loose, mut list) = (ctx.zeros(2)?, ctx.zeros(1)?);
     let args = FillArgs {
         tight: &mut tight,
         both: &mut both,
         one: &mut one,
         four: &mut four,
         loose: &mut loose,
-        open: &mut open,
+        list: &mut list,
     };
-    // SAFETY: one work-item uses the first element of `open` and the second of the others.
+    // SAFETY: one work-item uses the first element of `list` and the second of the others.
     unsafe { load(&ctx)?.fill()?.launch(1, args)? };
 
     let tight = tight.to_vec()?[1];
@@ -104,6 +104,6 @@ fn the_host_reads_what_the_device_wrote_into_packed_structs() -> Result<()> {
     assert_eq!({ four.to_vec()?[1].big }, -10);
     // SAFETY: every byte came from the device.
     assert_eq!(unsafe { loose.to_vec()?[1].bytes }, [1, 2, 3, 4, 0]);
-    assert_eq!(open.to_vec()?[0].big[39], 11.0);
+    assert_eq!(list.to_vec()?[0].big[39], 11.0);
     Ok(())
 }

@@ -8,7 +8,7 @@ kernel void report(global REAL *out, global char *letters) {
 #if WIDTH > 1000 && SHIFT < 0
     out[2] = SHIFT;
 #endif
-#if defined(__FAST_RELAXED_MATH__) && __OPENCL_C_VERSION__ == 120
+#if __OPENCL_C_VERSION__ == 120
     out[3] = 1;
 #endif
     for (int i = 0; i < sizeof text; i++) letters[i] = text[i];

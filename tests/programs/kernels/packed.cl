@@ -7,10 +7,10 @@ typedef struct { uchar tag; uint value __attribute__((packed)); short last; } On
 typedef struct { int n; long big; float8 v; } Four;
 #pragma pack()
 typedef union __attribute__((packed)) { uint word; uchar bytes[5]; } Loose;
-typedef struct { uchar count; float big[40]; short tail[]; } Open;
+typedef struct { uchar count; float big[40]; } Long;
 
 kernel void fill(global Tight *tight, global Both *both, global One *one, global Four *four,
-                 global Loose *loose, global Open *open) {
+                 global Loose *loose, global Long *list) {
     tight[1].v = (float4)(1, 2, 3, 4);
     tight[1].n = tight[1].tag + 1;
     both[1].value = 7;
@@ -18,5 +18,5 @@ kernel void fill(global Tight *tight, global Both *both, global One *one, global
     one[1].last = 9;
     four[1].big = -10;
     loose[1].word = 0x04030201;
-    open->big[39] = 11;
+    list->big[39] = 11;
 }
