@@ -49,7 +49,7 @@ impl Changes {
         self.edit(path, |_| Ok(text.into()))
     }
 
-    /// Plans an edit that keeps the file's formatting, byte order mark and kind of line end.
+    /// Plans an edit that keeps the file's formatting, byte order mark and line ends.
     pub(super) fn edit_toml(
         &mut self,
         path: &Path,
@@ -63,11 +63,7 @@ impl Changes {
             if after == before {
                 return Ok(old.to_vec());
             }
-            let mut text = after.replace("\r\n", "\n").replace('\n', line_end(old));
-            if str::from_utf8(old)?.starts_with(BOM) {
-                text.insert(0, BOM);
-            }
-            Ok(text.into_bytes())
+            Ok(saved_like(str::from_utf8(old)?, &after).into_bytes())
         })
     }
 
@@ -241,6 +237,28 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read `{}`", path.display())),
     }
+}
+
+/// `new`, with the byte order mark of `old` and with its very lines before and after the change.
+fn saved_like(old: &str, new: &str) -> String {
+    let body = old.trim_start_matches(BOM);
+    let old_lines: Vec<_> = body.split_inclusive('\n').collect();
+    let new_lines: Vec<_> = new.lines().collect();
+    let is_same =
+        |(old, new): &(&&str, &&str)| old.lines().next() == Some(new) && old.ends_with('\n');
+    let head = old_lines.iter().zip(&new_lines).take_while(is_same).count();
+    let (old_rest, new_rest) = (&old_lines[head..], &new_lines[head..]);
+    let pairs = old_rest.iter().rev().zip(new_rest.iter().rev());
+    let tail = pairs.take_while(is_same).count();
+
+    let end = line_end(old.as_bytes());
+    let mut text = old[..old.len() - body.len()].to_owned() + &old_lines[..head].concat();
+    text.extend(
+        new_rest[..new_rest.len() - tail]
+            .iter()
+            .flat_map(|line| [line, end]),
+    );
+    text + &old_rest[old_rest.len() - tail..].concat()
 }
 
 /// The line end that most lines of `text` have.

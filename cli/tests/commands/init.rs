@@ -234,6 +234,19 @@ fn files_from_windows_stay_as_they_were_saved() {
 }
 
 #[test]
+fn mixed_line_ends_stay_mixed() {
+    let manifest = |members| {
+        format!("[workspace]\r\nmembers = [{members}]\n\r\n[dependencies]\nclbake = '0.99'\r\n")
+    };
+    let scratch = single(&manifest(""));
+    init_in(&scratch, ".");
+    assert_eq!(
+        scratch.read("Cargo.toml"),
+        package("app") + &manifest("\"xtask\"")
+    );
+}
+
+#[test]
 fn kernels_and_an_alias_that_are_there_are_kept() {
     let scratch = single("[dependencies]\nclbake = '0.99'\n");
     let config = "alias.xtask = ['run', '--release', '-p', 'xtask', '--']\n";
