@@ -145,6 +145,9 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn show_failures(&self) {
+        if let [only] = self.subjects {
+            return ui::error(format_args!("could not build {only}"));
+        }
         let failed = self
             .rows()
             .filter(|(_, outcomes)| !outcomes.iter().all(is_ok));

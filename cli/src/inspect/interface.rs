@@ -1,8 +1,7 @@
 //! What the front end read, as JSON and as tables.
 
 use clbake_frontend::{
-    Access, AddressSpace, ImageKind, Interface, Kernel, Number, Param, ParamKind, Reading, Record,
-    RecordKind, Type,
+    Access, AddressSpace, Interface, Kernel, Number, ParamKind, Reading, Record, RecordKind, Type,
 };
 use serde_json::{Value, json};
 
@@ -12,14 +11,13 @@ pub(super) fn json(reading: &Reading) -> Value {
     let interface = &reading.interface;
     let kernels = interface.kernels.iter().map(|kernel| {
         let params = kernel.params.iter().map(|param| {
-            let shown = Shown::new(param, interface);
             let mut value = json!({
                 "name": param.name,
-                "address_space": shown.space,
-                "type": shown.ty,
-                "const": shown.is_const,
+                "address_space": param.kind.address_space().name(),
+                "type": interface.param_type_name(&param.kind),
+                "const": param.kind.is_const(),
             });
-            if let Some(access) = shown.access {
+            if let Some(access) = access(&param.kind) {
                 value["access"] = access.into();
             }
             value
@@ -32,8 +30,9 @@ pub(super) fn json(reading: &Reading) -> Value {
         })
     });
     let types = named_records(interface).map(|(name, record)| {
-        let fields = members(record, 0, interface).into_iter().map(|(name, offset, ty)| {
-            json!({"name": name, "offset": offset, "type": spell(ty, interface)})
+        let fields = record.fields.iter().filter_map(|field| {
+            let ty = interface.type_name(&field.ty);
+            Some(json!({"name": field.name.as_ref()?, "offset": field.offset, "type": ty}))
         });
         json!({
             "name": name,
@@ -73,14 +72,14 @@ pub(super) fn tables(interface: &Interface) -> String {
     for kernel in &interface.kernels {
         let mut table = Table::without_headings();
         for param in &kernel.params {
-            table.row([&param.name, &Shown::new(param, interface).declaration()]);
+            table.row([&param.name, &declaration(&param.kind, interface)]);
         }
         section(&format!("kernel {}", kernel.name), &remark(kernel), table);
     }
     for (name, record) in named_records(interface) {
         let mut table = Table::without_headings().align_right(&[0]);
         for (name, offset, ty) in members(record, 0, interface) {
-            table.row([&format!("+{offset}"), name, &spell(ty, interface)]);
+            table.row([&format!("+{offset}"), name, &interface.type_name(ty)]);
         }
         let layout = format!(" (size {}, align {})", record.size, record.align);
         section(&format!("{} {name}", keyword(record)), &layout, table);
@@ -132,98 +131,26 @@ fn remark(kernel: &Kernel) -> String {
     size.into_iter().chain(uncallable).collect()
 }
 
-/// A parameter in the words of `clGetKernelArgInfo`.
-struct Shown {
-    space: &'static str,
-    ty: String,
-    is_const: bool,
-    access: Option<&'static str>,
-}
-
-impl Shown {
-    fn new(param: &Param, interface: &Interface) -> Self {
-        let plain = |space, ty: &str| Self {
-            space: match space {
-                AddressSpace::Private => "private",
-                AddressSpace::Global => "global",
-                AddressSpace::Constant => "constant",
-                AddressSpace::Local => "local",
-            },
-            ty: ty.to_owned(),
-            is_const: false,
-            access: None,
-        };
-        match &param.kind {
-            ParamKind::Value(ty) => plain(AddressSpace::Private, &spell(ty, interface)),
-            ParamKind::Pointer {
-                space,
-                pointee,
-                is_const,
-            } => {
-                let pointee = pointee.as_ref().map(|ty| spell(ty, interface));
-                Self {
-                    is_const: *is_const,
-                    ..plain(
-                        *space,
-                        &format!("{}*", pointee.as_deref().unwrap_or("void")),
-                    )
-                }
-            }
-            ParamKind::Image(kind, access) => Self {
-                access: Some(match access {
-                    Access::ReadOnly => "read_only",
-                    Access::WriteOnly => "write_only",
-                    Access::ReadWrite => "read_write",
-                }),
-                ..plain(AddressSpace::Global, image_name(*kind))
-            },
-            ParamKind::Sampler => plain(AddressSpace::Private, "sampler_t"),
-            ParamKind::Unsupported { spelling, space } => plain(*space, spelling),
+/// A parameter's type as a kernel would declare it.
+fn declaration(kind: &ParamKind, interface: &Interface) -> String {
+    let (ty, space) = (interface.param_type_name(kind), kind.address_space());
+    match (access(kind), space) {
+        (Some(access), _) => format!("{access} {ty}"),
+        (None, AddressSpace::Private) => ty,
+        (None, AddressSpace::Global | AddressSpace::Local) if kind.is_const() => {
+            format!("{} const {ty}", space.name())
         }
-    }
-
-    /// The type as a kernel would declare it.
-    fn declaration(&self) -> String {
-        let ty = &self.ty;
-        match (self.access, self.space) {
-            (Some(access), _) => format!("{access} {ty}"),
-            (None, "private") => ty.clone(),
-            (None, space) if self.is_const && space != "constant" => format!("{space} const {ty}"),
-            (None, space) => format!("{space} {ty}"),
-        }
+        (None, _) => format!("{} {ty}", space.name()),
     }
 }
 
-fn image_name(kind: ImageKind) -> &'static str {
+fn access(kind: &ParamKind) -> Option<&'static str> {
     match kind {
-        ImageKind::Image1d => "image1d_t",
-        ImageKind::Image1dArray => "image1d_array_t",
-        ImageKind::Image1dBuffer => "image1d_buffer_t",
-        ImageKind::Image2d => "image2d_t",
-        ImageKind::Image2dArray => "image2d_array_t",
-        ImageKind::Image3d => "image3d_t",
+        ParamKind::Image(_, Access::ReadOnly) => Some("read_only"),
+        ParamKind::Image(_, Access::WriteOnly) => Some("write_only"),
+        ParamKind::Image(_, Access::ReadWrite) => Some("read_write"),
+        _ => None,
     }
-}
-
-fn spell(mut ty: &Type, interface: &Interface) -> String {
-    let mut lengths = String::new();
-    let element = loop {
-        match ty {
-            Type::Array(element, length) => {
-                lengths += &format!("[{length}]");
-                ty = element;
-            }
-            Type::Scalar(scalar) => break scalar.name().to_owned(),
-            Type::Bool => break "bool".to_owned(),
-            Type::Vector(scalar, width) => break format!("{}{width}", scalar.name()),
-            Type::Enum(index) => break interface.enums[*index].name.clone(),
-            Type::Record(index) => {
-                let record = &interface.records[*index];
-                break record.name.as_deref().unwrap_or(keyword(record)).to_owned();
-            }
-        }
-    };
-    element + &lengths
 }
 
 fn keyword(record: &Record) -> &'static str {

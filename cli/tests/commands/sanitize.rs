@@ -28,7 +28,7 @@ fn launch(name: &str) -> clbake::Result<()> {
     let mut x = ctx.zeros::<i32>(4)?;
     if name != "nothing" {
         // SAFETY: none; the simulator catches what goes wrong.
-        unsafe { program.kernel(name)?.launch(4, &clbake::args![&mut x])? };
+        unsafe { program.kernel(name)?.launch(4, clbake::args![&mut x])? };
     }
     x.to_vec().map(drop)
 }
@@ -71,7 +71,7 @@ fn sanitize(scratch: &Scratch, steps: &[&str]) -> Command {
         let _lock = target_folder_lock();
         let scratch = project();
         let messages = scratch
-            .cargo(&["build", "--message-format=json"])
+            .cargo(&["build", "--message-format=json-render-diagnostics"])
             .exits(0)
             .stdout;
         let executable = messages.lines().find_map(|line| {
