@@ -15,9 +15,6 @@ use super::{
 };
 use crate::{Context, Error, ErrorKind, Result};
 
-/// Lets a kernel that is taken by name check its arguments.
-const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
-
 /// Describes a [`Program`] that is made at run time. Mistakes are reported by
 /// [`build`](Self::build).
 ///
@@ -158,7 +155,12 @@ impl ProgramBuilder {
         let failed = |error: Error| error.context(format!("cannot build `{name}`"));
         self.check(context).map_err(failed)?;
         let flat = self.flatten().map_err(failed)?;
-        let options = format!("{} {ARGUMENT_INFO}", self.request.driver_options());
+        // A kernel that is taken by name checks its arguments against what the driver tells.
+        let options = format!(
+            "{} {}",
+            self.request.driver_options(),
+            driver::ARGUMENT_INFO
+        );
         let mut load = Load::new(context, &name, &options);
         if let Some(flat) = &flat
             && load.insists_on_source()

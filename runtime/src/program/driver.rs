@@ -18,6 +18,9 @@ use crate::{
     ffi::{self, OwnedProgram},
 };
 
+/// The option with which drivers tell the types of a kernel's parameters.
+pub(super) const ARGUMENT_INFO: &str = "-cl-kernel-arg-info";
+
 const INFO: &str = "clGetProgramInfo";
 
 /// A program that the driver has built for every device of a context.
@@ -40,8 +43,7 @@ pub(super) fn from_source(context: &Context, flat: &Flat, options: &str) -> Resu
     let handle = create("clCreateProgramWithSource", |status| unsafe {
         ffi::clCreateProgramWithSource(context.raw(), 1, &text.as_ptr().cast(), &text.len(), status)
     })?;
-    let options = pocl::source_options(context.devices(), options);
-    build(context, handle, &options, Some(&flat.lines))
+    build(context, handle, options, Some(&flat.lines))
 }
 
 /// # Safety
@@ -144,7 +146,8 @@ fn build(
     options: &str,
     map: Option<&LineMap>,
 ) -> Result<Built> {
-    let c_options = CString::new(options).map_err(|_| {
+    let options = &pocl::options(context.devices(), options);
+    let c_options = CString::new(options.as_str()).map_err(|_| {
         Error::new(
             ErrorKind::InvalidArgument,
             "the options hold a NUL character",

@@ -13,6 +13,7 @@ use std::{
     sync::OnceLock,
 };
 
+use super::driver::ARGUMENT_INFO;
 use crate::{Device, DeviceType, Error, ErrorKind, Result, Version, settings};
 
 const MAGIC: &[u8] = b"poclbin";
@@ -21,16 +22,25 @@ const MAGIC: &[u8] = b"poclbin";
 const VERSION: Range<usize> = 16..20;
 const FOLDER: Range<usize> = 36..76;
 
-/// The options to build source with.
-///
-/// The headers of PoCL 7.1 declare the image functions only under a macro of OpenCL C 3.0.
-pub(super) fn source_options<'a>(devices: &[Device], options: &'a str) -> Cow<'a, str> {
-    let affected = |device: &Device| major_version(device) >= Some(7) && device.image_support();
-    if options.contains("-cl-std=CL1.") && devices.iter().all(affected) {
-        format!("{options} -D__opencl_c_images=1").into()
-    } else {
-        options.into()
+/// `options`, and those that PoCL needs beside them.
+pub(super) fn options(devices: &[Device], options: &str) -> String {
+    let mut all = options.to_owned();
+    let mut add = |option: &str| {
+        if !options.contains(option) {
+            all = format!("{all} {option}").trim_start().to_owned();
+        }
+    };
+    // It mistakes an image or sampler behind a typedef, and a launch can refuse that only if it is
+    // told the parameters' types. PoCL has them either way.
+    if devices[0].platform().is_pocl() {
+        add(ARGUMENT_INFO);
     }
+    // The headers of PoCL 7.1 declare the image functions only under a macro of OpenCL C 3.0.
+    let hides_images = |device: &Device| major_version(device) >= Some(7) && device.image_support();
+    if options.contains("-cl-std=CL1.") && devices.iter().all(hides_images) {
+        add("-D__opencl_c_images=1");
+    }
+    all
 }
 
 /// `binary` as it is safe to hand over.

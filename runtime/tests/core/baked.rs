@@ -4,7 +4,7 @@
 
 use clbake::{
     __private::{Baked, Number, identity, load},
-    Context, ErrorKind, Program,
+    Addressing, Context, ErrorKind, Filter, Program, Sampler, args,
 };
 use clbake_bundle::{Entry, Target};
 
@@ -41,6 +41,27 @@ fn machine_code_comes_before_source_unless_the_user_insists() {
     let insisting = child.run_with(&[("CLBAKE_FROM_SOURCE", "1")]);
     assert_eq!(insisting, "42 from source (CLBAKE_FROM_SOURCE is set)");
     assert!(!child.path("cache").exists());
+}
+
+#[test]
+fn a_sampler_behind_a_typedef_is_refused_where_it_would_be_misread() {
+    let source = "typedef sampler_t picker; kernel void k(picker p, global int* out) { *out = 3; }";
+    let context = context();
+    let program = load(&context, embed(Some(source), Baked::Missing), &[]).unwrap();
+    let sampler = Sampler::new(&context, Addressing::ClampToEdge, Filter::Nearest).unwrap();
+    let mut out = context.zeros::<i32>(1).unwrap();
+    // SAFETY: the one work-item writes the one element.
+    let launched = unsafe {
+        program
+            .kernel("k")
+            .unwrap()
+            .launch(1, args![&sampler, &mut out])
+    };
+    if context.device().platform().version().contains("PoCL") {
+        assert_has(launched.unwrap_err(), "behind a typedef");
+    } else {
+        assert_eq!(launched.and_then(|()| out.to_vec()).unwrap(), [3]);
+    }
 }
 
 #[test]

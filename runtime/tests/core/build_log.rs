@@ -2,7 +2,11 @@
 
 use std::fs;
 
-use clbake::{__private::read_log, Error, ErrorKind, Program, Severity};
+use clbake::{
+    __private::{build, read_log},
+    Error, ErrorKind, Program, Severity,
+};
+use clbake_frontend::Request;
 use tempfile::TempDir;
 
 use crate::{
@@ -85,6 +89,37 @@ fn a_position_in_the_drivers_own_header_is_left_alone() {
         assert!(at.file != "<string>" || at.line == 1, "{error}");
     }
     assert_eq!(places(&error)[0].1, 1);
+}
+
+#[test]
+fn a_device_that_reads_the_interface_differently_says_which_declaration() {
+    // The front end reads the source without this macro, and every driver with it.
+    let source = "#ifdef ONLY_THE_DRIVER\ntypedef long wide;\n#else\ntypedef int wide;\n#endif
+typedef struct { wide a; } Pair;
+kernel void by_struct(global Pair* p) { p->a = 1; }
+kernel void by_value(global int* x, wide n) { *x = n; }";
+    let request = Request {
+        files: vec!["k.cl".into()],
+        ..Request::default()
+    };
+    let flat = clbake_frontend::read(&request, &mut |_| Ok(Box::new(source.as_bytes()))).flat;
+    let context = context();
+    build(&context, "k", &flat, "-cl-std=CL1.2").unwrap();
+
+    let error = build(&context, "k", &flat, "-cl-std=CL1.2 -DONLY_THE_DRIVER").unwrap_err();
+    let mut places = places(&error);
+    places.dedup();
+    places.sort();
+    assert_eq!(
+        places,
+        [6, 8].map(|line| ("k.cl".into(), line, None)),
+        "{error}"
+    );
+    let diagnostics = error.build_logs()[0].diagnostics().iter();
+    let meanings = diagnostics.filter_map(|error| error.message.split_once(" (the driver says: "));
+    let meanings: String = meanings.map(|(meaning, _)| meaning).collect();
+    assert_has(&meanings, "`Pair`");
+    assert_has(&meanings, "`by_value`");
 }
 
 #[test]
