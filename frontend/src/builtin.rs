@@ -80,7 +80,7 @@ const CONSTANTS: &[&str] = &[
 /// How the names of drivers' own functions, types and macros start.
 #[rustfmt::skip]
 const VENDOR_PREFIXES: &[&str] = &[
-    "_", "cl_", "cles_", "clk_", "CL_", "CLK_", "amd_", "AMD_", "arm_", "ARM_", "intel_", "INTEL_",
+    "__", "_cl_", "cl_", "cles_", "clk_", "CL_", "CLK_", "amd_", "AMD_", "arm_", "ARM_", "intel_", "INTEL_",
     "img_", "IMG_", "nv_", "NV_", "qcom_", "QCOM_", "viv_", "VIV_", "vxc_", "VXC_", "xcl_", "XCL_",
     "pocl_", "POCL_", "apple_", "memory_order_", "memory_scope_", "FP_", "HALF_", "ATOMIC_",
     "MAX_WORK_DIM", "sub_group_", "clock_read_", "dot_4x8packed", "dot_acc_sat_",
@@ -185,7 +185,13 @@ pub(crate) fn is_vendors(name: &str) -> bool {
         .iter()
         .any(|prefix| name.starts_with(prefix))
         || VENDOR_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+        || matches!(name.as_bytes(), [b'_', b'A'..=b'Z', ..])
         || (name.starts_with("M_") && name.ends_with("_H"))
+}
+
+/// Whether a name that [`is_vendors`] accepts could also be a slip for a standard one.
+pub(crate) fn may_be_misspelt(name: &str) -> bool {
+    name.starts_with("CLK_") || (name.starts_with("__") && !name.starts_with("__builtin"))
 }
 
 /// Whether a function called `name` could be an extension's addition to a standard family.

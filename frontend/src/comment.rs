@@ -16,14 +16,7 @@ pub(crate) fn above(sources: &Sources<'_>, pos: Pos) -> String {
     let Some(mut before) = before.trim_end_matches([' ', '\t']).strip_suffix('\n') else {
         return String::new();
     };
-    // A comment often stands above the `#if` that guards its kernel.
-    while let (rest, line) = last_line(before)
-        && line
-            .strip_prefix('#')
-            .is_some_and(|rest| rest.trim_start().starts_with("if"))
-    {
-        before = rest;
-    }
+    before = outside_conditional(before);
     let mut lines = Vec::new();
     if let Some(inside) = before
         .trim_end_matches([' ', '\t'])
@@ -77,6 +70,26 @@ pub(crate) fn beside(sources: &Sources<'_>, pos: Pos) -> String {
     } else {
         prose(&lines)
     }
+}
+
+/// `text` without the start of a conditional at its end. A comment often stands above the `#if`
+/// that guards a kernel, or that chooses between a few lines of its attributes.
+fn outside_conditional(text: &str) -> &str {
+    let (mut outside, mut rest) = (text, text);
+    let mut in_earlier_branch = false;
+    for _ in 0..8 {
+        let line;
+        (rest, line) = last_line(rest);
+        match line.strip_prefix('#').map(str::trim_start) {
+            Some(directive) if directive.starts_with("if") => {
+                (outside, in_earlier_branch) = (rest, false)
+            }
+            Some(directive) if directive.starts_with("el") => in_earlier_branch = true,
+            None if in_earlier_branch && !line.contains(['{', '}', ';']) => {}
+            _ => break,
+        }
+    }
+    outside
 }
 
 /// The text before the last line, and that line without its indentation.

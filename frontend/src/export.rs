@@ -14,6 +14,8 @@ use crate::{
     unit::{Problem, Unit},
 };
 
+pub(crate) const RUNTIME_HELP: &str = "handles and their types are fixed at compile time: give the macro a value with `define`, or several with `variants`";
+
 pub(crate) fn export(unit: &mut Unit<'_>, program: &Program) -> Interface {
     let mut exporter = Exporter {
         had_errors: unit.errors > 0,
@@ -317,8 +319,11 @@ impl Exporter<'_, '_> {
         );
         let start = format!("the interface of the kernel {name} depends on");
         let problem = if self.dep.is_runtime() {
-            Problem::error(kernel.name.pos, format!("{start} the run-time define `{cause}`"))
-                .help("Rust types are fixed at compile time: give it a value with `define`, or several with `variants`")
+            Problem::error(
+                kernel.name.pos,
+                format!("{start} the run-time define `{cause}`"),
+            )
+            .help(RUNTIME_HELP)
         } else {
             let cause = if cause == self.unit.symbols.text(sym::SIZE_T) {
                 "the size of an address".to_owned()

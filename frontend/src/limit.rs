@@ -48,7 +48,8 @@ impl Limit {
                 "move the inner part into a variable, function or type of its own",
             ),
             Self::Members => (
-                "the kernels have more than the limit of 250,000 parameters and struct members",
+                "the program passes the limit of 250,000 struct members, enum constants or kernel \
+                 parameters",
                 "split the program into several",
             ),
         }

@@ -4,7 +4,10 @@ use crate::Request;
 
 pub(crate) fn add(request: &mut Request, text: &str) -> Result<(), String> {
     let mut words = split(text)?.into_iter();
+    // Whether the word before is an option that may take this one as its operand.
+    let mut is_open = false;
     while let Some(word) = words.next() {
+        let may_be_operand = std::mem::take(&mut is_open);
         let mut operand = |example: &str| match &word[2..] {
             "" => words
                 .next()
@@ -28,11 +31,12 @@ pub(crate) fn add(request: &mut Request, text: &str) -> Result<(), String> {
                 "the option `{}` holds white space or a quote, which drivers read differently; only `-D` and `-I` may",
                 word.escape_debug()
             ));
-        } else if !word.starts_with('-') && request.options.is_empty() {
+        } else if !word.starts_with('-') && !may_be_operand {
             return Err(format!(
                 "`{word}` is not an option; options start with `-`, and a value with spaces needs quotes, as in `-D \"SUM=a + b\"`"
             ));
         } else {
+            is_open = word.starts_with('-');
             request.options.push(word);
         }
     }

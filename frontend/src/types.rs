@@ -8,6 +8,8 @@ use crate::{
 
 /// No layout is known for anything larger, which keeps sums of sizes from overflowing.
 const LARGEST: u64 = 1 << 48;
+/// How many members are searched for a name, so that many searches stay linear.
+const SEARCHED_MEMBERS: usize = 1024;
 
 /// A type with its qualifiers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -304,11 +306,15 @@ impl Types {
         };
         let record = &self.records[index as usize];
         record.layout?;
-        record.members.iter().find_map(|member| match member.name {
-            Some(own) => (own == name).then_some((member.ty, member.offset)),
-            None => self
-                .member(member.ty, name)
-                .map(|(ty, offset)| (ty, member.offset + offset)),
-        })
+        record
+            .members
+            .iter()
+            .take(SEARCHED_MEMBERS)
+            .find_map(|member| match member.name {
+                Some(own) => (own == name).then_some((member.ty, member.offset)),
+                None => self
+                    .member(member.ty, name)
+                    .map(|(ty, offset)| (ty, member.offset + offset)),
+            })
     }
 }

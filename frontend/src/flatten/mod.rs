@@ -4,27 +4,31 @@
 //! the preprocessor skipped. A guarded header is left out where an earlier copy is sure to have
 //! been read, which keeps the text of a web of headers as short as its files.
 
+mod checks;
 mod condition;
+mod include;
 mod writer;
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use self::writer::{Origin, Writer};
+use self::{
+    checks::Markers,
+    writer::{Origin, Writer},
+};
 use crate::{
     Flat,
     check::{self, Presence},
-    lexer::Cursor,
     limit::{self, Limit},
     parse::KernelDef,
-    preprocess::{Choice, Preprocessor, Visit, fingerprint},
-    source::{Directive, Failure, File, Header, Verb, path},
+    preprocess::Preprocessor,
+    source::{Directive, File, Verb},
     spell::Speller,
     symbol::{Sym, SymbolTable},
     token::Pos,
     types::Types,
 };
 
-/// The flat source of what `preprocessor` has read, with checks of `kernels` if there are `types`.
+/// The flat source of what `preprocessor` has read, with the checks of `kernels`.
 pub(crate) fn flatten(
     preprocessor: &mut Preprocessor<'_>,
     types: &Types,
@@ -61,42 +65,6 @@ pub(crate) fn flatten(
             return walk.finish(types, kernels);
         }
         tracked = choosers;
-    }
-}
-
-/// Where the flat source says that a kernel is there.
-struct Markers {
-    /// By position: the kernel's index, and whether its name is the same on every device.
-    own: Vec<(Pos, usize, bool)>,
-    /// The files and offsets of skipped text that seems to define a kernel, with its index.
-    rivals: BTreeSet<(usize, usize, usize)>,
-}
-
-impl Markers {
-    fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[&KernelDef]) -> Self {
-        let Preprocessor { unit, output, .. } = preprocessor;
-        let mut markers = Self {
-            own: Vec::new(),
-            rivals: BTreeSet::new(),
-        };
-        for (index, kernel) in kernels.iter().enumerate() {
-            let is_certain =
-                !kernel.name.dep.is_some() || kernel.name.has(crate::token::Token::SEAM);
-            markers.own.push((kernel.name.pos, index, is_certain));
-            let places = output.untaken.definitions(
-                kernel.name,
-                kernel.first,
-                &unit.sources,
-                &mut unit.symbols,
-            );
-            markers.rivals.extend(
-                places
-                    .into_iter()
-                    .map(|(file, offset)| (file, offset, index)),
-            );
-        }
-        markers.own.sort_unstable();
-        markers
     }
 }
 
@@ -176,12 +144,12 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
         }
         let mut start = 0;
-        for (index, &directive) in file.outline.directives.iter().enumerate() {
+        for &directive in &file.outline.directives {
             if self.is_over_limit(copy.pos(directive.word)) {
                 break;
             }
             self.text(copy, start, directive.start as usize);
-            let is_guard = index == 0 && self.has_sound_guard(file);
+            let is_guard = file.outline.opens_guard(directive) && self.has_sound_guard(file);
             self.directive(copy, directive, is_guard);
             start = directive.end as usize;
         }
@@ -279,32 +247,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         if start == end || self.preprocessor.unit.stopped {
             return;
         }
-        let Markers { own, rivals } = self.markers;
-        if let Some(base) = copy.base {
-            let first = own.partition_point(|marker| marker.0 < base + start as Pos);
-            for &(_, kernel, is_certain) in own[first..]
-                .iter()
-                .take_while(|marker| marker.0 < base + end as Pos)
-            {
-                match (is_certain, self.groups.is_empty()) {
-                    (true, true) => self.presence[kernel] = Presence::Always,
-                    (true, false) => self
-                        .out
-                        .generate(&format!("#define {}", check::sure_marker(kernel))),
-                    (false, _) => self
-                        .out
-                        .generate(&format!("#define {}", check::likely_marker(kernel))),
-                }
-            }
-        }
-        if !rivals.is_empty() {
-            for &(.., kernel) in
-                rivals.range((copy.file.id, start, 0)..(copy.file.id, start + 1, 0))
-            {
-                self.out
-                    .generate(&format!("#define {}", check::likely_marker(kernel)));
-            }
-        }
+        self.mark_kernels(copy, start, end);
         self.copy(copy, start, end);
     }
 
@@ -345,165 +288,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             &format!("#error {}", writer::string_literal(why)),
         );
     }
-
-    fn note_definition(&mut self, file: &File, directive: Directive) {
-        let symbols = &mut self.preprocessor.unit.symbols;
-        let name = directive.cursor().next(file.text.code(), symbols).sym;
-        let definer = file.identity as u32 + 1;
-        let is_only =
-            directive.verb == Verb::Define && [0, definer].contains(&self.definitions.get(name));
-        self.definitions
-            .set(name, if is_only { definer } else { u32::MAX });
-        if self.tracked.contains(&name) {
-            let value = if directive.verb == Verb::Define {
-                fingerprint(file, directive, symbols)
-            } else {
-                0
-            };
-            let marker = definition_marker(symbols.text(name));
-            self.out.generate(&format!("#undef {marker}"));
-            self.out.generate(&format!("#define {marker} {value}"));
-        }
-    }
-
-    fn include(&mut self, copy: Instance<'_>, directive: Directive) {
-        let (file, inclusion, choice) = match self.target(copy, directive) {
-            Ok(target) => target,
-            Err(why) => return self.refuse(copy, directive, &why),
-        };
-        self.choosers
-            .extend(choice.names.iter().map(|&(name, _)| name));
-        let tests: Vec<_> = choice
-            .names
-            .iter()
-            .filter(|(name, _)| self.tracked.contains(name))
-            .map(|&(name, value)| {
-                let marker = definition_marker(self.preprocessor.unit.symbols.text(name));
-                format!("(defined({marker}) ? {marker} : 0) != {value}")
-            })
-            .collect();
-        if !tests.is_empty() {
-            self.out.generate(&format!("#if {}", tests.join(" || ")));
-            self.refuse(copy, directive, COMPUTED);
-            self.out.generate("#endif");
-        }
-        let is_read = self.read.contains(&file.identity) && self.is_guarded(&file);
-        if inclusion.is_none() {
-            // A second copy inside the first lets a guard that we do not recognise do its work.
-            let copies = self
-                .stack
-                .iter()
-                .filter(|&&identity| identity == file.identity)
-                .count();
-            if is_read {
-                return self.replace(copy, directive, "");
-            } else if copies > 1 || self.stack.len() > limit::INCLUDE_DEPTH {
-                return self.refuse(
-                    copy,
-                    directive,
-                    &format!("{} includes itself; give it an include guard", file.name),
-                );
-            } else if !file.outline.balanced || file.outline.open_comment.is_some() {
-                return self.refuse(
-                    copy,
-                    directive,
-                    &format!("{} leaves a conditional or a comment open", file.name),
-                );
-            }
-        }
-        self.overhead += limit::INCLUSION_BYTES;
-        self.file(&file, inclusion);
-    }
-
-    /// The header of an `#include`, or what to tell a driver that gets there.
-    fn target(
-        &mut self,
-        copy: Instance<'_>,
-        directive: Directive,
-    ) -> Result<(Rc<File>, Option<usize>, Choice), String> {
-        if let Some(Visit::Include {
-            file,
-            inclusion,
-            choice,
-        }) = copy
-            .pos(directive.start)
-            .and_then(|pos| self.preprocessor.visits.get(&pos))
-        {
-            return if choice.unknown.is_none() {
-                Ok((file.clone(), *inclusion, choice.clone()))
-            } else {
-                Err(COMPUTED.to_owned())
-            };
-        }
-        let found = self.preprocessor.computed_header(copy.file, directive);
-        let (header, choice) = found
-            .filter(|(_, choice)| choice.unknown.is_none())
-            .ok_or(COMPUTED)?;
-        let name = if path::is_absolute(&header.name) {
-            path::file_name(&header.name)
-        } else {
-            &header.name
-        };
-        match self.find(&header, copy) {
-            Ok(file) => Ok((file, None, choice)),
-            Err(Failure::Missing) => Err(format!("cannot find the header {name}")),
-            Err(_) => Err(format!("cannot read the header {name}")),
-        }
-    }
-
-    fn find(&mut self, header: &Header, copy: Instance<'_>) -> Result<Rc<File>, Failure> {
-        self.preprocessor.unit.sources.find(header, copy.file)
-    }
-
-    fn finish(mut self, types: &Types, kernels: &[&KernelDef]) -> Flat {
-        let unit = &mut self.preprocessor.unit;
-        let kernels: Vec<_> = kernels.iter().copied().zip(self.presence).collect();
-        let Some(lines) = check::lines(
-            Speller {
-                types,
-                symbols: &unit.symbols,
-            },
-            &kernels,
-        ) else {
-            unit.exceed(Limit::Source, None);
-            return self.out.finish();
-        };
-        // The program's macros are still defined, and the checks must mean what they say.
-        for line in lines.iter().filter(|line| line.failure.is_some()) {
-            let mut cursor = Cursor::new(0, line.text.len());
-            while let token = cursor.next(&line.text, &mut unit.symbols)
-                && !token.is_end()
-            {
-                if token.is_identifier() && self.definitions.get(token.sym) != 0 {
-                    self.definitions.set(token.sym, 0);
-                    self.out
-                        .generate(&format!("#undef {}", unit.symbols.text(token.sym)));
-                }
-            }
-        }
-        if !lines.is_empty() {
-            self.out.start_checks();
-        }
-        for line in lines {
-            let failure = line.failure.map(|(message, pos)| {
-                let (inclusion, offset) = unit.sources.split(pos);
-                let (name, line) =
-                    inclusion.presumed(offset, inclusion.file.text.written_offset(offset));
-                (
-                    Origin {
-                        name: name.unwrap_or(&inclusion.file.name).clone(),
-                        line,
-                    },
-                    message,
-                )
-            });
-            self.out.check(&line.text, failure);
-        }
-        self.out.finish()
-    }
 }
-
-const COMPUTED: &str = "here the macros choose another header than the one that was embedded; write a plain #include in each branch";
 
 /// A copy of a file in the flat source.
 #[derive(Clone, Copy)]
@@ -522,8 +307,4 @@ impl Instance<'_> {
 
 fn once_marker(file: &File) -> String {
     format!("__clbake_once_{}", file.identity)
-}
-
-fn definition_marker(name: &str) -> String {
-    format!("__clbake_macro_{name}")
 }

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     AddressSpace, Check,
+    preprocess::Rivalry,
     symbol::sym,
     token::{Dep, Kind, Pos, Token},
     types::{Length, Shape, Ty},
@@ -33,7 +34,47 @@ impl Parser<'_, '_> {
             if self.external_declaration().is_err() {
                 self.scopes.return_to_file();
                 self.recover(self.declaration_start);
+                self.report_lost_kernel();
             }
+        }
+    }
+
+    /// Warns if the declaration that was just passed over without an error is a kernel's.
+    fn report_lost_kernel(&mut self) {
+        let skipped = &self.tokens[self.declaration_start..self.at];
+        if let Some(kernel) = skipped
+            .iter()
+            .find(|token| token.is(sym::KERNEL))
+            .filter(|_| self.unit.errors == 0)
+        {
+            let message =
+                "this kernel gets no handle, because its declaration is in a vendor's own syntax";
+            self.unit.report(Problem::warning(kernel.pos, message));
+        }
+    }
+
+    /// Reports a kernel that exists only for other values of a run-time define than its sample.
+    pub(super) fn report_untaken_kernel(&mut self) {
+        let (keywords, defined) = (&self.keywords, &self.defined_kernels);
+        let is_keyword = |word| keywords.get(word) == sym::KERNEL.0;
+        let found =
+            self.output
+                .untaken
+                .runtime_kernel(&mut self.unit.symbols, &is_keyword, &|name| {
+                    defined.get(name) != 0
+                });
+        if let Some((pos, dep)) = found.filter(|_| {
+            self.program
+                .kernels
+                .iter()
+                .all(|kernel| !kernel.dep.is_runtime())
+        }) {
+            let message = format!(
+                "whether this kernel exists depends on the run-time define `{}`",
+                self.unit.cause_name(dep)
+            );
+            self.unit
+                .report(Problem::error(pos, message).help(crate::export::RUNTIME_HELP));
         }
     }
 
@@ -257,17 +298,12 @@ impl Parser<'_, '_> {
         }
         self.lost = false;
         let params = declarator.params.unwrap_or_default();
-        let rival = if this.is_kernel {
-            self.rival(name, start)
-        } else {
-            Dep::NONE
-        };
-        // A kernel that needs a run-time define to exist would have a handle only for some values.
-        let region = Some(self.region(self.at - 1)).filter(|region| region.is_runtime());
-        let seam = if self.token.has(Token::SEAM) && !self.region(self.at - 1).is_some() {
-            self.token.dep
-        } else {
-            Dep::NONE
+        let region = self.region(self.at - 1);
+        let rival = match this.is_kernel.then(|| self.rivalry(name, start)) {
+            Some(Rivalry::Different) => region,
+            // A device may lack a kernel, but a value of a run-time define may not.
+            Some(Rivalry::None) if region.is_runtime() => region,
+            _ => Dep::NONE,
         };
         let scope = self.scopes.enter();
         for param in &params {
@@ -283,7 +319,7 @@ impl Parser<'_, '_> {
                 prototype: earlier.map(|earlier| earlier.first),
                 params,
                 work_group: this.work_group.map(|sizes| sizes.map(u64::from)),
-                dep: this.dep.or(rival).or(seam).or(region.unwrap_or_default()),
+                dep: this.dep.or(rival),
             });
         }
         let open = self.at;
@@ -315,12 +351,13 @@ impl Parser<'_, '_> {
                 .unit
                 .report(problem.note(format!("the first definition is at {file}:{line}")));
         }
-        // A name that was reported in it has said enough.
+        // An unknown name in it was reported, or is for the driver to know.
         if kernel
             .work_group
             .take_if(|sizes| sizes.contains(&0))
             .is_some()
             && self.unit.errors == 0
+            && !self.unsure
         {
             let message = format!(
                 "the `reqd_work_group_size` of {name} must be three positive integer constants"

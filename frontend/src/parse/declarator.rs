@@ -13,6 +13,9 @@ use crate::{
     types::{Length, Shape, Ty},
 };
 
+/// A type with more pointers and arrays than this is left to the driver.
+const MOST_STEPS: usize = crate::limit::BRACKET_DEPTH;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Naming {
     Required,
@@ -66,6 +69,10 @@ impl Parser<'_, '_> {
         }
         self.attributes(&mut result.attributes)?;
         result.ty = self.retyped(result.ty, &result.attributes);
+        if steps.len() > MOST_STEPS {
+            steps.clear();
+            result.ty = Ty::UNKNOWN;
+        }
         while let Some(step) = steps.pop() {
             let types = &mut self.program.types;
             result.ty = match step {
@@ -104,7 +111,9 @@ impl Parser<'_, '_> {
                 }
                 self.bump();
             }
-            pointers.push(qualifiers);
+            if pointers.len() <= MOST_STEPS {
+                pointers.push(qualifiers);
+            }
         }
         if self.token.is_identifier() && naming != Naming::Absent {
             result.name = Some(self.bump());

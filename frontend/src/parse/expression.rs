@@ -1,6 +1,6 @@
 //! Expressions (C99 6.5), with the GNU and clang forms that drivers accept.
 
-use super::{Parsed, Parser, operand::Operand, scope::Meaning, undeclared::Role};
+use super::{Parsed, Parser, Place, operand::Operand, scope::Meaning, undeclared::Role};
 use crate::{
     symbol::{Sym, sym},
     token::Kind,
@@ -141,7 +141,7 @@ impl Parser<'_, '_> {
         match operator {
             sym::SIZEOF | sym::ALIGNOF | sym::VEC_STEP => self.measure(operator, operand.ty),
             sym::STAR => self.target(operand),
-            sym::AMPERSAND => Operand::typed(self.program.types.add(Shape::Pointer(operand.ty))),
+
             sym::EXTENSION => operand,
             _ => Operand::of(operand.value.and_then(|value| value.unary(operator))),
         }
@@ -210,7 +210,7 @@ impl Parser<'_, '_> {
             (_, sym::L_PAREN) => {
                 self.open(sym::L_PAREN)?;
                 let operand = if self.token.is(sym::L_BRACE) {
-                    self.block().map(|()| Operand::UNKNOWN)
+                    self.statement_expression()
                 } else {
                     self.expression()
                 }?;
@@ -219,6 +219,14 @@ impl Parser<'_, '_> {
             }
             _ => self.rare_primary(),
         }
+    }
+
+    /// GNU's `({ ... })`, from its `{`.
+    fn statement_expression(&mut self) -> Parsed<Operand> {
+        let place = std::mem::replace(&mut self.place, Place::Body);
+        self.block()?;
+        self.place = place;
+        Ok(Operand::UNKNOWN)
     }
 
     fn rare_primary(&mut self) -> Parsed<Operand> {

@@ -21,7 +21,7 @@ use self::{expression::Waiting, scope::Scopes};
 use crate::{
     Check, Request, Scalar, Std,
     limit::{self, Limit},
-    preprocess::Output,
+    preprocess::{Output, Rivalry},
     symbol::{Sym, SymbolTable, sym},
     token::{Dep, Kind, Pos, Token},
     types::{Ty, Types},
@@ -90,6 +90,7 @@ pub(crate) fn parse(
         unsure: false,
         lost: false,
         searches: 0,
+        members: 0,
         waiting: Vec::new(),
         scopes: Scopes::default(),
         prototypes: BTreeMap::new(),
@@ -103,6 +104,7 @@ pub(crate) fn parse(
     let tokens = std::mem::take(&mut parser.output.tokens);
     parser.load(tokens);
     parser.translation_unit();
+    parser.report_untaken_kernel();
     parser.evaluate_macros(macros);
     parser.program
 }
@@ -142,6 +144,8 @@ struct Parser<'p, 'a> {
     lost: bool,
     /// How many searches for a similar name were made.
     searches: usize,
+    /// How many struct members and enum constants there are.
+    members: usize,
     waiting: Vec<Waiting>,
     scopes: Scopes,
     prototypes: BTreeMap<Sym, declaration::Prototype>,
@@ -204,7 +208,10 @@ impl Parser<'_, '_> {
             let mark = self.unit.mark();
             self.load(tokens);
             self.reset();
+            self.place = Place::Body;
+            self.scopes.enter();
             let value = self.expression().ok().and_then(|operand| operand.value);
+            self.scopes.return_to_file();
             let is_plain = self.unit.roll_back(mark) && self.token.is_end() && !self.dep.is_some();
             if let Some(value) = value.filter(|_| is_plain) {
                 self.program.constants.push((name, value));
@@ -314,6 +321,15 @@ impl Parser<'_, '_> {
         }
     }
 
+    fn count_member(&mut self) -> Parsed {
+        self.members += 1;
+        if self.members > limit::MEMBERS {
+            self.unit.exceed(Limit::Members, Some(self.token.pos));
+            return Err(Failed);
+        }
+        Ok(())
+    }
+
     /// What the branches around the token at `index` depend on.
     fn region(&self, index: usize) -> Dep {
         let regions = &self.output.regions;
@@ -321,18 +337,23 @@ impl Parser<'_, '_> {
         regions[..count].last().map_or(Dep::NONE, |region| region.1)
     }
 
-    /// What it depends on whether `name` is declared as in the tokens from `first` to the last one
-    /// consumed, or as in a branch that we skipped.
-    fn rival(&mut self, name: Token, first: usize) -> Dep {
-        let region = self.region(self.at - 1);
-        if self.place != Place::File || !region.is_some() {
-            return Dep::NONE;
+    /// Compares the declaration of `name`, from `first` to the last token consumed, with those in
+    /// the branches that we skipped.
+    fn rivalry(&mut self, name: Token, first: usize) -> Rivalry {
+        if self.place != Place::File || !self.region(self.at - 1).is_some() {
+            return Rivalry::None;
         }
         let span = [self.tokens[first].pos, self.tokens[self.at - 1].pos];
-        let rival =
-            self.output
-                .untaken
-                .rival(name, span, &self.unit.sources, &mut self.unit.symbols);
-        if rival.is_some() { region } else { Dep::NONE }
+        self.output
+            .untaken
+            .rivalry(name, span, &self.unit.sources, &mut self.unit.symbols)
+    }
+
+    /// What it depends on whether `name` means what was just declared, or something else.
+    fn rival(&mut self, name: Token, first: usize) -> Dep {
+        match self.rivalry(name, first) {
+            Rivalry::Different => self.region(self.at - 1),
+            Rivalry::None | Rivalry::Same => Dep::NONE,
+        }
     }
 }

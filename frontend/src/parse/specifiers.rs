@@ -149,18 +149,34 @@ impl Parser<'_, '_> {
             base.ty = Some(self.type_of()?);
             return Ok(true);
         }
+        let is_unknown = matches!(meaning, Meaning::Unknown | Meaning::Undeclared);
+        if is_unknown && next.is(sym::L_PAREN) && self.unit.symbols.text(name.sym).starts_with("__")
+        {
+            // A vendor's attribute, such as `__declspec(...)`.
+            self.unsure = true;
+            self.bump();
+            return self.skip_brackets().map(|()| true);
+        }
         let before_declarator = next.is_identifier()
             || next.is(sym::STAR)
             || (next.sym.is_specifier() && !next.is(sym::ATTRIBUTE));
         let is_abstract = matches!(next.sym, sym::R_PAREN | sym::COMMA)
             && (is_first || self.place == Place::Body);
         if !before_declarator && !is_abstract {
+            if is_first && matches!(meaning, Meaning::Undeclared) {
+                // Most often a macro from a file that was not joined.
+                self.undeclared(name, Role::Value);
+                self.unsure = true;
+            }
             // After a qualifier alone, this is the declared name, and the type is `int`.
             return Ok(false);
         }
         match meaning {
             Meaning::Unknown => self.unsure = true,
-            Meaning::Undeclared => self.undeclared(name, Role::Type),
+            Meaning::Undeclared => {
+                self.undeclared(name, Role::Type);
+                self.unsure = true;
+            }
             _ => return Err(self.expected("a type")),
         }
         self.bump();

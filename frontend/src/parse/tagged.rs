@@ -133,9 +133,12 @@ impl Parser<'_, '_> {
 
     fn record_body(&mut self, index: u32) -> Parsed {
         let packs = &self.output.packs;
-        let pack = packs[..packs.partition_point(|pack| pack.0 <= self.at)]
+        let (pack, pack_dep) = packs[..packs.partition_point(|pack| pack.0 <= self.at)]
             .last()
-            .map_or(0, |pack| pack.1);
+            .map_or((0, Dep::NONE), |pack| (pack.1, pack.2));
+        if pack_dep.is_some() && !self.region(self.at).is_some() {
+            self.dep = self.dep.or(pack_dep);
+        }
         self.program.types.records[index as usize].is_defined = true;
         let mut members = Vec::new();
         self.open(sym::L_BRACE)?;
@@ -173,6 +176,7 @@ impl Parser<'_, '_> {
             }
         } else {
             loop {
+                self.count_member()?;
                 let naming = if self.token.is(sym::COLON) {
                     Naming::Optional
                 } else {
@@ -217,6 +221,7 @@ impl Parser<'_, '_> {
         let mut constants = Vec::new();
         self.open(sym::L_BRACE)?;
         while !self.token.is(sym::R_BRACE) {
+            self.count_member()?;
             let name = self.identifier()?;
             self.ignore_attributes()?;
             if self.eat(sym::ASSIGN) {

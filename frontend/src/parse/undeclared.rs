@@ -6,6 +6,7 @@ use crate::{Check, builtin, token::Token, unit::Problem};
 /// Each search reads every name in scope, so their number is bounded.
 const MOST_SEARCHES: usize = 100;
 const LONGEST_NAME: usize = 64;
+const MOST_CANDIDATES: usize = 20_000;
 
 /// What a name stands in the place of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,26 +16,44 @@ pub(super) enum Role {
     Value,
 }
 
+/// Whether a driver may know a name that we do not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doubt {
+    None,
+    /// It is in the style of the built-ins, or in code for devices with some extension.
+    Possible,
+    /// It is of a kind that only drivers declare.
+    Reserved,
+}
+
 impl Parser<'_, '_> {
     /// Reports `name`, unless some driver may know it.
     pub(super) fn undeclared(&mut self, name: Token, role: Role) {
         let text = self.unit.symbols.text(name.sym).to_owned();
-        let in_signature = self.place == Place::KernelParameters && role == Role::Type;
-        if !in_signature && (self.check == Check::Interface || self.may_exist(name, &text)) {
-            self.unsure = true;
-            return self.scopes.fall_back(name.sym, Meaning::Unknown);
-        }
-        let is_open = match role {
-            Role::Function => builtin::is_in_open_family(&text),
-            Role::Type => in_signature && builtin::is_vendors(&text),
-            Role::Value => false,
-        };
-        let for_some_devices =
-            !in_signature && (self.output.foreign_extension || self.region(self.at).is_some());
-        let is_doubtful = is_open || for_some_devices;
-        let similar = self.similar(&text, role, is_doubtful);
         self.scopes.fall_back(name.sym, Meaning::Unknown);
-        if is_doubtful && similar.is_none() {
+        let in_signature = self.place == Place::KernelParameters && role == Role::Type;
+        let is_unchecked = self.check == Check::Interface && !in_signature;
+        if is_unchecked
+            || self
+                .output
+                .untaken
+                .may_declare(name.sym, &mut self.unit.symbols)
+        {
+            self.unsure = true;
+            return;
+        }
+        let is_for_some_devices = self.output.foreign_extension || self.region(self.at).is_some();
+        let doubt = if builtin::is_vendors(&text) {
+            Doubt::Reserved
+        } else if (role == Role::Function && builtin::is_in_open_family(&text))
+            || (is_for_some_devices && !in_signature)
+        {
+            Doubt::Possible
+        } else {
+            Doubt::None
+        };
+        let similar = self.similar(&text, role, doubt);
+        if doubt != Doubt::None && similar.is_none() {
             self.unsure = true;
             return;
         }
@@ -58,65 +77,70 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn may_exist(&mut self, name: Token, text: &str) -> bool {
-        builtin::is_vendors(text)
-            || self
-                .output
-                .untaken
-                .may_declare(name.sym, &mut self.unit.symbols)
-    }
-
-    /// The declared or standard name nearest to `text`. If `strict`, only a slip of one key in a
-    /// long name counts, because a match then turns a name that may be valid into an error.
-    fn similar(&mut self, text: &str, role: Role, strict: bool) -> Option<String> {
-        if self.searches >= MOST_SEARCHES || text.len() > LONGEST_NAME || (strict && text.len() < 6)
+    /// The declared or standard name nearest to `text`. Where there is doubt, a match turns a name
+    /// that may be valid into an error, so only a slip in a long name counts.
+    fn similar(&mut self, text: &str, role: Role, doubt: Doubt) -> Option<String> {
+        const KEYWORDS: [&str; 9] = [
+            "return", "continue", "break", "while", "switch", "sizeof", "else", "true", "false",
+        ];
+        let (most_from_declared, most_from_standard) = match (doubt, text.len()) {
+            (_, LONGEST_NAME..) => return None,
+            (Doubt::None, length) => (Some((length / 3).min(3)), (length / 3).min(3)),
+            (_, ..6) => return None,
+            (_, length) => (
+                (doubt == Doubt::Possible).then_some(1),
+                if length < 12 { 1 } else { 2 },
+            ),
+        };
+        if self.searches >= MOST_SEARCHES
+            || (doubt == Doubt::Reserved && !builtin::may_be_misspelt(text))
         {
             return None;
         }
         self.searches += 1;
+        let mut best: Option<(usize, String)> = None;
+        let mut consider = |candidate: &str, most: usize| {
+            if candidate.len().abs_diff(text.len()) <= most && candidate != text {
+                let found = distance(text.as_bytes(), candidate.as_bytes());
+                if found <= most && best.as_ref().is_none_or(|best| found < best.0) {
+                    best = Some((found, candidate.to_owned()));
+                }
+            }
+        };
+        if let Some(most) = most_from_declared {
+            let fitting =
+                self.scopes
+                    .bindings
+                    .iter()
+                    .rev()
+                    .filter(|binding| match binding.meaning {
+                        Meaning::Type(_) => role == Role::Type,
+                        Meaning::Value(_) => role != Role::Type,
+                        _ => false,
+                    });
+            for name in fitting
+                .map(|binding| binding.name)
+                .chain(self.output.macros.iter().copied())
+                .take(MOST_CANDIDATES)
+            {
+                consider(self.unit.symbols.text(name), most);
+            }
+        }
         let standard = if role == Role::Type {
             builtin::types()
         } else {
             builtin::values_like(text)
         };
-        let declared = self
-            .scopes
-            .bindings
-            .iter()
-            .rev()
-            .filter(|binding| match binding.meaning {
-                Meaning::Type(_) => role == Role::Type,
-                Meaning::Value(_) => role != Role::Type,
-                _ => false,
-            });
-        let declared = declared
-            .map(|binding| binding.name)
-            .chain(self.output.macros.iter().copied());
-        // Standard functions are short and many, and a poor guess for anything but a call.
-        let standard = standard
-            .iter()
-            .map(String::as_str)
-            .filter(|name| role != Role::Value || name.starts_with("CLK_"));
-        let keywords = [
-            "return", "continue", "break", "while", "switch", "sizeof", "else", "true", "false",
-        ];
-        let mut most = if strict { 1 } else { (text.len() / 3).min(3) };
-        let mut best = None;
-        for candidate in declared
-            .map(|name| self.unit.symbols.text(name))
-            .chain(standard)
-            .chain(keywords)
-        {
-            if candidate.len().abs_diff(text.len()) > most || candidate == text {
-                continue;
-            }
-            match distance(text.as_bytes(), candidate.as_bytes()) {
-                0 => return Some(candidate.to_owned()),
-                found if found <= most => (best, most) = (Some(candidate), found - 1),
-                _ => {}
+        for name in standard.iter().map(String::as_str) {
+            // Standard functions are short and many, and a poor guess for anything but a call.
+            if role != Role::Value || name.starts_with("CLK_") {
+                consider(name, most_from_standard);
             }
         }
-        best.map(str::to_owned)
+        for keyword in KEYWORDS {
+            consider(keyword, most_from_standard);
+        }
+        best.map(|(_, name)| name)
     }
 }
 

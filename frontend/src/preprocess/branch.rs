@@ -1,6 +1,6 @@
 //! Conditional inclusion (C99 6.10.1): choosing a branch, and skipping the others.
 
-use super::{Line, Preprocessor};
+use super::{Line, Preprocessor, device};
 use crate::{
     source::Verb,
     token::{Dep, Pos},
@@ -56,7 +56,11 @@ impl Preprocessor<'_> {
         {
             let word = self.unit.sources.token_at(line.pos());
             let problem = Problem::error(line.pos(), format!("this `#{word}` has no `#if`"));
-            return self.unit.report(problem);
+            // After an error, its `#if` may be the directive that was not understood.
+            if self.unit.errors == 0 {
+                self.unit.report(problem);
+            }
+            return;
         }
         self.choose(line.clone());
     }
@@ -123,7 +127,11 @@ impl Preprocessor<'_> {
             let frame = self.frames.last()?;
             let (file, cursor) = (frame.file.clone(), frame.cursor);
             if dep.is_some() {
-                self.output.untaken.add(&file, cursor.at, cursor.end, dep);
+                self.output
+                    .untaken
+                    .add(&file, Some(cursor.base), cursor.at, cursor.end, dep);
+                self.expansion.seam_binds |=
+                    device::is_work_group_attribute(&file.text.code()[cursor.at..cursor.end]);
             }
             let Some(directive) = self.pass_directive() else {
                 let joined = self.frames.len() == 1 && !self.queue.is_empty();

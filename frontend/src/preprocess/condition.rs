@@ -31,9 +31,24 @@ impl Preprocessor<'_> {
             (false, Dep::NONE)
         };
         // Whether or not some build has seen a guarded file before, all have seen it after this.
-        let is_guard = line.file.outline.guard.is_some()
-            && line.file.outline.directives[0].start == line.directive.start;
+        let is_guard = line.file.outline.opens_guard(line.directive)
+            || (dep.is_some() && self.is_loose_guard(line));
         (truth, if is_guard { Dep::NONE } else { dep })
+    }
+
+    /// Whether this is an `#ifndef __NAME__` with a bare `#define` of that name next: an include
+    /// guard that encloses less than its file, and no device macro.
+    fn is_loose_guard(&self, line: &Line) -> bool {
+        let code = line.file.text.code();
+        let name = line.directive.name(code);
+        let next = self
+            .frames
+            .last()
+            .and_then(|frame| line.file.outline.directives.get(frame.next_directive));
+        line.directive.verb == Verb::Ifndef
+            && name.ends_with("__")
+            && next
+                .is_some_and(|next| next.verb == Verb::Define && next.rest(code).trim_end() == name)
     }
 
     fn evaluate(&mut self, line: &Line, operands: &[Token]) -> (bool, Dep) {

@@ -21,6 +21,8 @@ pub(super) struct Fork {
     fingerprint: Option<u32>,
     /// Whether it has more than one. If not, a build that compiles a use of it has the same one.
     differs: bool,
+    /// Whether some build defines it as a `reqd_work_group_size`.
+    sizes_groups: bool,
     /// The branch that changed it last, inside which there is no doubt.
     settled: Option<BranchId>,
 }
@@ -145,10 +147,15 @@ impl Preprocessor<'_> {
     }
 
     /// What it depends on what `name` expands to.
-    pub(super) fn meaning_dep(&self, name: Sym) -> Dep {
+    pub(super) fn meaning_dep(&mut self, name: Sym) -> Dep {
         let Some(fork) = self.open_fork(name) else {
             return Dep::NONE;
         };
+        self.expansion.seam_binds |= fork.sizes_groups
+            && self
+                .macros
+                .definition(name)
+                .is_some_and(|definition| definition.body.is_empty());
         let defined_elsewhere =
             fork.fingerprint.is_some() && self.macros.definition(name).is_none();
         // Without its macro, a keyword still compiles.
@@ -187,6 +194,7 @@ impl Preprocessor<'_> {
                 .as_ref()
                 .map(|definition| definition.fingerprint),
             differs: false,
+            sizes_groups: false,
             settled: None,
         });
         fork.dep = fork.dep.or(dep);
@@ -226,20 +234,37 @@ impl Preprocessor<'_> {
                     Header::parse(directive.rest(code), directive.verb == Verb::IncludeNext)?;
                 return self.unit.sources.find(&header, file).ok();
             }
+            Verb::Pragma if directive.name(code) == "pack" => {
+                let operands = directive.rest(code);
+                self.note_uncertain_pack(
+                    !operands.contains("pop") && !operands.contains("()"),
+                    dep,
+                );
+                return None;
+            }
             _ => return None,
         };
         let name = directive.cursor().next(code, &mut self.unit.symbols);
         if name.is_identifier() {
-            self.fork(name.sym, fingerprint, dep);
+            self.fork(name.sym, fingerprint, dep).sizes_groups |=
+                is_work_group_attribute(directive.rest(code));
             self.output.untaken.add_macro(name.sym);
         }
         None
     }
 
     pub(super) fn mark_seam(&mut self, token: &mut Token) {
-        if !token.dep.is_some() {
+        let seam = std::mem::take(&mut self.expansion.seam);
+        if std::mem::take(&mut self.expansion.seam_binds) {
+            token.dep = token.dep.or(seam);
+        } else if !token.dep.is_some() {
+            token.dep = seam;
             token.flags |= Token::SEAM;
         }
-        token.dep = token.dep.or(std::mem::take(&mut self.expansion.seam));
     }
+}
+
+/// Whether `code` gives a work-group size to whatever comes after it.
+pub(super) fn is_work_group_attribute(code: &str) -> bool {
+    !code.contains(['{', ';']) && code.contains("reqd_work_group_size")
 }

@@ -15,14 +15,22 @@ use crate::{
     unit::Problem,
 };
 
-/// The most tokens that a macro may have and still count as a constant.
-const CONSTANT_TOKENS: usize = 4096;
+/// How much work a macro may take and still count as a constant.
+const CONSTANT_STEPS: usize = 8192;
+/// After this much work on constants in all, each gets only [`SMALL_CONSTANT_STEPS`], which keeps
+/// a chain of macros that build on each other linear.
+const ALL_CONSTANT_STEPS: usize = 2_000_000;
+const SMALL_CONSTANT_STEPS: usize = 64;
 
 #[derive(Default)]
 pub(super) struct State {
     pub pending: Vec<Token>,
     /// What the gap before the next token depends on.
     pub seam: Dep,
+    /// Whether what others have in that gap is part of the next declaration even if that starts there.
+    pub seam_binds: bool,
+    /// Set by `__LINE__` and its kin, whose values depend on where they are used.
+    pub is_positional: bool,
     /// Set while a condition is expanded, where it also matters whether a macro exists.
     pub in_condition: bool,
     /// While set, collects every identifier that is tried as a macro.
@@ -33,6 +41,7 @@ pub(super) struct State {
     spaced: bool,
     depth: usize,
     steps: usize,
+    constant_steps: usize,
 }
 
 /// The arguments of one use of a macro.
@@ -133,15 +142,20 @@ impl Preprocessor<'_> {
     pub fn expand_constant(&mut self, name: Sym, pos: Pos) -> Option<Vec<Token>> {
         // Unused macros cost a driver nothing, so however large they are they pass no limit here.
         let mark = self.unit.mark();
-        let before = self.expansion.steps;
-        let start = limit::EXPANSION_STEPS - 16 * CONSTANT_TOKENS;
-        self.expansion.steps = start;
-        self.expansion.seam = Dep::NONE;
-        let tokens = (before < limit::EXPANSION_STEPS)
-            .then(|| self.expand_all(&[Token::new(Kind::Identifier, name, pos)], pos));
-        self.expansion.steps = before + (self.expansion.steps - start);
-        let plain = self.unit.roll_back(mark) && !self.expansion.seam.is_some();
-        tokens.filter(|tokens| plain && tokens.len() <= CONSTANT_TOKENS)
+        let state = &mut self.expansion;
+        let allowed = if state.constant_steps < ALL_CONSTANT_STEPS {
+            CONSTANT_STEPS
+        } else {
+            SMALL_CONSTANT_STEPS
+        };
+        let start = limit::EXPANSION_STEPS - allowed;
+        let before = std::mem::replace(&mut state.steps, start);
+        (state.seam, state.is_positional) = (Dep::NONE, false);
+        let tokens = self.expand_all(&[Token::new(Kind::Identifier, name, pos)], pos);
+        let state = &mut self.expansion;
+        state.constant_steps += std::mem::replace(&mut state.steps, before) - start;
+        let is_plain = self.unit.roll_back(mark) && !state.seam.is_some() && !state.is_positional;
+        is_plain.then_some(tokens)
     }
 
     /// Counts work against the limit on tokens, and says whether to go on.

@@ -18,7 +18,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 pub(crate) use include::Choice;
 pub(crate) use macros::fingerprint;
-pub(crate) use untaken::Untaken;
+pub(crate) use untaken::{Rivalry, Untaken};
 
 use self::{
     branch::Group,
@@ -48,8 +48,8 @@ pub(crate) enum Mode {
 #[derive(Default)]
 pub(crate) struct Output {
     pub tokens: Vec<Token>,
-    /// From which token on `#pragma pack` has which value; zero for none.
-    pub packs: Vec<(usize, u64)>,
+    /// From which token on `#pragma pack` has which value (zero for none), and what that depends on.
+    pub packs: Vec<(usize, u64, Dep)>,
     /// From which token on the enclosing branches depend on what.
     pub regions: Vec<(usize, Dep)>,
     pub untaken: Untaken,
@@ -174,6 +174,23 @@ impl<'a> Preprocessor<'a> {
             if self.output.tokens.len() == limit::TOKENS {
                 return self.unit.exceed(Limit::Tokens, Some(token.pos));
             }
+            if matches!(token.kind, Kind::String | Kind::Character)
+                && self
+                    .unit
+                    .symbols
+                    .text(token.sym)
+                    .contains(char::REPLACEMENT_CHARACTER)
+            {
+                let problem = Problem::warning(
+                    token.pos,
+                    "this literal holds bytes that are not UTF-8, and the device gets U+FFFD for them",
+                );
+                self.unit.report(
+                    problem.help(
+                        "write such bytes as escapes, like `\\xe9`, or save the file as UTF-8",
+                    ),
+                );
+            }
             if self.expansion.seam.0 != 0 {
                 self.mark_seam(&mut token);
             }
@@ -256,7 +273,7 @@ impl<'a> Preprocessor<'a> {
         let Some(frame) = self.frames.pop() else {
             return;
         };
-        let errors = self.unit.errors;
+
         if let Some(offset) = frame.file.outline.open_comment {
             let problem = Problem::error(
                 frame.cursor.base + offset as Pos,
@@ -269,7 +286,7 @@ impl<'a> Preprocessor<'a> {
         }
         if let Some(group) = self.groups[frame.outer_groups..]
             .last()
-            .filter(|_| errors == self.unit.errors)
+            .filter(|_| self.unit.errors == 0)
         {
             self.unit.report(Problem::error(
                 group.pos,

@@ -8,7 +8,7 @@ use crate::{
     lexer::Cursor,
     literal,
     symbol::{Sym, sym},
-    token::{Kind, Token},
+    token::{Dep, Kind, Token},
     unit::Problem,
 };
 
@@ -18,6 +18,9 @@ const DEEPEST_POP: usize = 256;
 #[derive(Default)]
 pub(super) struct Pragmas {
     pack: u64,
+    /// How many more of the pragmas in uncertain branches have started packing than ended it.
+    uncertain_packs: i32,
+    pack_dep: Dep,
     /// The values that `pack(push)` saved, with their labels.
     packs: Vec<(Option<Sym>, u64)>,
     /// What `push_macro` saved.
@@ -138,7 +141,35 @@ impl Preprocessor<'_> {
             _ => return None,
         }
         *pack = value.unwrap_or(*pack);
-        self.output.packs.push((self.output.tokens.len(), *pack));
+        let starts = action != "pop" && *pack != 0;
+        match self.branch_dep() {
+            Dep::NONE => self.record_pack(),
+            dep => self.note_uncertain_pack(starts, dep),
+        }
         Some(())
+    }
+
+    /// Records a `#pragma pack` that only some builds run.
+    pub(super) fn note_uncertain_pack(&mut self, starts: bool, dep: Dep) {
+        self.pragmas.uncertain_packs += if starts { 1 } else { -1 };
+        self.pragmas.pack_dep = dep;
+        self.record_pack();
+    }
+
+    fn record_pack(&mut self) {
+        let Pragmas {
+            pack,
+            uncertain_packs,
+            pack_dep,
+            ..
+        } = self.pragmas;
+        let dep = if uncertain_packs > 0 {
+            pack_dep
+        } else {
+            Dep::NONE
+        };
+        self.output
+            .packs
+            .push((self.output.tokens.len(), pack, dep));
     }
 }

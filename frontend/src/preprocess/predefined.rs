@@ -231,6 +231,7 @@ impl Preprocessor<'_> {
             "__TIME__" => (Kind::String, "\"00:00:00\"".to_owned()),
             _ => return false,
         };
+        self.expansion.is_positional = true;
         self.spend(text.len(), name.pos);
         let sym = self.unit.symbols.intern(&text);
         self.expansion.pending.push(Token { kind, sym, ..*name });

@@ -14,12 +14,23 @@ use crate::{
 const MOST_COMPARISONS: usize = 16;
 /// How many tokens of a macro's use are compared.
 const LONGEST_USE: usize = 64;
+/// In place of an offset, stands for all of a file.
+const WHOLE_FILE: usize = usize::MAX;
+
+/// How the skipped declarations of a name compare with the one that we read.
+pub(crate) enum Rivalry {
+    None,
+    Same,
+    Different,
+}
 
 struct Stretch {
     file: Rc<File>,
     start: usize,
     end: usize,
     dep: Dep,
+    /// The position of the file's start, if the preprocessor entered it.
+    base: Option<Pos>,
 }
 
 /// A token of a stretch.
@@ -46,7 +57,14 @@ pub(crate) struct Untaken {
 
 impl Untaken {
     /// Adds text between two directives, and says whether it is new.
-    pub(super) fn add(&mut self, file: &Rc<File>, start: usize, end: usize, dep: Dep) -> bool {
+    pub(super) fn add(
+        &mut self,
+        file: &Rc<File>,
+        base: Option<Pos>,
+        start: usize,
+        end: usize,
+        dep: Dep,
+    ) -> bool {
         let is_new = self.known.insert((file.id, start, dep.0 & Dep::RUNTIME));
         if is_new && start < end {
             self.stretches.push(Stretch {
@@ -54,6 +72,7 @@ impl Untaken {
                 start,
                 end,
                 dep,
+                base,
             });
         }
         is_new
@@ -61,15 +80,15 @@ impl Untaken {
 
     /// Adds all the text of a file, and says whether it is new.
     pub(super) fn add_file(&mut self, file: &Rc<File>, dep: Dep) -> bool {
-        if !self.add(file, usize::MAX, 0, dep) {
+        if !self.add(file, None, WHOLE_FILE, 0, dep) {
             return false;
         }
         let mut start = 0;
         for directive in &file.outline.directives {
-            self.add(file, start, directive.start as usize, dep);
+            self.add(file, None, start, directive.start as usize, dep);
             start = directive.end as usize;
         }
-        self.add(file, start, file.text.code().len(), dep);
+        self.add(file, None, start, file.text.code().len(), dep);
         true
     }
 
@@ -83,29 +102,64 @@ impl Untaken {
         self.named.get(name) != 0
     }
 
-    /// What it depends on whether `name` is declared as it is from `first` to `last`, or otherwise.
-    pub fn rival(
+    /// Compares the declaration of `name` from `first` to `last` with those that we skipped.
+    pub fn rivalry(
         &mut self,
         name: Token,
         [first, last]: [Pos; 2],
         sources: &Sources<'_>,
         symbols: &mut Symbols,
-    ) -> Dep {
+    ) -> Rivalry {
         self.index(symbols);
         if self.declared.get(name.sym) == 0 {
-            return Dep::NONE;
+            return Rivalry::None;
         }
         let ours = written(first, sources, symbols, &mut |token, _| token.pos >= last);
         let offset = ours.iter().position(|token| token.pos == name.pos);
-        let mut dep = Dep::NONE;
-        for (count, index) in self.places(name.sym).enumerate() {
-            let start = offset.and_then(|offset| index.checked_sub(offset));
-            if count == MOST_COMPARISONS || !start.is_some_and(|start| self.matches(start, &ours)) {
-                dep = self.stretches[self.mentions[index].stretch as usize].dep;
-                break;
+        let is_same = |index: usize| {
+            offset
+                .and_then(|offset| index.checked_sub(offset))
+                .is_some_and(|start| self.matches(start, &ours))
+        };
+        let mut places = self.places(name.sym).enumerate();
+        if places.all(|(count, index)| count < MOST_COMPARISONS && is_same(index)) {
+            Rivalry::Same
+        } else {
+            Rivalry::Different
+        }
+    }
+
+    /// Where a branch that depends on a run-time define has a kernel that is not `known`.
+    pub fn runtime_kernel(
+        &self,
+        symbols: &mut Symbols,
+        is_keyword: &dyn Fn(Sym) -> bool,
+        known: &dyn Fn(Sym) -> bool,
+    ) -> Option<(Pos, Dep)> {
+        for stretch in self
+            .stretches
+            .iter()
+            .filter(|stretch| stretch.dep.is_runtime())
+        {
+            let Some(base) = stretch.base else { continue };
+            let mut cursor = Cursor {
+                at: stretch.start,
+                end: stretch.end,
+                base,
+            };
+            let mut keyword = None;
+            loop {
+                let token = cursor.next(stretch.file.text.code(), symbols);
+                match (token.sym, keyword) {
+                    (sym::EMPTY, _) => break,
+                    (sym::L_BRACE, Some(pos)) => return Some((pos, stretch.dep)),
+                    (word, _) if is_keyword(word) => keyword = Some(token.pos),
+                    (word, _) if word == sym::SEMICOLON || known(word) => keyword = None,
+                    _ => {}
+                }
             }
         }
-        dep
+        None
     }
 
     /// The files and offsets of the stretches that seem to define the kernel `name`: those with

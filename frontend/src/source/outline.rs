@@ -83,6 +83,12 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
+    /// Whether `directive` is the `#ifndef` of the include guard.
+    pub fn opens_guard(&self, directive: Directive) -> bool {
+        self.guard.is_some()
+            && self.directives[guard_index(&self.directives)].start == directive.start
+    }
+
     /// `None` if there are more than `most` directives.
     pub fn new(code: &str, most: usize) -> Option<Self> {
         let bytes = code.as_bytes();
@@ -116,10 +122,9 @@ impl Outline {
             }
             directives.push(directive(code, start, after_hash, at));
         }
-        let (balanced, first_group_end) = nesting(&directives);
-        let encloses = balanced && first_group_end == Some(directives.len().wrapping_sub(1));
+        let balanced = nesting(&directives).0;
         Some(Self {
-            guard: encloses.then(|| guard(code, &directives)).flatten(),
+            guard: guard(code, &directives),
             has_once: directives
                 .iter()
                 .any(|directive| directive.verb == Verb::Once),
@@ -204,10 +209,23 @@ fn nesting(directives: &[Directive]) -> (bool, Option<usize>) {
     (depth == 0, first_end)
 }
 
+/// The index of the directive that opens an include guard, which may follow a `#pragma once`.
+fn guard_index(directives: &[Directive]) -> usize {
+    usize::from(
+        directives
+            .first()
+            .is_some_and(|first| first.verb == Verb::Once),
+    )
+}
+
 fn guard(code: &str, directives: &[Directive]) -> Option<String> {
-    let [open, define, .., close] = directives else {
+    let start = guard_index(directives);
+    let enclosed @ [open, define, .., close] = &directives[start..] else {
         return None;
     };
+    if nesting(enclosed) != (true, Some(enclosed.len() - 1)) {
+        return None;
+    }
     let name = define.name(code);
     let tests_name = match open.verb {
         Verb::Ifndef => open.name(code) == name,
@@ -218,7 +236,10 @@ fn guard(code: &str, directives: &[Directive]) -> Option<String> {
         _ => false,
     };
     let blank = |from: u32, to: usize| skip_space(code.as_bytes(), from as usize, to) == to;
-    let alone = blank(0, open.start as usize) && blank(close.end, code.len());
+    let lead = directives[0];
+    let alone = blank(0, lead.start as usize)
+        && (start == 0 || blank(lead.end, open.start as usize))
+        && blank(close.end, code.len());
     (tests_name && alone && define.verb == Verb::Define && !name.is_empty())
         .then(|| name.to_owned())
 }
