@@ -10,7 +10,11 @@ use std::{
 
 use anyhow::{Result, bail};
 
+/// What can follow the name of a value.
+const ENDS_VALUE: [char; 3] = [' ', ',', ')'];
+
 /// One module.
+#[derive(Clone)]
 pub(super) struct Module {
     /// The lines before the first function: types and variables.
     head: Vec<String>,
@@ -20,6 +24,7 @@ pub(super) struct Module {
 }
 
 /// A function with a body.
+#[derive(Clone)]
 pub(super) struct Function {
     pub name: String,
     /// The line that starts with `define`.
@@ -167,6 +172,14 @@ impl Module {
         self.tail.push(format!("!{number} = !{{{operands}}}"));
     }
 
+    /// Adds a declaration, unless the module has one of that name.
+    pub fn declare(&mut self, declaration: String) {
+        let name = symbols(&declaration).next();
+        if !self.lines().any(|line| symbols(line).next() == name) {
+            self.tail.push(declaration);
+        }
+    }
+
     /// Gives each function the attributes that `choose` makes of its present ones.
     pub fn replace_attributes(&mut self, choose: impl Fn(&Function, &str) -> String) {
         let groups: BTreeMap<_, _> = (self.tail.iter())
@@ -215,6 +228,37 @@ impl Function {
     pub fn is_kernel(&self) -> bool {
         // Recent releases give the same metadata to a helper that holds the kernel's body.
         self.header.contains(" !kernel_arg_addr_space ") && !self.name.starts_with("__clang_ocl_")
+    }
+
+    /// Whether all that is done with `pointer`, and with pointers made from it, is to load.
+    pub fn only_reads(&self, pointer: &str) -> bool {
+        let mut pointers = vec![pointer];
+        for line in &self.body {
+            let words: Vec<_> = line
+                .split(ENDS_VALUE)
+                .filter(|word| !word.is_empty())
+                .collect();
+            match words[..] {
+                _ if !words.iter().any(|word| pointers.contains(word)) => {}
+                [_, "=", "load", ..] => {}
+                [derived, "=", "getelementptr" | "bitcast", ..] => pointers.push(derived),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Replaces the uses of the value `old`.
+    pub fn rename(&mut self, old: &str, new: &str) {
+        for line in &mut self.body {
+            let words = line.split_inclusive(ENDS_VALUE);
+            *line = words
+                .map(|word| match word.trim_end_matches(ENDS_VALUE) == old {
+                    true => word.replacen(old, new, 1),
+                    false => word.to_owned(),
+                })
+                .collect();
+        }
     }
 }
 

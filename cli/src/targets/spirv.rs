@@ -79,6 +79,7 @@ impl Toolchain {
         args.extend(clang::options(&task.options, |_| false)?);
         let mut module = self.clang.to_ir(args, build)?;
         module.hide_helpers();
+        copy_changed_structs(&mut module);
 
         // Only the translator knows which of the undefined functions are built-in ones.
         let mut binary = self.translate(&module)?;
@@ -139,6 +140,51 @@ impl Toolchain {
             "{} cannot express the program in SPIR-V:\n{cause}",
             self.translator
         )
+    }
+}
+
+/// Gives each work-item its own copy of a struct argument that the kernel may change. When it gets
+/// SPIR-V, Intel's CPU runtime (2026.2) has the work-items of a group share one.
+fn copy_changed_structs(module: &mut Module) {
+    let mut declaration = None;
+    for kernel in module
+        .functions
+        .iter_mut()
+        .filter(|function| function.is_kernel())
+    {
+        for (index, parameter) in kernel.header.clone().split("byval(").skip(1).enumerate() {
+            let words: Vec<_> = parameter
+                .split([' ', ',', ')'])
+                .filter(|word| !word.is_empty())
+                .collect();
+            let [record, "align", align, original, ..] = words[..] else {
+                continue;
+            };
+            if kernel.only_reads(original) {
+                continue;
+            }
+            let (pointer, bytes, memcpy) = match kernel.header.contains(&format!("{record}*")) {
+                true => (format!("{record}*"), "i8*", "@llvm.memcpy.p0i8.p0i8.i64"),
+                false => ("ptr".into(), "ptr", "@llvm.memcpy.p0.p0.i64"),
+            };
+            let copy = format!("%copy{index}");
+            kernel.rename(original, &copy);
+            let start = [
+                format!("{copy} = alloca {record}, align {align}"),
+                format!("{copy}.to = bitcast {pointer} {copy} to {bytes}"),
+                format!("{copy}.from = bitcast {pointer} {original} to {bytes}"),
+                format!("{copy}.end = getelementptr {record}, {pointer} null, i32 1"),
+                format!("{copy}.len = ptrtoint {pointer} {copy}.end to i64"),
+                format!(
+                    "call void {memcpy}({bytes} {copy}.to, {bytes} {copy}.from, i64 {copy}.len, i1 false)"
+                ),
+            ];
+            kernel.body.splice(..0, start);
+            declaration = Some(format!("declare void {memcpy}({bytes}, {bytes}, i64, i1)"));
+        }
+    }
+    if let Some(declaration) = declaration {
+        module.declare(declaration);
     }
 }
 

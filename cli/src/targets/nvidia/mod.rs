@@ -2,12 +2,14 @@
 //!
 //! 1. clang compiles the source and links the built-in functions: first ours (`builtins/`), which
 //!    follow the driver's conventions, then libclc for the rest, then libdevice if it is there.
-//! 2. Everything is inlined and optimised. A kernel that still needs something is left out.
+//! 2. Everything is inlined and optimised, as [`tuning`] says. A kernel that still needs an
+//!    undefined function is left out.
 //! 3. clang generates PTX, [`images`] declares its images and samplers, and `ptxas` assembles it.
 
 mod images;
 mod libraries;
 mod ptxas;
+mod tuning;
 
 use std::{ffi::OsString, fs, path::Path};
 
@@ -15,6 +17,7 @@ use anyhow::{Context, Result};
 use clbake_bundle::{Build, Limits, Target, Task};
 use libraries::{Libclc, Libdevice};
 pub(super) use ptxas::Assembler;
+use tuning::{Precision, Unrolling};
 
 use super::{
     Baked, Plan,
@@ -39,6 +42,18 @@ const ARCHITECTURES: [(u32, u32); 8] = [
     (75, 63),
     (80, 70),
     (86, 71),
+];
+
+/// What the driver defines beyond its extensions, so that the source takes the same branches.
+const DRIVER_MACROS: [&str; 8] = [
+    "-U__OPENCL_VERSION__",
+    "-D__OPENCL_VERSION__=__OPENCL_C_VERSION__",
+    "-D__NV_CL_C_VERSION=__OPENCL_C_VERSION__",
+    "-D__ROUNDING_MODE__=rte",
+    "-Dcl_khr_icd=1",
+    "-Dcl_nv_pragma_unroll=1",
+    "-Dcl_clang_storage_class_specifiers=1",
+    "-U__CUDA_ARCH__",
 ];
 
 const BUILTINS: &str = concat!(
@@ -83,7 +98,7 @@ impl Toolchain {
         if self.libdevice.is_none() {
             plan.notes.push(
                 "there is no libdevice, so `exp`, `sin` and the like come from libclc: they are \
-                 slower than the driver's, and round differently. It comes with the CUDA toolkit; \
+                 slower than the driver's, round differently and lose `float` denormals. It comes with the CUDA toolkit; \
                  name its `libdevice.10.bc` in CLBAKE_LIBDEVICE"
                     .into(),
             );
@@ -92,18 +107,17 @@ impl Toolchain {
     }
 
     pub fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
-        let precision = Precision::of(&task.options);
+        let precision = Precision::of(&task.options, &build.text);
         let mut module = self.compile(task, build, precision)?;
-        prepare(&mut module, precision);
-        let mut module = Module::parse(&self.lower(&module, precision, &["-emit-llvm"])?);
+        tuning::prepare(&mut module, precision);
+        let mut module = self.optimise(&module, precision)?;
         let limits = Limits {
-            missing_kernels: module.remove_users(&module.undefined(), |name| {
-                format!("it uses `{name}`, which neither the program nor clang's libraries define")
-            })?,
+            missing_kernels: module.remove_users(&module.undefined(), why_missing)?,
             ..Limits::default()
         };
-        let ptx = self.lower(&module, precision, &["-Xclang", "-disable-llvm-passes"])?;
-        let ptx = images::declare(&ptx, &module)?;
+        let step = ["-Xclang", "-disable-llvm-passes"];
+        let ptx = self.lower(&module, &step, precision.backend_options())?;
+        let ptx = images::declare(&tuning::wrap_rotations(&ptx), &module)?;
 
         let cubin = self.assembler.assemble(ptx.as_bytes(), &task.options)?;
         // The driver reads PTX as a C string.
@@ -121,7 +135,7 @@ impl Toolchain {
         let mut args = self.language();
         let is_nvidias = |word: &str| word.starts_with("-cl-nv-") || word.parse::<u32>().is_ok();
         args.extend(clang::options(&task.options, is_nvidias)?);
-        args.extend(driver_macros(&task.options));
+        args.extend(DRIVER_MACROS.map(Into::into));
         let libraries = [builtins.as_path(), &self.libclc.path];
         let libdevice = self
             .libdevice
@@ -135,8 +149,12 @@ impl Toolchain {
         let mut args = self.language();
         args.extend(clang::UNOPTIMISED_IR.map(Into::into));
         args.extend(["-c", "-cl-std=CL1.2"].map(Into::into));
-        args.push(format!("-DLIBDEVICE={}", u8::from(self.libdevice.is_some())).into());
-        args.push(format!("-DRELAXED={}", u8::from(precision.relaxed)).into());
+        let switches = [
+            ("LIBDEVICE", self.libdevice.is_some()),
+            ("RELAXED", precision.relaxed),
+            ("EXACT", precision.exact),
+        ];
+        args.extend(switches.map(|(name, on)| format!("-D{name}={}", u8::from(on)).into()));
         self.clang
             .0
             .convert(&args, "builtins.cl", BUILTINS.as_bytes())
@@ -166,8 +184,38 @@ impl Toolchain {
         ]
     }
 
-    /// Runs clang on IR. It optimises and writes PTX, unless `step` leaves out one of the two.
-    fn lower(&self, module: &Module, precision: Precision, step: &[&str]) -> Result<String> {
+    fn optimise(&self, module: &Module, precision: Precision) -> Result<Module> {
+        let run = |module: &Module, unrolling: Unrolling, is_optimised: &dyn Fn(&str) -> bool| {
+            let mut module = module.clone();
+            tuning::set_attributes(&mut module, precision, is_optimised);
+            let text = self.lower(&module, &["-emit-llvm"], unrolling.backend_options())?;
+            anyhow::Ok(Module::parse(&text))
+        };
+        let usual = run(module, Unrolling::Usual, &|_| true)?;
+        let left = tuning::aggregates_in_memory(&usual);
+        if left.is_empty() || tuning::aggregates_in_memory(module).is_empty() {
+            return Ok(usual);
+        }
+        let eager = run(module, Unrolling::Eager, &|kernel| {
+            left.contains_key(kernel)
+        })?;
+        let after = tuning::aggregates_in_memory(&eager);
+        if left
+            .iter()
+            .any(|(function, count)| after.get(function) < Some(count))
+        {
+            return run(&eager, Unrolling::Usual, &|_| true);
+        }
+        Ok(usual)
+    }
+
+    /// Runs clang on IR. `step` leaves out either the optimiser or the code generator.
+    fn lower(
+        &self,
+        module: &Module,
+        step: &[&str],
+        backend_options: Vec<String>,
+    ) -> Result<String> {
         let mut args = vec![format!("--target={TRIPLE}")];
         args.extend(self.architecture());
         let fixed = [
@@ -178,14 +226,23 @@ impl Toolchain {
             "-fno-crash-diagnostics",
         ];
         args.extend(fixed.iter().chain(step).map(|arg| arg.to_string()));
-        for option in precision.backend_options() {
-            args.extend(["-mllvm".into(), option.into()]);
-        }
+        args.extend(
+            backend_options
+                .into_iter()
+                .flat_map(|option| ["-mllvm".into(), option]),
+        );
         let output = self
             .clang
             .0
             .convert(&args, "program.ll", module.to_string().as_bytes())?;
         Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+}
+
+fn why_missing(name: &str) -> String {
+    match name.strip_prefix("__nv_") {
+        Some(name) => format!("it uses `{name}`, which needs libdevice from the CUDA toolkit"),
+        None => format!("it uses `{name}`, which neither the program nor clang's libraries define"),
     }
 }
 
@@ -196,99 +253,4 @@ fn link(library: &Path) -> [OsString; 4] {
         "-Xclang".into(),
         library.into(),
     ]
-}
-
-/// What the driver defines beyond its extensions, so that the source takes the same branches.
-fn driver_macros(options: &str) -> [OsString; 6] {
-    let std = options
-        .split_whitespace()
-        .find_map(|word| word.strip_prefix("-cl-std=CL"));
-    let version = std.unwrap_or("1.2").replace('.', "");
-    [
-        &format!("-D__NV_CL_C_VERSION={version}0"),
-        "-D__ROUNDING_MODE__=rte",
-        "-Dcl_khr_icd=1",
-        "-Dcl_nv_pragma_unroll=1",
-        "-Dcl_clang_storage_class_specifiers=1",
-        "-U__CUDA_ARCH__",
-    ]
-    .map(Into::into)
-}
-
-/// Sets up the optimiser, and tells the code generator what the front end leaves out.
-fn prepare(module: &mut Module, precision: Precision) {
-    module.hide_helpers();
-    // Replacing all attributes also keeps `-cl-fast-relaxed-math` to the user's own instructions:
-    // on a whole function, it would let LLVM reorder the libraries' exact arithmetic.
-    module.replace_attributes(|function, present| {
-        // A kernel that another one calls has to be inlined: PTX cannot call an entry.
-        let stays = !function.is_kernel() && present.contains(" noinline ");
-        let inlining = if stays { "noinline" } else { "alwaysinline" };
-        let denormals = if precision.flushes {
-            "preserve-sign"
-        } else {
-            "ieee"
-        };
-        format!(r#"{inlining} convergent nounwind "denormal-fp-math-f32"="{denormals}""#)
-    });
-    // In OpenCL C every call is marked as if it might be a barrier, which stops loops from being
-    // unrolled. An intrinsic knows better by itself.
-    for line in module
-        .functions
-        .iter_mut()
-        .flat_map(|function| &mut function.body)
-    {
-        if line.contains(" @llvm.")
-            && let Some((call, group)) = line.split_once(") #")
-        {
-            *line = format!(
-                "{call}){}",
-                group.trim_start_matches(|c: char| c.is_ascii_digit())
-            );
-        }
-    }
-    if precision.flushes {
-        module.add_metadata("llvm.module.flags", r#"i32 4, !"nvvm-reflect-ftz", i32 1"#);
-    }
-    let mut required = Vec::new();
-    for kernel in module.kernels() {
-        let size = module.metadata(kernel, "reqd_work_group_size");
-        required.extend(["x", "y", "z"].iter().zip(size).map(|(axis, items)| {
-            format!(r#"ptr @"{}", !"reqntid{axis}", i32 {items}"#, kernel.name)
-        }));
-    }
-    for annotation in required {
-        module.add_metadata("nvvm.annotations", &annotation);
-    }
-}
-
-/// How the driver treats `float` under a program's options.
-#[derive(Clone, Copy)]
-struct Precision {
-    /// Denormals count as zero.
-    flushes: bool,
-    /// Division and the elementary functions are the hardware's approximations.
-    relaxed: bool,
-    /// Division and square roots are correctly rounded.
-    exact: bool,
-}
-
-impl Precision {
-    fn of(options: &str) -> Self {
-        let has = |option| options.split_whitespace().any(|word| word == option);
-        let relaxed = has("-cl-fast-relaxed-math") || has("-cl-unsafe-math-optimizations");
-        Self {
-            flushes: relaxed || has("-cl-denorms-are-zero"),
-            relaxed,
-            exact: has("-cl-fp32-correctly-rounded-divide-sqrt"),
-        }
-    }
-
-    fn backend_options(self) -> [&'static str; 2] {
-        match self {
-            Self { exact: true, .. } => ["-nvptx-prec-divf32=2", "-nvptx-prec-sqrtf32=1"],
-            Self { relaxed: true, .. } => ["-nvptx-prec-divf32=0", "-nvptx-prec-sqrtf32=0"],
-            _ => ["-nvptx-prec-divf32=1", "-nvptx-prec-sqrtf32=0"],
-        }
-    }
 }

@@ -7,11 +7,11 @@
     }
 
 // `Held` is the type of the register that takes the result; `out` and `in` are constraints.
-#define CONVERT(To, From, suffix, instruction, Held, out, in, value) \
+#define CONVERT(To, From, suffix, instruction, Held, out, in) \
     BUILTIN To convert_##To##suffix(From a) { \
         Held result; \
         __asm(instruction " %0, %1;" : "=" out(result) : in(a)); \
-        return value; \
+        return result; \
     } \
     CONVERT_VECTOR(2, , , s0, s1, To, From, suffix) \
     CONVERT_VECTOR(3, 2, , s01, s2, To, From, suffix) \
@@ -19,11 +19,10 @@
     CONVERT_VECTOR(8, 4, 4, lo, hi, To, From, suffix) \
     CONVERT_VECTOR(16, 8, 8, lo, hi, To, From, suffix)
 
-// OpenCL wants 0 for a NaN, which the hardware gives only from `float` to 32 bits or fewer.
+// As with the driver, a NaN gives 0 only from `float` to 32 bits or fewer.
 #define SATURATE_AS(To, suffix, rounding, type, Held, out) \
-    CONVERT(To, float, suffix, "cvt." rounding type ".f32", Held, out, "f", \
-            sizeof(To) == 8 && a != a ? 0 : result) \
-    CONVERT(To, double, suffix, "cvt." rounding type ".f64", Held, out, "d", a != a ? 0 : result)
+    CONVERT(To, float, suffix, "cvt." rounding type ".f32", Held, out, "f") \
+    CONVERT(To, double, suffix, "cvt." rounding type ".f64", Held, out, "d")
 #define SATURATE(To, ...) \
     SATURATE_AS(To, _sat, "rzi", __VA_ARGS__) \
     SATURATE_AS(To, _sat_rtz, "rzi", __VA_ARGS__) \
@@ -40,9 +39,9 @@ SATURATE(long, ".s64", long, "l")
 SATURATE(ulong, ".u64", ulong, "l")
 
 #define ROUND(To, From, types, out, in) \
-    CONVERT(To, From, _rtz, "cvt.rz" types, To, out, in, result) \
-    CONVERT(To, From, _rtp, "cvt.rp" types, To, out, in, result) \
-    CONVERT(To, From, _rtn, "cvt.rm" types, To, out, in, result)
+    CONVERT(To, From, _rtz, "cvt.rz" types, To, out, in) \
+    CONVERT(To, From, _rtp, "cvt.rp" types, To, out, in) \
+    CONVERT(To, From, _rtn, "cvt.rm" types, To, out, in)
 ROUND(float, int, ".f32.s32", "f", "r")
 ROUND(float, uint, ".f32.u32", "f", "r")
 ROUND(float, long, ".f32.s64", "f", "l")

@@ -24,6 +24,23 @@ INTEGER(uint, uint)
 INTEGER(long, ulong)
 INTEGER(ulong, ulong)
 
+// libclc 15 gets these wrong at the ends of the range.
+#define SUB_SAT(T, least, most) \
+    static T sub_sat_##T(T a, T b) { \
+        T difference; \
+        return !__builtin_sub_overflow(a, b, &difference) ? difference : a < 0 ? least : most; \
+    } \
+    BINARY(T, sub_sat, sub_sat_##T(a, b))
+SUB_SAT(int, INT_MIN, INT_MAX)
+SUB_SAT(long, LONG_MIN, LONG_MAX)
+
+static long mad_sat_long(long a, long b, long c) {
+    ulong low = (ulong)a * b + c;
+    long high = mul_hi(a, b) + (low < (ulong)c) + (c >> 63);
+    return high == (long)low >> 63 ? low : high < 0 ? LONG_MIN : LONG_MAX;
+}
+TERNARY(long, mad_sat, mad_sat_long(a, b, c))
+
 #define ATOMIC(P, T, name, instruction) \
     BUILTIN T atom_##name(P p, T value) { \
         T old; \
