@@ -1,0 +1,99 @@
+//! Any files are read without a panic, and what comes back is consistent.
+//!
+//! Form feeds split the input into files. The first is the program, and a first line that starts
+//! with `-` holds its options. An include finds one of the others by the length of its path.
+
+#![no_main]
+
+use std::io;
+
+use clbake_frontend::{
+    Check, Diagnostic, Interface, LineMap, Number, Open, Reading, Request, RuntimeDefine, flatten,
+    read,
+};
+
+const MAIN: &str = "main.cl";
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let (request, rest) = request(bytes);
+    let files: Vec<_> = rest.split(|&byte| byte == b'\x0c').collect();
+    for entry in [read, flatten] {
+        let reading = run(entry, &request, &files);
+        reading.diagnostics.iter().for_each(check_diagnostic);
+        if reading.errors().next().is_none() {
+            check_layouts(&reading.interface);
+            check_line_map(&reading);
+        }
+    }
+});
+
+fn request(bytes: &[u8]) -> (Request, &[u8]) {
+    let mut request = Request {
+        files: vec![MAIN.to_owned()],
+        ..Request::default()
+    };
+    let first_line = bytes.split(|&byte| byte == b'\n').next();
+    let options = first_line
+        .filter(|line| line.starts_with(b"-"))
+        .unwrap_or_default();
+    // The options before a malformed one are still worth reading with.
+    let _ = request.add_options(&String::from_utf8_lossy(options));
+    if options.len() % 2 == 1 {
+        request.runtime_defines.push(RuntimeDefine {
+            name: "N".to_owned(),
+            sample: Number::U32(4),
+        });
+    }
+    if options.len() % 3 == 1 {
+        request.check = Check::Interface;
+    }
+    (request, &bytes[options.len()..])
+}
+
+fn run(
+    entry: fn(&Request, &mut Open<'_>) -> Reading,
+    request: &Request,
+    files: &[&[u8]],
+) -> Reading {
+    entry(request, &mut |path| {
+        let file = match path {
+            MAIN => files.first(),
+            _ => files.get(1 + path.len() % files.len()),
+        };
+        let file = file.ok_or(io::ErrorKind::NotFound)?;
+        Ok(Box::new(io::Cursor::new(file.to_vec())))
+    })
+}
+
+fn check_diagnostic(diagnostic: &Diagnostic) {
+    assert!(!diagnostic.to_string().is_empty());
+    if let Some(location) = &diagnostic.location {
+        assert!(location.column > 0);
+        assert!(location.snippet.get(location.highlight.clone()).is_some());
+    }
+}
+
+fn check_layouts(interface: &Interface) {
+    for record in &interface.records {
+        assert!(record.align.is_power_of_two());
+        assert_eq!(record.size % record.align, 0);
+        assert!(record.fields.is_sorted_by_key(|field| field.offset));
+        assert!(
+            record
+                .fields
+                .iter()
+                .all(|field| field.offset <= record.size)
+        );
+    }
+}
+
+fn check_line_map(reading: &Reading) {
+    let lines = &reading.flat.lines;
+    assert_eq!(LineMap::decode(&lines.encode()).as_ref(), Some(lines));
+    let defined = reading.flat.define(&[("N", Number::U32(8))]);
+    for line in (0..=defined.text.lines().count() as u32).chain([u32::MAX]) {
+        for file in [MAIN, "<source>"] {
+            std::hint::black_box(defined.lines.resolve(file, line));
+        }
+    }
+}
