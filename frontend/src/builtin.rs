@@ -70,8 +70,8 @@ const FAMILIES: &[&[&[&str]]] = {
 };
 
 #[rustfmt::skip]
-const CONSTANTS: &[&str] = &[
-    "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE", "CLK_IMAGE_MEM_FENCE",
+pub(crate) const CONSTANTS: &[&str] = &[
+    "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE", "FP_ILOGB0", "FP_ILOGBNAN",
     "CLK_NORMALIZED_COORDS_TRUE", "CLK_NORMALIZED_COORDS_FALSE", "CLK_ADDRESS_NONE",
     "CLK_ADDRESS_CLAMP", "CLK_ADDRESS_CLAMP_TO_EDGE", "CLK_ADDRESS_REPEAT",
     "CLK_ADDRESS_MIRRORED_REPEAT", "CLK_FILTER_NEAREST", "CLK_FILTER_LINEAR",
@@ -189,9 +189,24 @@ pub(crate) fn is_vendors(name: &str) -> bool {
         || (name.starts_with("M_") && name.ends_with("_H"))
 }
 
-/// Whether a name that [`is_vendors`] accepts could also be a slip for a standard one.
-pub(crate) fn may_be_misspelt(name: &str) -> bool {
-    name.starts_with("CLK_") || (name.starts_with("__") && !name.starts_with("__builtin"))
+/// OpenCL C's name for a type of the host, such as `cl_float4` or `uint32_t`.
+pub(crate) fn device_twin(name: &str) -> Option<String> {
+    if let Some(plain) = name.strip_prefix("cl_") {
+        let stem = plain.trim_end_matches(|c: char| c.is_ascii_digit());
+        return SCALARS
+            .iter()
+            .any(|scalar| scalar.name() == stem)
+            .then(|| plain.to_owned());
+    }
+    let (sign, bits) = name.strip_suffix("_t")?.split_once("int")?;
+    let stem = match bits {
+        "8" => "char",
+        "16" => "short",
+        "32" => "int",
+        "64" => "long",
+        _ => return None,
+    };
+    matches!(sign, "" | "u").then(|| format!("{sign}{stem}"))
 }
 
 /// Whether a function called `name` could be an extension's addition to a standard family.

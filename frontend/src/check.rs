@@ -10,12 +10,11 @@
 //! sure to have; failing that, with a type that nothing else has. Either is harmless if the kernel
 //! is absent, and an error if it is there and differs.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use crate::{
     Access, ImageKind, Scalar, limit,
     parse::KernelDef,
     spell::Speller,
+    table::Table,
     token::Pos,
     types::{Length, RecordDef, Shape, Twin, Ty},
 };
@@ -85,8 +84,9 @@ pub(crate) fn lines(speller: Speller<'_>, kernels: &[(&KernelDef, Presence)]) ->
         lines: Vec::new(),
         bytes: 0,
         order: Vec::new(),
-        reached: BTreeMap::new(),
-        always: BTreeSet::new(),
+        reached: Table::default(),
+        always: Table::default(),
+        unnamed: Table::default(),
         features: 0,
     };
     for (index, &(kernel, presence)) in kernels.iter().enumerate() {
@@ -137,8 +137,8 @@ fn needed(features: u8) -> impl Iterator<Item = (&'static str, &'static str)> {
         .map(|bit| FEATURES[bit])
 }
 
-/// Identifies a record or an enum.
-type Key = (bool, u32);
+/// Identifies a record by an even number, or an enum by an odd one.
+type Key = usize;
 
 struct Checks<'a> {
     speller: Speller<'a>,
@@ -147,9 +147,11 @@ struct Checks<'a> {
     /// The named types to check, each after those that it holds.
     order: Vec<Ty>,
     /// The records and enums so far, with the features that they need.
-    reached: BTreeMap<Key, u8>,
+    reached: Table<Option<u8>>,
     /// Those that every device must have as we read them.
-    always: BTreeSet<Key>,
+    always: Table<bool>,
+    /// Lent to the [`Facts`] of each record in turn.
+    unnamed: Table<Option<usize>>,
     features: u8,
 }
 
@@ -166,8 +168,8 @@ impl Checks<'_> {
 
     fn key(&self, ty: Ty) -> Option<Key> {
         match self.speller.types.shape(ty) {
-            Shape::Record(index) => Some((true, index)),
-            Shape::Enum(index) => Some((false, index)),
+            Shape::Record(index) => Some(index as usize * 2),
+            Shape::Enum(index) => Some(index as usize * 2 + 1),
             _ => None,
         }
     }
@@ -194,15 +196,17 @@ impl Checks<'_> {
                 _ => IMAGES,
             },
             (Shape::Sampler, _) => IMAGES,
-            (_, Some(key)) if self.reached.contains_key(&key) => self.reached[&key],
             (shape, Some(key)) => {
+                if let Some(features) = self.reached.get(key) {
+                    return features;
+                }
                 let mut features = 0;
                 if let Shape::Record(index) = shape {
                     for member in &types.records[index as usize].members {
                         features |= self.reach(member.ty);
                     }
                 }
-                self.reached.insert(key, features);
+                self.reached.set(key, Some(features));
                 if types.layout(ty).is_some() && self.speller.base(ty).is_some() {
                     self.order.push(ty);
                 }
@@ -215,7 +219,7 @@ impl Checks<'_> {
     /// Makes the check of `ty` count wherever the current line does.
     fn need(&mut self, ty: Ty, always: bool) -> Option<()> {
         match self.key(ty) {
-            Some(key) if always => _ = self.always.insert(key),
+            Some(key) if always => self.always.set(key, true),
             Some(key) => self.directive(format!("#define {}", need_marker(key)))?,
             None => {}
         }
@@ -226,7 +230,12 @@ impl Checks<'_> {
         let types = self.speller.types;
         let name = self.speller.symbols.text(kernel.name.sym);
         let (mut features, mut has_names) = (0, false);
-        let (mut spellings, mut named, mut sizes) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut spellings, mut named, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut require = |fact| {
+            if !sizes.contains(&fact) {
+                sizes.push(fact);
+            }
+        };
         for param in &kernel.params {
             let (held, is_pointer) = match types.shape(param.ty) {
                 Shape::Pointer(pointee) => (types.leaf(pointee), true),
@@ -248,11 +257,11 @@ impl Checks<'_> {
                 }
                 Shape::Pointer(_) => {
                     has_names = true;
-                    sizes.insert("sizeof(size_t) == 8".to_owned());
+                    require("sizeof(size_t) == 8".to_owned());
                 }
                 Shape::Twin(_, scalar, _) => {
                     features |= self.reach(held);
-                    sizes.insert(format!(
+                    require(format!(
                         "sizeof({}) == {}",
                         self.speller.base(held)?,
                         scalar.size()
@@ -291,7 +300,7 @@ impl Checks<'_> {
             }
         );
         if !sizes.is_empty() {
-            text += &assertion(&format!("__clbake_sizes_{index}"), &Vec::from_iter(sizes));
+            text += &assertion(&format!("__clbake_sizes_{index}"), &sizes);
         }
         self.add(text, failure.clone())?;
         for ty in named {
@@ -308,7 +317,7 @@ impl Checks<'_> {
     fn named_type(&mut self, ty: Ty) -> Option<()> {
         let types = self.speller.types;
         let (key, names, spelling) = (self.key(ty)?, types.names(ty)?, self.speller.base(ty)?);
-        let always = self.always.contains(&key);
+        let always = self.always.get(key);
         if !always {
             self.directive(format!("#ifdef {}", need_marker(key)))?;
         }
@@ -318,7 +327,8 @@ impl Checks<'_> {
             all: Vec::new(),
             bytes: 0,
             held: Vec::new(),
-            unnamed: BTreeMap::new(),
+            expressions: Vec::new(),
+            unnamed: &mut self.unnamed,
         };
         let mut plain = ty;
         plain.aligned = names
@@ -367,11 +377,8 @@ fn assertion(name: &str, facts: &[String]) -> String {
     format!("typedef char {name}[(({})) ? 1 : -1];", facts.join(") & ("))
 }
 
-fn need_marker((is_record, index): Key) -> String {
-    format!(
-        "__clbake_{}_{index}",
-        if is_record { "struct" } else { "enum" }
-    )
+fn need_marker(key: Key) -> String {
+    format!("__clbake_type_{key}")
 }
 
 /// The conditions that hold for the members of one named record.
@@ -383,7 +390,9 @@ struct Facts<'f> {
     /// The named types among the members, which have checks of their own.
     held: Vec<Ty>,
     /// The unnamed records so far, each with an expression of its type.
-    unnamed: BTreeMap<u32, String>,
+    expressions: Vec<(u32, String)>,
+    /// For each of them, its index in `expressions`. Entries may be left from another record.
+    unnamed: &'f mut Table<Option<usize>>,
 }
 
 impl Facts<'_> {
@@ -434,13 +443,23 @@ impl Facts<'_> {
                 self.held.extend(types.names(ty).map(|_| ty));
                 spelling
             }
-            (None, Shape::Record(index)) if self.unnamed.contains_key(&index) => {
-                self.unnamed[&index].clone()
-            }
-            (None, Shape::Record(index)) => {
-                self.unnamed.insert(index, own);
-                return self.members(&types.records[index as usize], &format!("{path}."), offset);
-            }
+            (None, Shape::Record(index)) => match self
+                .unnamed
+                .get(index as usize)
+                .and_then(|at| self.expressions.get(at))
+            {
+                Some((record, expression)) if *record == index => expression.clone(),
+                _ => {
+                    self.unnamed
+                        .set(index as usize, Some(self.expressions.len()));
+                    self.expressions.push((index, own));
+                    return self.members(
+                        &types.records[index as usize],
+                        &format!("{path}."),
+                        offset,
+                    );
+                }
+            },
             // The size is all that the host knows of a pointer or an unnamed enum.
             (None, _) => return Some(()),
         };

@@ -43,11 +43,10 @@ pub(crate) fn above(sources: &Sources<'_>, pos: Pos) -> String {
 /// The comment on the rest of the line after the one-byte token at `pos`.
 pub(crate) fn beside(sources: &Sources<'_>, pos: Pos) -> String {
     let (inclusion, offset) = sources.split(pos);
-    let after = inclusion
-        .file
-        .text
-        .code()
-        .get(offset + 1..)
+    let code = inclusion.file.text.code();
+    let end = (0..=code.len().min(offset + 2 * LONGEST)).rfind(|&at| code.is_char_boundary(at));
+    let after = end
+        .and_then(|end| code.get(offset + 1..end))
         .unwrap_or_default()
         .trim_start_matches([' ', '\t']);
     let lines = if let Some(comment) = after.strip_prefix("//") {

@@ -1,7 +1,5 @@
 //! Turns the parsed program into the host's view of it, and says where that view falls short.
 
-use std::collections::BTreeMap;
-
 use crate::{
     Access, AddressSpace, Constant, Enum, Field, Interface, Kernel, Param, ParamKind, Record,
     Scalar, Type, comment,
@@ -9,6 +7,7 @@ use crate::{
     parse::{KernelDef, ParamDef, Program},
     spell::Speller,
     symbol::sym,
+    table::Table,
     token::{Dep, Pos},
     types::{Length, Shape, Twin, Ty, Types},
     unit::{Problem, Unit},
@@ -22,8 +21,8 @@ pub(crate) fn export(unit: &mut Unit<'_>, program: &Program) -> Interface {
         unit,
         types: &program.types,
         interface: Interface::default(),
-        records: BTreeMap::new(),
-        enums: BTreeMap::new(),
+        records: Table::default(),
+        enums: Table::default(),
         dep: Dep::NONE,
         reported: Vec::new(),
         members: 0,
@@ -47,8 +46,8 @@ struct Exporter<'e, 'a> {
     types: &'e Types,
     interface: Interface,
     /// For each record so far, its index in the interface and what it depends on.
-    records: BTreeMap<u32, (usize, Dep)>,
-    enums: BTreeMap<u32, usize>,
+    records: Table<Option<(usize, Dep)>>,
+    enums: Table<Option<usize>>,
     /// What the types of the current kernel or record depend on.
     dep: Dep,
     reported: Vec<Dep>,
@@ -202,7 +201,7 @@ impl Exporter<'_, '_> {
     }
 
     fn record(&mut self, ty: Ty, index: u32) -> Option<usize> {
-        if let Some(&(known, dep)) = self.records.get(&index) {
+        if let Some((known, dep)) = self.records.get(index as usize) {
             self.dep = self.dep.or(dep);
             return Some(known);
         }
@@ -251,7 +250,7 @@ impl Exporter<'_, '_> {
             fields,
         });
         let known = self.interface.records.len() - 1;
-        self.records.insert(index, (known, self.dep));
+        self.records.set(index as usize, Some((known, self.dep)));
         self.dep = outer.or(self.dep);
         Some(known)
     }
@@ -259,7 +258,7 @@ impl Exporter<'_, '_> {
     fn enumeration(&mut self, ty: Ty, index: u32) -> Option<Type> {
         let definition = &self.types.enums[index as usize];
         self.dep = self.dep.or(definition.names.dep);
-        if let Some(&known) = self.enums.get(&index) {
+        if let Some(known) = self.enums.get(index as usize) {
             return Some(Type::Enum(known));
         }
         let repr = definition.repr?;
@@ -268,7 +267,8 @@ impl Exporter<'_, '_> {
         };
         let constant = |&(name, value)| (self.unit.symbols.text(name).to_owned(), value);
         let constants = definition.constants.iter().map(constant).collect();
-        self.enums.insert(index, self.interface.enums.len());
+        self.enums
+            .set(index as usize, Some(self.interface.enums.len()));
         self.interface.enums.push(Enum {
             name,
             repr,

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// A stretch of a text that is being read.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct Cursor {
     pub at: usize,
     pub end: usize,

@@ -26,6 +26,7 @@ mod request;
 mod source;
 mod spell;
 mod symbol;
+mod table;
 mod token;
 mod types;
 mod unit;
@@ -72,7 +73,7 @@ impl Reading {
     fn new(mut unit: Unit<'_>, interface: Interface, flat: Flat) -> Self {
         let diagnostics = unit.diagnostics();
         let mut inputs = unit.sources.inputs;
-        inputs.sort_by(|a, b| a.path.cmp(&b.path));
+        inputs.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Self {
             interface,
             flat,

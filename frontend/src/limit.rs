@@ -12,7 +12,7 @@ pub(crate) const MEMBERS: usize = 250_000;
 pub(crate) const INCLUSION_BYTES: usize = 256;
 
 /// A bound that the input went past.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Limit {
     Source,
     Tokens,

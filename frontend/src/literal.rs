@@ -43,6 +43,63 @@ pub(crate) fn number(text: &str, narrowest: Scalar, unsuffixed: Scalar) -> Optio
     Some(Value::wrapped(value, scalar))
 }
 
+/// Whether some compiler takes `text`, a preprocessing number, for a constant.
+pub(crate) fn is_number(text: &str) -> bool {
+    let (radix, bytes) = match text.as_bytes() {
+        [b'0', b'x' | b'X', rest @ ..] => (16, rest),
+        [b'0', b'b' | b'B', rest @ ..] => (2, rest),
+        all => (10, all),
+    };
+    let digits_end = |mut at: usize, radix| {
+        while at < bytes.len() && (bytes[at] as char).is_digit(radix) {
+            at += 1;
+        }
+        at
+    };
+    let whole = digits_end(0, radix);
+    let mut at = whole;
+    if let [b'.', ..] = bytes[at..] {
+        at = digits_end(at + 1, radix);
+    }
+    if let ([b'e' | b'E', rest @ ..], 10) | ([b'p' | b'P', rest @ ..], 16) = (&bytes[at..], radix) {
+        let start = at + 1 + usize::from(matches!(rest, [b'+' | b'-', ..]));
+        at = digits_end(start, 10);
+        if at == start {
+            return false;
+        }
+    }
+    let suffix = bytes[at..].to_ascii_lowercase();
+    // GNU's imaginary constants have an `i` or a `j` on either side of the suffix.
+    let suffix = match &suffix[..] {
+        [b'i' | b'j', rest @ ..] | [rest @ .., b'i' | b'j'] => rest,
+        plain => plain,
+    };
+    if at > whole {
+        return matches!(
+            suffix,
+            b"" | b"f" | b"h" | b"l" | b"d" | b"q" | b"f16" | b"f32" | b"f64" | b"bf16"
+        );
+    }
+    let is_bad_octal = radix == 10 && bytes[0] == b'0' && digits_end(0, 8) < whole;
+    whole > 0
+        && !is_bad_octal
+        && matches!(
+            suffix,
+            b"" | b"u"
+                | b"l"
+                | b"ul"
+                | b"lu"
+                | b"ll"
+                | b"ull"
+                | b"llu"
+                | b"z"
+                | b"uz"
+                | b"zu"
+                | b"wb"
+                | b"uwb"
+        )
+}
+
 fn floating(text: &str, radix: u32, unsuffixed: Scalar) -> Option<Value> {
     let (digits, scalar) = match text.strip_suffix(['f', 'F']) {
         Some(digits) => (digits, Scalar::Float),

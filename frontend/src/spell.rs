@@ -48,7 +48,12 @@ impl Speller<'_> {
                     ty = element;
                 }
                 _ if exact => return Some(format!("{qualifiers}{}{declarator}", self.base(ty)?)),
-                _ => return Some(self.name(ty).or_else(|| self.base(ty))? + &declarator),
+                shape => {
+                    let unnamed = matches!(shape, Shape::Record(_)).then(|| "struct".to_owned());
+                    return Some(
+                        self.name(ty).or_else(|| self.base(ty)).or(unnamed)? + &declarator,
+                    );
+                }
             }
         }
         None

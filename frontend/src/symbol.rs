@@ -1,7 +1,7 @@
 //! Interned spellings, so that tokens are small and compare as integers.
 
 /// A spelling. Equal text gives an equal symbol.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Sym(pub u32);
 
 macro_rules! known_symbols {
@@ -63,7 +63,7 @@ impl Sym {
     }
 }
 
-/// The spellings of one program.
+/// A set of texts, numbered in the order of their arrival.
 ///
 /// The table is written out, with plain loops, because the macro runs unoptimised, where the
 /// standard map costs more than all the rest of the lexer.
@@ -75,12 +75,22 @@ pub(crate) struct Symbols {
     slots: Vec<u64>,
 }
 
-impl Symbols {
-    pub fn new() -> Self {
-        let mut symbols = Self {
+impl Default for Symbols {
+    fn default() -> Self {
+        Self {
             text: String::new(),
             starts: vec![0],
+            slots: vec![0; 16],
+        }
+    }
+}
+
+impl Symbols {
+    /// A table that starts with the constants of [`sym`].
+    pub fn with_known() -> Self {
+        let mut symbols = Self {
             slots: vec![0; 4096],
+            ..Self::default()
         };
         for text in KNOWN {
             symbols.intern(text);
@@ -95,6 +105,13 @@ impl Symbols {
 
     pub fn intern(&mut self, text: &str) -> Sym {
         self.intern_part(text, 0, text.len())
+    }
+
+    /// Adds `text`, and says whether it is new.
+    pub fn insert(&mut self, text: &str) -> bool {
+        let before = self.starts.len();
+        self.intern(text);
+        self.starts.len() > before
     }
 
     /// Interns `text[start..end]`.

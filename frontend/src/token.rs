@@ -5,7 +5,7 @@ use crate::symbol::{Sym, sym};
 /// A place in the source: an offset into the texts of all inclusions laid end to end.
 pub(crate) type Pos = u32;
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct Token {
     pub kind: Kind,
     pub flags: u8,
@@ -15,7 +15,7 @@ pub(crate) struct Token {
     pub pos: Pos,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     Identifier,
     Number,
@@ -80,7 +80,7 @@ impl Token {
 
 /// The device macro or run-time define that something depends on, as an index into
 /// [`Unit::causes`](crate::unit::Unit). Of several, one is kept, and a run-time define wins.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Dep(pub u16);
 
 impl Dep {

@@ -12,7 +12,7 @@ const LARGEST: u64 = 1 << 48;
 const SEARCHED_MEMBERS: usize = 1024;
 
 /// A type with its qualifiers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Ty {
     index: u32,
     pub is_const: bool,
@@ -64,7 +64,7 @@ pub(crate) const SCALARS: [Scalar; 11] = {
     ]
 };
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) enum Shape {
     Unknown,
     Void,
@@ -84,7 +84,7 @@ pub(crate) enum Shape {
     Enum(u32),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Twin {
     SignedChar,
     /// `size_t` and its kin.
@@ -92,7 +92,7 @@ pub(crate) enum Twin {
     Atomic,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Length {
     Known(u64),
     /// `[]`.
@@ -101,7 +101,7 @@ pub(crate) enum Length {
     Unknown,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct Layout {
     pub size: u64,
     pub align: u64,
@@ -127,7 +127,7 @@ impl Layout {
 }
 
 /// What a struct, union or enum is called, and where it is.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Names {
     pub tag: Option<Sym>,
     /// The first typedef of the type itself or, failing that, of a pointer to it.
@@ -150,7 +150,7 @@ pub(crate) struct RecordDef {
 }
 
 /// The attributes that change a layout.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Packing {
     pub packed: bool,
     pub aligned: Option<u64>,

@@ -28,7 +28,7 @@ pub(crate) struct Unit<'a> {
 impl<'a> Unit<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
         Self {
-            symbols: Symbols::new(),
+            symbols: Symbols::with_known(),
             sources,
             stopped: false,
             errors: 0,
@@ -116,8 +116,13 @@ impl<'a> Unit<'a> {
     }
 
     pub fn diagnostics(&mut self) -> Vec<Diagnostic> {
-        let mut problems = std::mem::take(&mut self.problems);
-        problems.sort_by_cached_key(|problem| problem.pos.map(|pos| self.sources.order(pos)));
+        let order = |problem: &Problem| problem.pos.map(|pos| self.sources.order(pos));
+        let mut problems = Vec::new();
+        for problem in std::mem::take(&mut self.problems) {
+            let key = order(&problem);
+            let index = problems.partition_point(|earlier| order(earlier) <= key);
+            problems.insert(index, problem);
+        }
         let render = |mut problem: Problem| {
             if let Some(pos) = problem.pos {
                 problem.notes.extend(self.sources.include_chain(pos));

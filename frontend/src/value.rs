@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// A constant of a scalar type other than `half`.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Value {
     Bool(bool),
     /// The bits are extended to 64 as the type's sign requires.

@@ -1,7 +1,5 @@
 //! Puts the driver's check into the flat source: the kernels' markers, and the lines at the end.
 
-use std::collections::BTreeSet;
-
 use super::{Instance, Walk, writer::Origin};
 use crate::{
     Flat,
@@ -11,41 +9,41 @@ use crate::{
     parse::KernelDef,
     preprocess::Preprocessor,
     spell::Speller,
-    token::{Pos, Token},
+    table::Triples,
+    token::Token,
     types::Types,
 };
 
 /// Where the flat source says that a kernel is there.
 pub(super) struct Markers {
-    /// By position: the kernel's index, and whether its name is the same on every device.
-    own: Vec<(Pos, usize, bool)>,
+    /// Each kernel's position and index, and 1 if its name is the same on every device.
+    own: Triples,
     /// The files and offsets of skipped text that seems to define a kernel, with its index.
-    rivals: BTreeSet<(usize, usize, usize)>,
+    rivals: Triples,
 }
 
 impl Markers {
     pub fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[&KernelDef]) -> Self {
         let Preprocessor { unit, output, .. } = preprocessor;
         let mut markers = Self {
-            own: Vec::new(),
-            rivals: BTreeSet::new(),
+            own: Triples::new(),
+            rivals: Triples::new(),
         };
         for (index, kernel) in kernels.iter().enumerate() {
             let is_certain = !kernel.name.dep.is_some() || kernel.name.has(Token::SEAM);
-            markers.own.push((kernel.name.pos, index, is_certain));
+            markers
+                .own
+                .insert((kernel.name.pos as usize, index, is_certain.into()));
             let places = output.untaken.definitions(
                 kernel.name,
                 kernel.first,
                 &unit.sources,
                 &mut unit.symbols,
             );
-            markers.rivals.extend(
-                places
-                    .into_iter()
-                    .map(|(file, offset)| (file, offset, index)),
-            );
+            for (file, offset) in places {
+                markers.rivals.insert((file, offset, index));
+            }
         }
-        markers.own.sort_unstable();
         markers
     }
 }
@@ -55,12 +53,9 @@ impl Walk<'_, '_> {
     pub(super) fn mark_kernels(&mut self, copy: Instance<'_>, start: usize, end: usize) {
         let Markers { own, rivals } = self.markers;
         if let Some(base) = copy.base {
-            let first = own.partition_point(|marker| marker.0 < base + start as Pos);
-            for &(_, kernel, is_certain) in own[first..]
-                .iter()
-                .take_while(|marker| marker.0 < base + end as Pos)
-            {
-                match (is_certain, self.groups.is_empty()) {
+            let base = base as usize;
+            for &(_, kernel, is_certain) in own.range((base + start, 0, 0)..(base + end, 0, 0)) {
+                match (is_certain == 1, self.groups.is_empty()) {
                     (true, true) => self.presence[kernel] = Presence::Always,
                     (true, false) => self
                         .out

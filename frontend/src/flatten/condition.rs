@@ -22,9 +22,8 @@ impl Walk<'_, '_> {
             Verb::Define => "define",
             _ => return None,
         };
-        if let Some(Visit::Condition(truth)) = copy
-            .pos(directive.start)
-            .and_then(|pos| self.preprocessor.visits.get(&pos))
+        if let Some(Visit::Condition(truth)) =
+            self.preprocessor.visits.get(copy.inclusion, directive)
         {
             return Some(format!("#{word} {}", u8::from(*truth)));
         }

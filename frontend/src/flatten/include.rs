@@ -24,7 +24,7 @@ impl Walk<'_, '_> {
             directive.verb == Verb::Define && [0, definer].contains(&self.definitions.get(name));
         self.definitions
             .set(name, if is_only { definer } else { u32::MAX });
-        if self.tracked.contains(&name) {
+        if self.tracked.get(name) != 0 {
             let value = if directive.verb == Verb::Define {
                 fingerprint(file, directive, symbols)
             } else {
@@ -41,12 +41,16 @@ impl Walk<'_, '_> {
             Ok(target) => target,
             Err(why) => return self.refuse(copy, directive, &why),
         };
-        self.choosers
-            .extend(choice.names.iter().map(|&(name, _)| name));
+        for &(name, _) in &choice.names {
+            if self.tracked.get(name) == 0 {
+                self.choosers.push(name);
+            }
+        }
+        self.overhead += choice.names.len();
         let tests: Vec<_> = choice
             .names
             .iter()
-            .filter(|(name, _)| self.tracked.contains(name))
+            .filter(|&&(name, _)| self.tracked.get(name) != 0)
             .map(|&(name, value)| {
                 let marker = definition_marker(self.preprocessor.unit.symbols.text(name));
                 format!("(defined({marker}) ? {marker} : 0) != {value}")
@@ -57,7 +61,7 @@ impl Walk<'_, '_> {
             self.refuse(copy, directive, COMPUTED);
             self.out.generate("#endif");
         }
-        let is_read = self.read.contains(&file.identity) && self.is_guarded(&file);
+        let is_read = self.read.get(file.identity) && self.is_guarded(&file);
         if inclusion.is_none() {
             // A second copy inside the first lets a guard that we do not recognise do its work.
             let copies = self
@@ -95,9 +99,7 @@ impl Walk<'_, '_> {
             file,
             inclusion,
             choice,
-        }) = copy
-            .pos(directive.start)
-            .and_then(|pos| self.preprocessor.visits.get(&pos))
+        }) = self.preprocessor.visits.get(copy.inclusion, directive)
         {
             return if choice.unknown.is_none() {
                 Ok((file.clone(), *inclusion, choice.clone()))

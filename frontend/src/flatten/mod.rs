@@ -9,7 +9,7 @@ mod condition;
 mod include;
 mod writer;
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::rc::Rc;
 
 use self::{
     checks::Markers,
@@ -23,7 +23,8 @@ use crate::{
     preprocess::Preprocessor,
     source::{Directive, File, Verb},
     spell::Speller,
-    symbol::{Sym, SymbolTable},
+    symbol::{Sym, SymbolTable, Symbols},
+    table::Table,
     token::Pos,
     types::Types,
 };
@@ -40,11 +41,15 @@ pub(crate) fn flatten(
         types,
         symbols: &unit.symbols,
     };
-    let prelude: BTreeSet<_> = kernels
-        .iter()
-        .flat_map(|kernel| check::forward_declarations(speller, kernel))
-        .collect();
-    let mut tracked = BTreeSet::new();
+    let (mut prelude, mut declared) = (Vec::new(), Symbols::default());
+    for kernel in kernels {
+        for line in check::forward_declarations(speller, kernel) {
+            if declared.insert(&line) {
+                prelude.push(line);
+            }
+        }
+    }
+    let mut tracked = SymbolTable::default();
     // Which macros choose a header is known only after a walk, and they are tracked from the start.
     loop {
         let mut walk = Walk::new(preprocessor, &markers, &tracked, kernels.len());
@@ -55,16 +60,14 @@ pub(crate) fn flatten(
             let file = walk.preprocessor.unit.sources.inclusions[root].file.clone();
             walk.file(&file, Some(root));
         }
-        let choosers: BTreeSet<_> = walk
-            .choosers
-            .iter()
-            .copied()
-            .filter(|&name| walk.definitions.get(name) != 0)
-            .collect();
-        if choosers == tracked || walk.preprocessor.unit.stopped {
+        let mut choosers = std::mem::take(&mut walk.choosers);
+        choosers.retain(|&name| walk.definitions.get(name) != 0);
+        if choosers.is_empty() || walk.preprocessor.unit.stopped {
             return walk.finish(types, kernels);
         }
-        tracked = choosers;
+        for name in choosers {
+            tracked.set(name, 1);
+        }
     }
 }
 
@@ -81,18 +84,18 @@ struct Walk<'w, 'a> {
     preprocessor: &'w mut Preprocessor<'a>,
     markers: &'w Markers,
     /// The macros whose definition in force the flat source keeps track of.
-    tracked: &'w BTreeSet<Sym>,
+    tracked: &'w SymbolTable,
     out: Writer,
     groups: Vec<Group>,
     /// The identities of the files being inlined.
     stack: Vec<usize>,
     /// The guarded files that a driver at this point is sure to have read.
-    read: BTreeSet<usize>,
+    read: Table<bool>,
     read_order: Vec<usize>,
     /// For each macro: the identity plus one of the only file that defines it, or `u32::MAX`.
     definitions: SymbolTable,
-    /// The names that computed includes were made from.
-    choosers: BTreeSet<Sym>,
+    /// The names that computed includes were made from, and that are not yet tracked.
+    choosers: Vec<Sym>,
     /// What the copies of headers count for besides their text.
     overhead: usize,
     presence: Vec<Presence>,
@@ -102,7 +105,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn new(
         preprocessor: &'w mut Preprocessor<'a>,
         markers: &'w Markers,
-        tracked: &'w BTreeSet<Sym>,
+        tracked: &'w SymbolTable,
         kernels: usize,
     ) -> Self {
         Self {
@@ -112,10 +115,10 @@ impl<'w, 'a> Walk<'w, 'a> {
             out: Writer::default(),
             groups: Vec::new(),
             stack: Vec::new(),
-            read: BTreeSet::new(),
+            read: Table::default(),
             read_order: Vec::new(),
             definitions: SymbolTable::default(),
-            choosers: BTreeSet::new(),
+            choosers: Vec::new(),
             overhead: 0,
             presence: vec![Presence::Marked; kernels],
         }
@@ -129,9 +132,10 @@ impl<'w, 'a> Walk<'w, 'a> {
             inclusion,
             base,
         };
-        let has_once = file.outline.has_once || self.preprocessor.once.contains_key(&file.identity);
+        let has_once = file.outline.has_once || self.preprocessor.once.get(file.identity).is_some();
         let is_guarded = self.is_guarded(file);
-        if is_guarded && self.read.insert(file.identity) {
+        if is_guarded && !self.read.get(file.identity) {
+            self.read.set(file.identity, true);
             self.read_order.push(file.identity);
         }
         self.stack.push(file.identity);
@@ -205,7 +209,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             .read_order
             .drain(group.read_before.unwrap_or(self.read_order.len())..)
         {
-            self.read.remove(&identity);
+            self.read.set(identity, false);
         }
         if group.renumberings != self.out.renumberings {
             self.out.lose_place();

@@ -1,10 +1,11 @@
 //! Writes the flat text, with a `#line` and an entry in the line map wherever the numbering jumps.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 use crate::{
     Flat,
     flat::{self, CHECKS_FILE, Span},
+    symbol::Symbols,
 };
 
 /// A line of one of the user's files.
@@ -19,7 +20,7 @@ pub(super) struct Writer {
     flat: Flat,
     lines: u32,
     /// The indices of the names in the line map.
-    names: BTreeMap<Rc<str>, u32>,
+    names: Symbols,
     /// What every driver that follows `#line` takes the next line to be.
     place: Option<Origin>,
     pub renumberings: usize,
@@ -81,10 +82,10 @@ impl Writer {
 
     fn add_span(&mut self, origin: &Origin, failed_check: Option<String>) {
         let map = &mut self.flat.lines;
-        let file = *self.names.entry(origin.name.clone()).or_insert_with(|| {
+        let file = self.names.intern(&origin.name).0;
+        if file as usize == map.files.len() {
             map.files.push(origin.name.to_string());
-            map.files.len() as u32 - 1
-        });
+        }
         map.spans.push(Span {
             start: self.lines + 1,
             file,

@@ -30,7 +30,7 @@ impl Parser<'_, '_> {
     pub(super) fn translation_unit(&mut self) {
         while !self.token.is_end() && !self.unit.stopped {
             self.reset();
-            self.lost &= !self.token.is(sym::KERNEL);
+            self.lost &= !self.starts_kernel(self.at);
             if self.external_declaration().is_err() {
                 self.scopes.return_to_file();
                 self.recover(self.declaration_start);
@@ -222,7 +222,8 @@ impl Parser<'_, '_> {
             count.values += 1;
             count.all_braced &= self.token.sym.0 == sym::L_BRACE.0;
             if matches!(self.token.kind, Kind::Number) && self.peek(1).is(sym::COMMA) {
-                // Tables of millions of numbers are common enough to have their own path.
+                // Tables of millions of numbers are common enough to have their own path, which leaves
+                // their spelling to the driver.
                 self.bump();
             } else {
                 designated |= self.designation()? || self.token.kind == Kind::String;
@@ -280,7 +281,9 @@ impl Parser<'_, '_> {
             };
         }
         let first = self.tokens[start].pos;
-        let earlier = self.prototypes.get(&name.sym).copied();
+        let earlier = (self.last_prototype.get(name.sym) as usize)
+            .checked_sub(1)
+            .map(|index| self.prototypes[index]);
         let this = Prototype {
             first,
             is_kernel: specifiers.is_kernel || earlier.is_some_and(|earlier| earlier.is_kernel),
@@ -293,7 +296,9 @@ impl Parser<'_, '_> {
                 .or(earlier.map_or(Dep::NONE, |earlier| earlier.dep)),
         };
         if !has_body {
-            self.prototypes.insert(name.sym, this);
+            self.prototypes.push(this);
+            self.last_prototype
+                .set(name.sym, self.prototypes.len() as u32);
             return Ok(false);
         }
         self.lost = false;
@@ -330,8 +335,10 @@ impl Parser<'_, '_> {
             self.skip_brackets()
         };
         self.scopes.leave(scope);
-        if body.is_err() {
-            self.recover(open);
+        let gotos = std::mem::take(&mut self.gotos);
+        match body {
+            Ok(()) => self.check_labels(&gotos, open),
+            Err(_) => self.recover(open),
         }
         Ok(true)
     }

@@ -131,7 +131,10 @@ impl Parser<'_, '_> {
                 steps.push(self.array_step()?);
             } else if self.token.is(sym::L_PAREN) {
                 let is_declared = steps.is_empty();
-                let params = self.parameters(is_kernel && is_declared)?;
+                let params = match self.old_style_parameters() {
+                    Some(params) => params,
+                    None => self.parameters(is_kernel && is_declared)?,
+                };
                 if is_declared {
                     result.params = Some(params);
                 }
@@ -179,6 +182,31 @@ impl Parser<'_, '_> {
         };
         self.close(sym::R_BRACKET)?;
         Ok(Step::Array(length, std::mem::replace(&mut self.dep, outer)))
+    }
+
+    /// Consumes the `(a, b) int a, b;` of a definition in the style from before prototypes.
+    fn old_style_parameters(&mut self) -> Option<Vec<ParamDef>> {
+        let (mut params, mut ahead) = (Vec::new(), 0);
+        while params.is_empty() || self.peek(ahead).is(sym::COMMA) {
+            let name = self.peek(ahead + 1);
+            if !name.is_identifier() || self.starts_type(ahead + 1) {
+                return None;
+            }
+            params.push(ParamDef {
+                name: Some(name.sym),
+                ty: Ty::UNKNOWN,
+                pos: name.pos,
+            });
+            ahead += 2;
+        }
+        if !self.peek(ahead).is(sym::R_PAREN) || !self.starts_type(ahead + 1) {
+            return None;
+        }
+        let body = (ahead..ahead + MOST_STEPS).find(|&ahead| self.peek(ahead).is(sym::L_BRACE))?;
+        self.peek(body - 1).is(sym::SEMICOLON).then(|| {
+            self.seek(self.at + body);
+            params
+        })
     }
 
     fn parameters(&mut self, of_kernel: bool) -> Parsed<Vec<ParamDef>> {

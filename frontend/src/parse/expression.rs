@@ -2,9 +2,11 @@
 
 use super::{Parsed, Parser, Place, operand::Operand, scope::Meaning, undeclared::Role};
 use crate::{
+    Check, literal,
     symbol::{Sym, sym},
     token::Kind,
     types::{Shape, Ty},
+    unit::Problem,
     value::{self, Value},
 };
 
@@ -200,6 +202,9 @@ impl Parser<'_, '_> {
         match (token.kind, token.sym) {
             (Kind::Identifier, _) => self.name(),
             (Kind::Number | Kind::Character, _) | (_, sym::TRUE | sym::FALSE) => {
+                if matches!(token.kind, Kind::Number) && self.numbers.get(token.sym) == 0 {
+                    self.check_number();
+                }
                 self.bump();
                 Ok(if self.evaluating {
                     self.literal(token)
@@ -218,6 +223,22 @@ impl Parser<'_, '_> {
                 Ok(operand)
             }
             _ => self.rare_primary(),
+        }
+    }
+
+    /// Reports the current token, a preprocessing number, if no compiler takes it for a number.
+    fn check_number(&mut self) {
+        let token = self.token;
+        if literal::is_number(self.unit.symbols.text(token.sym)) {
+            self.numbers.set(token.sym, 1);
+        } else if self.check == Check::Bodies && !self.unsure {
+            let problem = Problem::error(
+                token.pos,
+                format!("{} is not a number", self.unit.quote(token.sym)),
+            )
+            .help("OpenCL C writes numbers like `1000`, `10u`, `10l`, `0xff` and `1.0f`");
+            let problem = self.with_expansion(problem, token);
+            self.unit.report(problem);
         }
     }
 

@@ -15,8 +15,6 @@ mod statement;
 mod tagged;
 mod undeclared;
 
-use std::collections::BTreeMap;
-
 use self::{expression::Waiting, scope::Scopes};
 use crate::{
     Check, Request, Scalar, Std,
@@ -93,7 +91,11 @@ pub(crate) fn parse(
         members: 0,
         waiting: Vec::new(),
         scopes: Scopes::default(),
-        prototypes: BTreeMap::new(),
+        prototypes: Vec::new(),
+        last_prototype: SymbolTable::default(),
+        numbers: SymbolTable::default(),
+        gotos: Vec::new(),
+        labels: SymbolTable::default(),
         defined_kernels: SymbolTable::default(),
         program: Program {
             types: Types::new(),
@@ -148,7 +150,15 @@ struct Parser<'p, 'a> {
     members: usize,
     waiting: Vec<Waiting>,
     scopes: Scopes,
-    prototypes: BTreeMap<Sym, declaration::Prototype>,
+    prototypes: Vec<declaration::Prototype>,
+    /// For each function, its index in `prototypes` plus one.
+    last_prototype: SymbolTable,
+    /// The numbers whose spelling was checked.
+    numbers: SymbolTable,
+    /// The targets of the current function's `goto`s.
+    gotos: Vec<Token>,
+    /// For each label, the index plus one of the last token that may define it.
+    labels: SymbolTable,
     defined_kernels: SymbolTable,
     program: Program,
 }

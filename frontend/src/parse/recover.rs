@@ -10,6 +10,13 @@ use crate::{
 impl Parser<'_, '_> {
     /// Reports that the current token is not `what`.
     pub(super) fn expected(&mut self, what: &str) -> Failed {
+        if let Some(keyword) = self.keyword_as_name() {
+            let message = format!(
+                "{} is a keyword of OpenCL C, so it cannot be a name",
+                self.describe(keyword)
+            );
+            return self.syntax_error(keyword, keyword.pos, message);
+        }
         let text = self.unit.symbols.text(self.token.sym);
         let message = match text.chars().next() {
             Some('"' | '\'') if self.token.kind == Kind::Stray => {
@@ -20,10 +27,37 @@ impl Parser<'_, '_> {
         self.syntax_error(self.token, self.token.pos, message)
     }
 
+    /// The current token or the one before, if it is one of OpenCL's own keywords in the place of
+    /// a name.
+    fn keyword_as_name(&self) -> Option<Token> {
+        [self.at, self.at.saturating_sub(1)].into_iter().find(|&index| {
+let keyword = self.tokens[index].sym;
+(matches!(keyword, sym::KERNEL | sym::HALF | sym::PIPE) || (sym::GLOBAL..=sym::READ_WRITE).contains(&keyword)) && self.ends_name(index + 1)
+// In `half[4] x` or `half;`, the type is what it seems.
+&& (keyword != sym::HALF || index == self.at)
+}).map(|index| self.tokens[index])
+    }
+
+    fn ends_name(&self, index: usize) -> bool {
+        matches!(
+            self.tokens[index].sym,
+            sym::COMMA | sym::SEMICOLON | sym::ASSIGN | sym::L_BRACKET | sym::R_PAREN
+        )
+    }
+
+    /// Whether the token at `index` is `kernel`, and not someone's name for a variable.
+    pub(super) fn starts_kernel(&self, index: usize) -> bool {
+        self.tokens[index].is(sym::KERNEL) && !self.ends_name(index + 1)
+    }
+
     /// Reports that the punctuator `wanted` should come next.
     pub(super) fn missing(&mut self, wanted: Sym) -> Failed {
         let wanted_text = self.unit.quote(wanted);
-        if wanted != sym::SEMICOLON || self.at == 0 || self.token.kind == Kind::Stray {
+        if wanted != sym::SEMICOLON
+            || self.keyword_as_name().is_some()
+            || self.at == 0
+            || self.token.kind == Kind::Stray
+        {
             return self.expected(&wanted_text);
         }
         // A missing `;` belongs to the line before, however far away the next token is.
@@ -85,7 +119,8 @@ impl Parser<'_, '_> {
             index += 1;
             match token.sym {
                 // No declaration holds a kernel, so one is a safe place even when braces are off.
-                sym::KERNEL if index <= failure.max(start + 1) => {}
+                sym::KERNEL
+                    if index <= failure.max(start + 1) || !self.starts_kernel(index - 1) => {}
                 sym::KERNEL | sym::EMPTY => {
                     index -= 1;
                     break false;

@@ -1,7 +1,11 @@
 //! Statements (C99 6.8). They nest on a stack of their own, so no chain of them is too long.
 
 use super::{Failed, Parsed, Parser, scope::Outer};
-use crate::{symbol::sym, token::Kind};
+use crate::{
+    symbol::sym,
+    token::{Kind, Token},
+    unit::Problem,
+};
 
 /// A statement that waits for the one inside it.
 #[derive(Clone, Copy)]
@@ -85,12 +89,14 @@ impl Parser<'_, '_> {
                 return Ok(Some(Open::Do));
             }
             sym::FOR => return self.for_header().map(Some),
+            sym::KERNEL if !self.starts_kernel(self.at) => return Err(self.expected("a statement")),
             sym::KERNEL | sym::EMPTY => return Err(self.unclosed(self.at)),
             sym::BREAK | sym::CONTINUE => _ = self.bump(),
             sym::GOTO | sym::RETURN => {
                 self.bump();
                 if keyword == sym::GOTO && !self.token.is(sym::STAR) {
-                    self.identifier()?;
+                    let label = self.identifier()?;
+                    self.gotos.push(label);
                 } else if !self.token.is(sym::SEMICOLON) {
                     self.expression()?;
                 }
@@ -175,6 +181,31 @@ impl Parser<'_, '_> {
                         after.sym,
                         sym::ASSIGN | sym::SEMICOLON | sym::COMMA | sym::L_BRACKET
                     )))
+    }
+
+    /// Reports each of `gotos` without a label in the body from `open` to the last token consumed.
+    pub(super) fn check_labels(&mut self, gotos: &[Token], open: usize) {
+        if gotos.is_empty() {
+            return;
+        }
+        for index in open..self.at {
+            if self.tokens[index + 1].is(sym::COLON) {
+                self.labels.set(self.tokens[index].sym, index as u32 + 1);
+            }
+        }
+        for &label in gotos {
+            if self.labels.get(label.sym) as usize <= open
+                && !self
+                    .output
+                    .untaken
+                    .may_declare(label.sym, &mut self.unit.symbols)
+            {
+                self.labels.set(label.sym, open as u32 + 1);
+                let message = format!("this function has no label {}", self.unit.quote(label.sym));
+                let problem = self.with_expansion(Problem::error(label.pos, message), label);
+                self.unit.report(problem);
+            }
+        }
     }
 
     /// Consumes an `asm` statement, and says whether there was one.

@@ -1,7 +1,7 @@
 //! Names without a declaration: which are mistakes, and what was probably meant.
 
 use super::{Parser, Place, scope::Meaning};
-use crate::{Check, builtin, token::Token, unit::Problem};
+use crate::{Check, builtin, preprocess::is_typical, token::Token, unit::Problem};
 
 /// Each search reads every name in scope, so their number is bounded.
 const MOST_SEARCHES: usize = 100;
@@ -42,17 +42,23 @@ impl Parser<'_, '_> {
             self.unsure = true;
             return;
         }
-        let is_for_some_devices = self.output.foreign_extension || self.region(self.at).is_some();
-        let doubt = if builtin::is_vendors(&text) {
+        let region = self.region(self.at);
+        let is_for_some_devices = self.output.foreign_extension
+            || (region.is_some() && !is_typical(self.unit.cause_name(region)));
+        let twin = builtin::device_twin(&text).filter(|_| !is_for_some_devices || in_signature);
+        let doubt = if twin.is_some() {
+            Doubt::None
+        } else if builtin::is_vendors(&text) {
             Doubt::Reserved
         } else if (role == Role::Function && builtin::is_in_open_family(&text))
             || (is_for_some_devices && !in_signature)
+            || (self.output.foreign_extension && text.ends_with("_t"))
         {
             Doubt::Possible
         } else {
             Doubt::None
         };
-        let similar = self.similar(&text, role, doubt);
+        let similar = twin.or_else(|| self.similar(&text, role, doubt));
         if doubt != Doubt::None && similar.is_none() {
             self.unsure = true;
             return;
@@ -93,7 +99,7 @@ impl Parser<'_, '_> {
             ),
         };
         if self.searches >= MOST_SEARCHES
-            || (doubt == Doubt::Reserved && !builtin::may_be_misspelt(text))
+            || (doubt == Doubt::Reserved && !may_be_misspelt(text, role))
         {
             return None;
         }
@@ -142,6 +148,12 @@ impl Parser<'_, '_> {
         }
         best.map(|(_, name)| name)
     }
+}
+
+/// Whether a name of the kind that drivers declare could also be a slip for a standard one.
+fn may_be_misspelt(name: &str, role: Role) -> bool {
+    name.starts_with("CLK_")
+        || (role == Role::Type && name.starts_with("__") && !name.starts_with("__builtin"))
 }
 
 /// How many insertions, deletions, replacements and swaps turn `a` into `b`, whatever the case.

@@ -86,9 +86,9 @@ impl Preprocessor<'_> {
                 (false, Dep::NONE)
             }
         };
-        if computed && !dep.is_some() {
+        if let Some(frame) = self.frames.last().filter(|_| computed && !dep.is_some()) {
             self.visits
-                .insert(line.base + line.directive.start, Visit::Condition(truth));
+                .add(frame.inclusion, line.directive, Visit::Condition(truth));
         }
         (truth, dep)
     }
@@ -191,6 +191,20 @@ impl Term {
         }
     }
 
+    /// `self ? yes : no`.
+    fn choose(self, yes: Self, no: Self) -> Self {
+        let chosen = if self.value.is_some_and(Value::is_true) {
+            yes
+        } else {
+            no
+        };
+        Self::new(
+            self.value.and(chosen.value),
+            yes.unsigned || no.unsigned,
+            self.dep.or(chosen.dep),
+        )
+    }
+
     fn binary(self, operator: Sym, right: Self) -> Self {
         let both = self.dep.or(right.dep);
         if matches!(operator, sym::AND | sym::OR) {
@@ -219,6 +233,22 @@ impl Term {
             .and_then(|(left, right)| left.binary(operator, right));
         Self::new(value, unsigned, both)
     }
+}
+
+/// A left operand and an operator that wait for the right one; for `?:`, also the middle.
+type Waiting = (Term, Sym, Option<Term>);
+
+/// Applies the waiting operators that bind at least as tightly as `level`.
+fn reduce(waiting: &mut Vec<Waiting>, mut right: Term, level: u8) -> Term {
+    while let Some((left, operator, middle)) =
+        waiting.pop_if(|top| value::precedence(top.1) >= level)
+    {
+        right = match middle {
+            None => left.binary(operator, right),
+            Some(middle) => left.choose(middle, right),
+        };
+    }
+    right
 }
 
 struct Parser<'p, 'a> {
@@ -278,8 +308,7 @@ impl Parser<'_, '_> {
     }
 
     fn expression(&mut self) -> Result<Term, Problem> {
-        // Left operands that wait for their right one; for `?:`, the condition and the middle.
-        let mut waiting: Vec<(Term, Sym, Option<Term>)> = Vec::new();
+        let mut waiting = Vec::new();
         loop {
             let mut right = self.unary()?;
             let operator = self.peek().sym;
@@ -289,25 +318,7 @@ impl Parser<'_, '_> {
                 value::precedence(operator)
             };
             let from_right = u8::from(level == value::CONDITIONAL);
-            while let Some((left, earlier, middle)) =
-                waiting.pop_if(|top| value::precedence(top.1) >= level + from_right)
-            {
-                right = match middle {
-                    None => left.binary(earlier, right),
-                    Some(middle) => {
-                        let chosen = if left.value.is_some_and(Value::is_true) {
-                            middle
-                        } else {
-                            right
-                        };
-                        Term::new(
-                            left.value.and(chosen.value),
-                            middle.unsigned || right.unsigned,
-                            left.dep.or(chosen.dep),
-                        )
-                    }
-                };
-            }
+            right = reduce(&mut waiting, right, level + from_right);
             if level == 0 {
                 return Ok(right);
             }
@@ -343,15 +354,21 @@ impl Parser<'_, '_> {
     }
 
     fn primary(&mut self) -> Result<Term, Problem> {
+        if self.peek().is(sym::L_PAREN) {
+            self.at += 1;
+            self.enclosed(sym::R_PAREN)
+        } else {
+            self.integer()
+        }
+    }
+
+    fn integer(&mut self) -> Result<Term, Problem> {
         let token = self.peek();
         let text = self.unit.symbols.text(token.sym);
         let value = match token.kind {
             Kind::Number => literal::number(text, Scalar::Long, Scalar::Double),
             Kind::Character => literal::character(text.trim_start_matches('L')),
-            _ if token.is(sym::L_PAREN) => {
-                self.at += 1;
-                return self.enclosed(sym::R_PAREN);
-            }
+
             _ => None,
         };
         let Some(Value::Integer(_, scalar)) = value else {

@@ -49,6 +49,8 @@ pub(super) struct State {
 pub(super) struct Arguments {
     tokens: Vec<Token>,
     ends: Vec<usize>,
+    /// Whether the variable arguments were left out, as opposed to written and empty.
+    pub omits_rest: bool,
 }
 
 impl Arguments {
@@ -202,7 +204,7 @@ impl Preprocessor<'_> {
             }
         }
         name.dep = name.dep.or(definition.dep);
-        let mut result = self.substitute(*name, &definition, &arguments);
+        let mut result = self.substitute(*name, &definition, &definition.body, &arguments);
         self.spend(1, name.pos);
         self.has_room(self.expansion.pending.len() + result.len(), name.pos);
         match &mut *result {
@@ -298,6 +300,7 @@ impl Preprocessor<'_> {
         }
         let given = arguments.ends.len();
         if definition.variadic && given + 1 == count {
+            arguments.omits_rest = true;
             arguments.ends.push(arguments.tokens.len());
         } else if given != count {
             let (least, needed) = if definition.variadic {

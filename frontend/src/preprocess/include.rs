@@ -49,6 +49,7 @@ impl Preprocessor<'_> {
                 return;
             }
         };
+        let outer = self.frames.last().map_or(0, |frame| frame.inclusion);
         let inclusion = match self.seen(&file) {
             Some(dep) => {
                 if dep.is_some() {
@@ -61,14 +62,15 @@ impl Preprocessor<'_> {
             }
             None => self.enter(file.clone(), Some(pos)),
         };
-        self.visits.insert(
-            line.base + line.directive.start,
-            Visit::Include {
-                file,
-                inclusion,
-                choice,
-            },
-        );
+        if inclusion.is_some() && self.unit.sources.token_at(line.pos()) == "import" {
+            self.include_once();
+        }
+        let visit = Visit::Include {
+            file,
+            inclusion,
+            choice,
+        };
+        self.visits.add(outer, line.directive, visit);
     }
 
     /// How many of the open conditionals are include guards.
@@ -143,11 +145,13 @@ impl Preprocessor<'_> {
         self.expansion.consulted = Some(Vec::new());
         let tokens = self.expand_all(&operands, line.pos());
         let seam = std::mem::replace(&mut self.expansion.seam, outer_seam);
-        let mut names = self.expansion.consulted.take().unwrap_or_default();
-        names.sort_unstable();
-        names.dedup();
         let mut choice = Choice::default();
-        for name in names {
+        self.choices += 1;
+        for name in self.expansion.consulted.take().unwrap_or_default() {
+            if self.last_choice.get(name) == self.choices {
+                continue;
+            }
+            self.last_choice.set(name, self.choices);
             let definition = self.macros.definition(name);
             choice.names.push((
                 name,
@@ -195,13 +199,13 @@ impl Preprocessor<'_> {
 
     pub(super) fn include_once(&mut self) {
         if let Some(frame) = self.frames.last() {
-            self.once.insert(frame.file.identity, self.branch_dep());
+            self.once.set(frame.file.identity, Some(self.branch_dep()));
         }
     }
 
     /// If including `file` again would do nothing, what that depends on.
     pub(super) fn seen(&mut self, file: &File) -> Option<Dep> {
-        if let Some(&dep) = self.once.get(&file.identity) {
+        if let Some(dep) = self.once.get(file.identity) {
             return Some(dep);
         }
         let guard = self.unit.symbols.intern(file.outline.guard.as_ref()?);

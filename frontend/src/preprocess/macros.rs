@@ -13,7 +13,7 @@ use crate::{
 /// What a definition counts for against the limit on tokens, for the memory that it takes.
 const DEFINITION_STEPS: usize = 12;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     /// The user's files and defines.
     Source,
@@ -52,6 +52,8 @@ pub(super) struct Macros {
     pub index: SymbolTable,
     pub slots: Vec<Slot>,
     names: Vec<Sym>,
+    /// Each of the user's definitions that could be a constant, in order.
+    candidates: Vec<(Sym, Pos)>,
     /// The parameters of the definition being read, numbered from one.
     parameters: SymbolTable,
 }
@@ -85,16 +87,17 @@ impl Macros {
 
     pub fn portable(&self) -> Vec<(Sym, Pos)> {
         let mut found = Vec::new();
-        for (slot, &name) in self.slots.iter().zip(&self.names) {
-            if let (Some(definition), None) = (&slot.definition, &slot.fork)
-                && definition.origin == Origin::Source
-                && definition.parameters.is_none()
-                && !definition.body.is_empty()
+        for &(name, pos) in &self.candidates {
+            if let Some(Slot {
+                definition: Some(definition),
+                fork: None,
+                ..
+            }) = self.get(name)
+                && definition.pos == pos
             {
-                found.push((name, definition.pos));
+                found.push((name, pos));
             }
         }
-        found.sort_by_key(|&(_, pos)| pos);
         found
     }
 }
@@ -164,6 +167,12 @@ impl Preprocessor<'_> {
                 &quoted[1..]
             )));
         }
+        if self.origin == Origin::Source
+            && definition.parameters.is_none()
+            && !definition.body.is_empty()
+        {
+            self.macros.candidates.push((name.sym, name.pos));
+        }
         self.note_change(name.sym, Some(definition.fingerprint));
         self.macros.slot(name.sym).definition = Some(Rc::new(definition));
     }
@@ -212,7 +221,11 @@ impl Preprocessor<'_> {
                     ));
                 }
                 token.kind = Kind::Paste;
-            } else if token.is(sym::HASH) && definition.parameters.is_some() {
+            } else if token.is(sym::HASH)
+                && definition.parameters.is_some()
+                && !(definition.variadic
+                    && tokens.get(index).is_some_and(|next| next.is(sym::VA_OPT)))
+            {
                 let operand = tokens
                     .get(index)
                     .map_or(0, |next| self.macros.parameters.get(next.sym));

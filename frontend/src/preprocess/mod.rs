@@ -14,10 +14,11 @@ mod predefined;
 mod substitute;
 mod untaken;
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::rc::Rc;
 
 pub(crate) use include::Choice;
 pub(crate) use macros::fingerprint;
+pub(crate) use predefined::is_typical;
 pub(crate) use untaken::{Rivalry, Untaken};
 
 use self::{
@@ -30,7 +31,8 @@ use crate::{
     lexer::Cursor,
     limit::{self, Limit},
     source::{Directive, Failure, File, Renumbering, Verb, path},
-    symbol::{Sym, sym},
+    symbol::{Sym, SymbolTable, sym},
+    table::Table,
     token::{Dep, Kind, Pos, Token},
     unit::{Problem, Unit},
 };
@@ -71,6 +73,26 @@ pub(crate) enum Visit {
     Condition(bool),
 }
 
+/// For each inclusion: the offsets of directives, in order, with what they did.
+#[derive(Default)]
+pub(crate) struct Visits(Vec<Vec<(u32, Visit)>>);
+
+impl Visits {
+    fn add(&mut self, inclusion: usize, directive: Directive, visit: Visit) {
+        while self.0.len() <= inclusion {
+            self.0.push(Vec::new());
+        }
+        self.0[inclusion].push((directive.start, visit));
+    }
+
+    pub fn get(&self, inclusion: Option<usize>, directive: Directive) -> Option<&Visit> {
+        let visits = self.0.get(inclusion?)?;
+        let (start, visit) =
+            visits.get(visits.partition_point(|visit| visit.0 < directive.start))?;
+        (*start == directive.start).then_some(visit)
+    }
+}
+
 /// A file that is being read.
 struct Frame {
     file: Rc<File>,
@@ -87,10 +109,9 @@ pub(crate) struct Preprocessor<'a> {
     pub output: Output,
     /// The inclusions of the request's defines and files, in order.
     pub roots: Vec<usize>,
-    /// By the position of the directive's line.
-    pub visits: BTreeMap<Pos, Visit>,
+    pub visits: Visits,
     /// The files in which `once` took effect, by identity, and what that depends on.
-    pub once: BTreeMap<usize, Dep>,
+    pub once: Table<Option<Dep>>,
     mode: Mode,
     /// The files still to be joined, last first.
     queue: Vec<(Rc<File>, Origin)>,
@@ -98,6 +119,9 @@ pub(crate) struct Preprocessor<'a> {
     frames: Vec<Frame>,
     groups: Vec<Group>,
     branches: u32,
+    /// How many computed includes there were, and for each name the last that consulted it.
+    choices: u32,
+    last_choice: SymbolTable,
     macros: Macros,
     pragmas: Pragmas,
     expansion: expand::State,
@@ -109,14 +133,16 @@ impl<'a> Preprocessor<'a> {
             unit,
             output: Output::default(),
             roots: Vec::new(),
-            visits: BTreeMap::new(),
-            once: BTreeMap::new(),
+            visits: Visits::default(),
+            once: Table::default(),
             mode,
             queue: Vec::new(),
             origin: Origin::Source,
             frames: Vec::new(),
             groups: Vec::new(),
             branches: 0,
+            choices: 0,
+            last_choice: SymbolTable::default(),
             macros: Macros::default(),
             pragmas: Pragmas::default(),
             expansion: expand::State::default(),

@@ -1,14 +1,15 @@
 //! The macros that exist before the first file: a typical device's, and the request's.
 
-use std::{collections::BTreeSet, fmt::Write, rc::Rc};
+use std::{fmt::Write, rc::Rc};
 
 use super::{
     Preprocessor, device,
     macros::{Macro, Origin},
 };
 use crate::{
-    Request, Std,
+    Request, Std, builtin,
     flat::DEFINES_FILE,
+    symbol::Symbols,
     token::{Dep, Kind, Token},
 };
 
@@ -115,14 +116,20 @@ const FIXED: &str = "\
 #define DBL_MAX_EXP 1024
 #define DBL_MIN_10_EXP (-307)
 #define DBL_MIN_EXP (-1021)
+#define DBL_RADIX 2
 #define DBL_MAX 0x1.fffffffffffffp1023
 #define DBL_MIN 0x1p-1022
 #define DBL_EPSILON 0x1p-52
+#define HALF_DIG 3
+#define HALF_MANT_DIG 11
+#define HALF_MAX_10_EXP 4
+#define HALF_MAX_EXP 16
+#define HALF_MIN_10_EXP (-4)
+#define HALF_MIN_EXP (-13)
+#define HALF_RADIX 2
 #define HALF_MAX 0x1.ffcp15h
 #define HALF_MIN 0x1p-14h
 #define HALF_EPSILON 0x1p-10h
-#define CLK_LOCAL_MEM_FENCE CLK_LOCAL_MEM_FENCE
-#define CLK_GLOBAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE
 ";
 
 /// Whether we know all the built-ins that the extension `name` brings.
@@ -132,17 +139,25 @@ pub(super) fn is_known_extension(name: &str) -> bool {
         || matches!(name, "cl_amd_fp64" | "cl_amd_printf" | "cl_intel_printf")
 }
 
+/// Whether `name` is a device macro that the typical device defines.
+pub(crate) fn is_typical(name: &str) -> bool {
+    EXTENSIONS.contains(&name)
+        || FEATURES.contains(&name)
+        || name.starts_with("CL_VERSION_")
+        || matches!(
+            name,
+            "__OPENCL_VERSION__" | "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__"
+        )
+}
+
 /// The texts to read before the request's files, with their names.
 pub(super) fn files(request: &Request) -> Vec<(&'static str, String, Origin)> {
-    let mut samples = String::new();
+    let (mut samples, mut names) = (String::new(), Symbols::default());
     for define in &request.runtime_defines {
+        names.insert(&define.name);
         _ = writeln!(samples, "#define {} {}", define.name, define.sample);
     }
-    let mut names: BTreeSet<_> = request
-        .runtime_defines
-        .iter()
-        .map(|define| define.name.as_str())
-        .collect();
+
     let last_of_each: Vec<_> = request
         .defines
         .iter()
@@ -178,6 +193,10 @@ fn built_in(request: &Request) -> String {
         .then_some(&"__FAST_RELAXED_MATH__");
     for name in EXTENSIONS.iter().chain(features).chain(relaxed) {
         _ = writeln!(text, "#define {name} 1");
+    }
+    // These are macros on every device, with values of the driver's own.
+    for name in builtin::CONSTANTS {
+        _ = writeln!(text, "#define {name} {name}");
     }
     for (name, value) in MATHEMATICAL {
         _ = writeln!(text, "#define {name} {value}\n#define {name}_F {value}f");

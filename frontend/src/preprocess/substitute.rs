@@ -22,13 +22,14 @@ struct Replacement {
 }
 
 impl Preprocessor<'_> {
+    /// `body` is the replacement list of `definition`, or a part of it.
     pub(super) fn substitute(
         &mut self,
         name: Token,
         definition: &Macro,
+        body: &[Token],
         arguments: &Arguments,
     ) -> Vec<Token> {
-        let body = &*definition.body;
         let mut result = Replacement {
             tokens: Vec::with_capacity(body.len()),
             name,
@@ -60,7 +61,7 @@ impl Preprocessor<'_> {
                 {
                     let argument = arguments.get(parameter);
                     let is_rest = definition.variadic && parameter + 1 == count;
-                    // GNU: `, ## __VA_ARGS__` pastes nothing, and drops the comma of an empty list.
+                    // GNU: `, ## __VA_ARGS__` pastes nothing, and drops the comma of a missing list.
                     if is_rest
                         && result.pasting
                         && !result.placemarker
@@ -68,7 +69,7 @@ impl Preprocessor<'_> {
                     {
                         result.pasting = false;
                         token.flags = argument.first().map_or(0, |first| first.flags);
-                        if argument.is_empty() && count > 1 {
+                        if arguments.omits_rest && count > 1 {
                             result.tokens.pop();
                         }
                     }
@@ -82,6 +83,13 @@ impl Preprocessor<'_> {
                     self.append(&mut result, argument, token);
                 }
                 _ if index - 1 == optional_end => {}
+                _ if definition.variadic && token.is(sym::HASH) => {
+                    let end = closing(body, index + 1).unwrap_or(index);
+                    let kept = self.substitute(name, definition, &body[index..=end], arguments);
+                    let string = self.stringify(&kept, token);
+                    self.append(&mut result, &[string], token);
+                    index = end + 1;
+                }
                 _ if definition.variadic && token.is(sym::VA_OPT) => {
                     let Some(end) = closing(body, index) else {
                         let message = "`__VA_OPT__` must be followed by tokens in parentheses";

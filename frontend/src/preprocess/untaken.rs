@@ -1,12 +1,13 @@
 //! The code that we skipped and that other builds may compile.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::rc::Rc;
 
 use crate::{
     lexer::Cursor,
     limit,
     source::{File, Sources},
     symbol::{Sym, SymbolTable, Symbols, sym},
+    table::Triples,
     token::{Dep, Pos, Token},
 };
 
@@ -46,7 +47,7 @@ struct Mention {
 pub(crate) struct Untaken {
     stretches: Vec<Stretch>,
     /// The files and offsets of `stretches`, and what they depend on.
-    known: BTreeSet<(usize, usize, u16)>,
+    known: Triples,
     /// How many stretches are in `mentions`. They are only read when a question needs them.
     indexed: usize,
     mentions: Vec<Mention>,
@@ -65,7 +66,7 @@ impl Untaken {
         end: usize,
         dep: Dep,
     ) -> bool {
-        let is_new = self.known.insert((file.id, start, dep.0 & Dep::RUNTIME));
+        let is_new = self.known.insert((file.id, start, dep.is_runtime().into()));
         if is_new && start < end {
             self.stretches.push(Stretch {
                 file: file.clone(),

@@ -1,68 +1,123 @@
 //! Kernel files that a C or C++ host includes as string literals.
 
-use crate::{
-    lexer::{quoted, skip_space},
-    token::Kind,
-};
+use crate::lexer::{skip_space, word_end};
 
-/// The code in a file that holds only string literals and comments; `None` for any other file.
+/// The code in a file that holds only comments and string literals, perhaps as the value of one
+/// variable of the host; `None` for any other file.
 ///
-/// Raw strings keep their lines and columns. Plain ones keep their lines if each line ends in `\n`.
+/// The code keeps its lines, and its columns up to the first escape on a line.
 pub(super) fn unwrap(text: &str) -> Option<String> {
     let bytes = text.as_bytes();
-    let mut code = Vec::new();
-    let (mut at, mut found) = (0, false);
-    // How many more newlines the file has had than the code.
-    let mut owed = 0_isize;
-    let newlines = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte == b'\n').count() as isize;
+    let mut code = Code::default();
+    let variable = variable_end(text);
+    let (mut at, mut passed, mut found) = (variable.unwrap_or(0), 0, false);
     loop {
         let start = skip_space(bytes, at, bytes.len());
         let rest = &text[start..];
-        if !rest.starts_with('"') && !rest.starts_with("R\"") {
-            let done = found && matches!(rest.trim_end(), "" | ";");
-            return done.then(|| String::from_utf8_lossy(&code).into_owned());
+        if rest.starts_with("\\\n") {
+            at = start + 2;
+            continue;
         }
-        owed += newlines(&bytes[at..start]);
-        let continued = code.ends_with(b"\\\n");
-        while owed > 0 && !continued && matches!(code.last(), None | Some(b'\n')) {
-            code.push(b'\n');
-            owed -= 1;
-        }
-        let before = code.len();
         if let Some(raw) = rest.strip_prefix("R\"") {
             let (delimiter, body) = raw.split_once('(')?;
             let length = body.find(&format!("){delimiter}\""))?;
-            if !found {
-                code.resize(before + delimiter.len() + 3, b' ');
-            }
-            code.extend_from_slice(&body.as_bytes()[..length]);
-            at = start + 2 * delimiter.len() + length + 5;
+            let inside = start + delimiter.len() + 3;
+            code.pass(&text[passed..inside]);
+            code.bytes.extend_from_slice(&body.as_bytes()[..length]);
+            passed = inside + length;
+            at = passed + delimiter.len() + 2;
+        } else if rest.starts_with('"') {
+            code.pass(&text[passed..=start]);
+            passed = start + 1 + code.unescape(&bytes[start + 1..])?;
+            at = passed + 1;
         } else {
-            let (Kind::String, end) = quoted(bytes, start, bytes.len()) else {
-                return None;
-            };
-            unescape(&bytes[start + 1..end - 1], &mut code)?;
-            owed -= newlines(&code[before..]);
-            at = end;
+            // A program may well be one `const char name[] = "text";`.
+            let is_code = variable.is_none() || code.bytes.contains(&b'{');
+            let done = found && is_code && is_end(rest);
+            return done.then(|| String::from_utf8_lossy(&code.bytes).into_owned());
         }
         found = true;
     }
 }
 
-fn unescape(literal: &[u8], code: &mut Vec<u8>) -> Option<()> {
-    let mut bytes = literal.iter().copied();
-    while let Some(byte) = bytes.next() {
-        if byte != b'\\' {
-            code.push(byte);
-            continue;
-        }
-        match bytes.next()? {
-            b'n' => code.push(b'\n'),
-            b't' => code.push(b'\t'),
-            b'r' => {}
-            plain @ (b'\\' | b'"' | b'\'' | b'?') => code.push(plain),
-            _ => return None,
+/// The offset after a `static const char *name =`, or the like, at the start of `text`.
+fn variable_end(text: &str) -> Option<usize> {
+    const WORDS: &str = "static const constexpr inline char auto std : string string_view * [ ]";
+    let (bytes, end) = (text.as_bytes(), text.len());
+    let (mut at, mut names) = (0, 0);
+    while names < 2 {
+        let start = skip_space(bytes, at, end);
+        at = word_end(bytes, start, end).max(start + 1);
+        match text.get(start..at)? {
+            "=" => return Some(at),
+            word => names += usize::from(!WORDS.split(' ').any(|known| known == word)),
         }
     }
-    Some(())
+    None
+}
+
+fn is_end(rest: &str) -> bool {
+    let rest = rest.strip_prefix(';').unwrap_or(rest);
+    skip_space(rest.as_bytes(), 0, rest.len()) == rest.len()
+}
+
+#[derive(Default)]
+struct Code {
+    bytes: Vec<u8>,
+    /// How many more newlines the file has had than the code.
+    owed: isize,
+}
+
+impl Code {
+    /// Follows the file over text between the insides of two literals.
+    fn pass(&mut self, text: &str) {
+        self.owed += text.matches('\n').count() as isize;
+        let starts_line =
+            matches!(self.bytes.last(), None | Some(b'\n')) && !self.bytes.ends_with(b"\\\n");
+        self.catch_up(if starts_line { "\n" } else { "\\\n" });
+        if starts_line {
+            let columns = text.chars().rev().take_while(|&c| c != '\n').count();
+            self.bytes.resize(self.bytes.len() + columns, b' ');
+        }
+    }
+
+    /// Adds the lines that are owed. Within a line of code they are splices, which change nothing.
+    fn catch_up(&mut self, newline: &str) {
+        while self.owed > 0 {
+            self.bytes.extend_from_slice(newline.as_bytes());
+            self.owed -= 1;
+        }
+    }
+
+    /// Adds the inside of the literal that `text` starts in, and gives the offset of its end.
+    fn unescape(&mut self, text: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        loop {
+            match text[at..] {
+                [b'"', ..] => return Some(at),
+                [b'\\', escape, ..] => {
+                    match escape {
+                        b'n' => {
+                            self.bytes.push(b'\n');
+                            self.owed -= 1;
+                        }
+                        b'\n' => {
+                            self.owed += 1;
+                            self.catch_up("\\\n");
+                        }
+                        b't' => self.bytes.push(b'\t'),
+                        b'r' => {}
+                        b'\\' | b'"' | b'\'' | b'?' => self.bytes.push(escape),
+                        _ => return None,
+                    }
+                    at += 2;
+                }
+                [] | [b'\n', ..] => return None,
+                [byte, ..] => {
+                    self.bytes.push(byte);
+                    at += 1;
+                }
+            }
+        }
+    }
 }

@@ -7,7 +7,6 @@ pub(crate) mod path;
 mod text;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
     io::{self, Read},
     rc::Rc,
 };
@@ -18,6 +17,7 @@ pub(crate) use text::Text;
 use crate::{
     Input, Open, Request,
     limit::{self, Limit},
+    symbol::Symbols,
     token::Pos,
 };
 
@@ -50,7 +50,7 @@ pub(crate) struct Renumbering {
 }
 
 /// The operand of an `#include`.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub(crate) struct Header {
     pub name: String,
     pub angled: bool,
@@ -81,10 +81,14 @@ pub(crate) enum Failure {
 pub(crate) struct Sources<'a> {
     open: &'a mut Open<'a>,
     request: &'a Request,
-    loaded: BTreeMap<String, Result<Rc<File>, Failure>>,
+    /// Every path that was tried, and by its number what came of it.
+    paths: Symbols,
+    loaded: Vec<Result<Rc<File>, Failure>>,
     /// The files with `#pragma once`, by the last part of their path.
-    once_files: BTreeMap<String, Vec<Rc<File>>>,
-    names: BTreeSet<Rc<str>>,
+    once_names: Symbols,
+    once_files: Vec<Vec<Rc<File>>>,
+    names: Symbols,
+    files: usize,
     pub inputs: Vec<Input>,
     pub inclusions: Vec<Inclusion>,
     loaded_bytes: usize,
@@ -97,9 +101,12 @@ impl<'a> Sources<'a> {
         Self {
             open,
             request,
-            loaded: BTreeMap::new(),
-            once_files: BTreeMap::new(),
-            names: BTreeSet::new(),
+            paths: Symbols::default(),
+            loaded: Vec::new(),
+            once_names: Symbols::default(),
+            once_files: Vec::new(),
+            names: Symbols::default(),
+            files: 0,
             inputs: Vec::new(),
             inclusions: Vec::new(),
             loaded_bytes: 0,
@@ -148,7 +155,7 @@ impl<'a> Sources<'a> {
         unwrap: fn(&str) -> Option<String>,
     ) -> Result<Rc<File>, Failure> {
         let key = path::join("", path);
-        if let Some(known) = self.loaded.get(&key) {
+        if let Some(known) = self.loaded.get(self.paths.intern(&key).0 as usize) {
             return known.clone();
         }
         let result = self.read(path).and_then(|text| {
@@ -157,7 +164,7 @@ impl<'a> Sources<'a> {
             self.inputs.push(Input { path, text });
             self.add(&key, code)
         });
-        self.loaded.insert(key, result.clone());
+        self.loaded.push(result.clone());
         result
     }
 
@@ -190,12 +197,13 @@ impl<'a> Sources<'a> {
         let outline = Outline::new(text.code(), limit::DIRECTIVES - self.directives)
             .ok_or(Failure::Exceeds(Limit::Directives))?;
         self.directives += outline.directives.len();
-        let id = self.names.len();
+        let id = self.files;
+        self.files += 1;
         let mut file = File {
             id,
             identity: id,
             path: path.to_owned(),
-            name: self.unique_name(path),
+            name: self.unique_name(path, id),
             text,
             outline,
         };
@@ -204,10 +212,11 @@ impl<'a> Sources<'a> {
         }
         // Without the file system, equal text is the only sign that an absolute and a relative
         // path lead to one file.
-        let namesakes = self
-            .once_files
-            .entry(path::file_name(path).to_owned())
-            .or_default();
+        let index = self.once_names.intern(path::file_name(path)).0 as usize;
+        if index == self.once_files.len() {
+            self.once_files.push(Vec::new());
+        }
+        let namesakes = &mut self.once_files[index];
         let twin = namesakes.iter().find(|other| {
             path::may_be_same(&other.path, path) && other.text.code() == file.text.code()
         });
@@ -217,13 +226,12 @@ impl<'a> Sources<'a> {
         Ok(file)
     }
 
-    fn unique_name(&mut self, path: &str) -> Rc<str> {
+    fn unique_name(&mut self, path: &str, mut number: usize) -> Rc<str> {
         let roots = self.request.files.iter().map(|file| path::parent(file));
         let folders = self.request.include.iter().map(String::as_str);
         let plain = path::portable(path, &mut roots.chain(folders));
         let mut name: Rc<str> = plain.as_str().into();
-        let mut number = self.names.len();
-        while !self.names.insert(name.clone()) {
+        while !self.names.insert(&name) {
             name = format!("{number}/{plain}").into();
             number += 1;
         }

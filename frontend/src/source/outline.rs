@@ -2,7 +2,7 @@
 
 use crate::lexer::{Cursor, comment_end, line_end, quoted, skip_space, word_end};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Verb {
     If,
     Ifdef,
@@ -38,7 +38,7 @@ impl Verb {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct Directive {
     pub verb: Verb,
     /// The start of its line.
@@ -172,7 +172,7 @@ fn directive(code: &str, start: usize, after_hash: usize, end: usize) -> Directi
         b"endif" => Verb::Endif,
         b"define" => Verb::Define,
         b"undef" => Verb::Undef,
-        b"include" => Verb::Include,
+        b"include" | b"import" => Verb::Include,
         b"include_next" => Verb::IncludeNext,
         b"line" => Verb::Line,
         b"error" => Verb::Error,
