@@ -82,7 +82,7 @@ pub(crate) const CONSTANTS: &[&str] = &[
 const VENDOR_PREFIXES: &[&str] = &[
     "__", "_cl_", "cl_", "cles_", "clk_", "CL_", "CLK_", "amd_", "AMD_", "arm_", "ARM_", "intel_", "INTEL_",
     "img_", "IMG_", "nv_", "NV_", "qcom_", "QCOM_", "viv_", "VIV_", "vxc_", "VXC_", "xcl_", "XCL_",
-    "pocl_", "POCL_", "apple_", "memory_order_", "memory_scope_", "FP_", "HALF_", "ATOMIC_",
+    "pocl_", "POCL_", "apple_", "memory_order_", "memory_scope_", "FP_FAST_FMA", "ATOMIC_",
     "MAX_WORK_DIM", "sub_group_", "clock_read_", "dot_4x8packed", "dot_acc_sat_",
 ];
 const VENDOR_SUFFIXES: &[&str] = &[
@@ -186,7 +186,6 @@ pub(crate) fn is_vendors(name: &str) -> bool {
         .any(|prefix| name.starts_with(prefix))
         || VENDOR_SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
         || matches!(name.as_bytes(), [b'_', b'A'..=b'Z', ..])
-        || (name.starts_with("M_") && name.ends_with("_H"))
 }
 
 /// OpenCL C's name for a type of the host, such as `cl_float4` or `uint32_t`.

@@ -7,6 +7,7 @@
 mod checks;
 mod condition;
 mod include;
+mod variadic;
 mod writer;
 
 use std::rc::Rc;
@@ -267,15 +268,25 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             _ => {}
         }
-        match self.resolved(copy, directive) {
-            Some(text) => self.replace(copy, directive, &text),
-            None => self.copy(copy, directive.start as usize, directive.end as usize),
+        let resolved = self.resolved(copy, directive);
+        if directive.verb == Verb::Define {
+            self.define(copy, directive, resolved.as_deref());
+        } else {
+            self.keep(copy, directive, resolved.as_deref());
         }
         match directive.verb {
             Verb::Define | Verb::Undef => self.note_definition(copy.file, directive),
             verb if verb.opens() => self.open_group(is_guard),
             verb if verb.continues() || verb == Verb::Endif => self.end_branch(verb == Verb::Endif),
             _ => {}
+        }
+    }
+
+    /// Writes `directive` as the file has it, unless it has a `resolved` text.
+    fn keep(&mut self, copy: Instance<'_>, directive: Directive, resolved: Option<&str>) {
+        match resolved {
+            Some(text) => self.replace(copy, directive, text),
+            None => self.copy(copy, directive.start as usize, directive.end as usize),
         }
     }
 

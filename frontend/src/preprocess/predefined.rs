@@ -46,7 +46,7 @@ const FEATURES: &[&str] = &[
     "__opencl_c_work_group_collective_functions",
 ];
 
-/// The mathematical constants, which each come as a double and, with `_F`, as a float.
+/// The mathematical constants, which each come as a double, a float (`_F`) and a half (`_H`).
 const MATHEMATICAL: &[(&str, f64)] = {
     use std::f64::consts::*;
     &[
@@ -200,6 +200,7 @@ fn built_in(request: &Request) -> String {
     }
     for (name, value) in MATHEMATICAL {
         _ = writeln!(text, "#define {name} {value}\n#define {name}_F {value}f");
+        _ = writeln!(text, "#define {name}_H {value}h");
     }
     text
 }
