@@ -16,6 +16,8 @@ use clbake_frontend::LineMap;
 
 use crate::Device;
 
+const CONSEQUENCE: &str = "this declaration cannot be checked until the error above is mended";
+
 /// What a driver said while it built a program for one device.
 ///
 /// It displays as the device, the options and the whole log, with every position in it changed to
@@ -106,12 +108,22 @@ impl BuildLog {
 /// A log with its positions mapped to the user's files, and its diagnostics.
 pub fn read_log(raw: &str, map: Option<&LineMap>) -> (String, Vec<Diagnostic>) {
     let (mut text, mut diagnostics) = (String::new(), Vec::<Diagnostic>::new());
+    // A mistake in the source fails the checks of what it spoils, whatever the device.
+    let mut has_mistake = false;
     for line in raw.lines() {
         let Some((diagnostic, spelling)) = parse(line) else {
             let _ = writeln!(text, "{line}");
             continue;
         };
-        let diagnostic = diagnostic.mapped(map);
+        let (mut diagnostic, failed_check) = diagnostic.mapped(map);
+        match failed_check {
+            _ if diagnostic.severity != Severity::Error => {}
+            None => has_mistake |= diagnostic.location.is_some(),
+            Some(meaning) => {
+                let meaning = if has_mistake { CONSEQUENCE } else { &meaning };
+                diagnostic.message = format!("{meaning} (the driver says: {})", diagnostic.message);
+            }
+        }
         let _ = write!(text, "{diagnostic}");
         if let Some(spelling) = spelling {
             let _ = write!(text, " (spelled at {})", spelling.mapped(map).0);
@@ -197,15 +209,11 @@ fn number(text: &str) -> Option<(u32, &str)> {
 }
 
 impl Diagnostic {
-    fn mapped(mut self, map: Option<&LineMap>) -> Self {
-        if let Some(location) = self.location.take() {
-            let (location, failed_check) = location.mapped(map);
-            self.location = Some(location);
-            if let Some(meaning) = failed_check.filter(|_| self.severity == Severity::Error) {
-                self.message = format!("{meaning} (the driver says: {})", self.message);
-            }
-        }
-        self
+    /// As [`Location::mapped`].
+    fn mapped(mut self, map: Option<&LineMap>) -> (Self, Option<String>) {
+        let (location, failed_check) = self.location.map(|at| at.mapped(map)).unzip();
+        self.location = location;
+        (self, failed_check.flatten())
     }
 }
 

@@ -1,12 +1,12 @@
 //! What drivers say of a build, under the user's own files and lines.
 
-use std::fs;
+use std::{fs, time::UNIX_EPOCH};
 
 use clbake::{
     __private::{build, read_log},
     Error, ErrorKind, Program, Severity,
 };
-use clbake_frontend::Request;
+use clbake_frontend::{Flat, Request};
 use tempfile::TempDir;
 
 use crate::{
@@ -23,6 +23,15 @@ fn places(error: &Error) -> Vec<(String, u32, Option<u32>)> {
     locations
         .map(|at| (name(&at.file), at.line, at.column))
         .collect()
+}
+
+/// `source` as the macro embeds it, under the name `k.cl`.
+fn with_checks(source: &'static str) -> Flat {
+    let request = Request {
+        files: vec!["k.cl".into()],
+        ..Request::default()
+    };
+    clbake_frontend::read(&request, &mut |_| Ok(Box::new(source.as_bytes()))).flat
 }
 
 #[test]
@@ -98,11 +107,7 @@ fn a_device_that_reads_the_interface_differently_says_which_declaration() {
 typedef struct { wide a; } Pair;
 kernel void by_struct(global Pair* p) { p->a = 1; }
 kernel void by_value(global int* x, wide n) { *x = n; }";
-    let request = Request {
-        files: vec!["k.cl".into()],
-        ..Request::default()
-    };
-    let flat = clbake_frontend::read(&request, &mut |_| Ok(Box::new(source.as_bytes()))).flat;
+    let flat = with_checks(source);
     let context = context();
     build(&context, "k", &flat, "-cl-std=CL1.2").unwrap();
 
@@ -123,6 +128,17 @@ kernel void by_value(global int* x, wide n) { *x = n; }";
 }
 
 #[test]
+fn a_check_that_fails_after_a_mistake_does_not_blame_the_device() {
+    let source = "typedef struct { FIELD a; } Pair;\nkernel void k(global Pair* p) {}";
+    let source = format!("#ifndef FIELD\n#define FIELD int\n#endif\n{source}\nint x = 1;");
+    let options = "-cl-std=CL1.2 -DFIELD=long";
+    let error = build(&context(), "k", &with_checks(source.leak()), options).unwrap_err();
+    assert_has(&error, "k.cl:6:5: error: ");
+    assert_has(&error, "k.cl:4: error: this declaration cannot be checked");
+    assert!(!error.to_string().contains("variants"), "{error}");
+}
+
+#[test]
 fn an_unknown_option_is_a_build_error_that_shows_it() {
     let builder = Program::builder()
         .source(SOURCE)
@@ -135,8 +151,10 @@ fn an_unknown_option_is_a_build_error_that_shows_it() {
 #[test]
 fn a_good_build_has_its_warnings_and_no_errors() {
     let context = context();
-    let program =
-        Program::from_source(&context, &format!("\n#warning look here\n{SOURCE}")).unwrap();
+    // PoCL's own cache goes by the preprocessed text, and a hit there has an empty log.
+    let now = UNIX_EPOCH.elapsed().unwrap().as_nanos();
+    let source = format!("\n#warning look here\n{SOURCE}\nconstant int unseen_{now} = 0;");
+    let program = Program::from_source(&context, &source).unwrap();
     let [log] = program.build_logs() else {
         panic!("one device, one log")
     };
