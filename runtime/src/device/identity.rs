@@ -26,7 +26,7 @@ impl Device {
 
     /// PoCL and Mesa also drive NVIDIA's GPUs, and take neither cubins nor PTX.
     fn cuda_capability(&self) -> Option<u32> {
-        if self.platform().name() != "NVIDIA CUDA" {
+        if !self.platform().is_nvidia() {
             return None;
         }
         let major = self.compute_capability_major_nv()?;

@@ -68,6 +68,10 @@ impl Platform {
         self.name() == "Portable Computing Language"
     }
 
+    pub(crate) fn is_nvidia(&self) -> bool {
+        self.name() == "NVIDIA CUDA"
+    }
+
     pub(crate) fn is_oclgrind(&self) -> bool {
         self.name() == "Oclgrind"
     }

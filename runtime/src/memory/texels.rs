@@ -4,7 +4,7 @@ use std::any::type_name;
 use std::sync::Arc;
 use std::{fmt, mem, ptr};
 
-use super::kind::{IMAGE_1D_BUFFER, Kind};
+use super::kind::{IMAGE_1D_ARRAY, IMAGE_1D_BUFFER, Kind};
 use super::region::Host;
 use super::{Access, Allocation, Handle, ImageFormat, Pixel, Region};
 use crate::ffi::{self, CL_BLOCKING};
@@ -233,6 +233,14 @@ impl Texels {
 
     pub(super) fn copy_from_buffer(&self, source: &Region, pixels: Pixels) -> Result<()> {
         self.check_buffer(source, pixels)?;
+        if let Some(mut bytes) = self.detour(source) {
+            let (host, len) = (bytes.as_mut_ptr().cast(), source.len);
+            // SAFETY: `bytes` is as large as the region, and so as the image.
+            return unsafe {
+                source.transfer(Host::To(host), len)?;
+                self.transfer(self.whole(), Host::From(host), len, pixels)
+            };
+        }
         let (from, to, whole) = (
             source.allocation.handle.raw(),
             self.handle().raw(),
@@ -260,6 +268,14 @@ impl Texels {
 
     pub(super) fn copy_to_buffer(&self, target: &Region, pixels: Pixels) -> Result<()> {
         self.check_buffer(target, pixels)?;
+        if let Some(mut bytes) = self.detour(target) {
+            let (host, len) = (bytes.as_mut_ptr().cast(), target.len);
+            // SAFETY: `bytes` is as large as the region, and so as the image.
+            return unsafe {
+                self.transfer(self.whole(), Host::To(host), len, pixels)?;
+                target.transfer(Host::From(host), len)
+            };
+        }
         let (from, to, whole) = (
             self.handle().raw(),
             target.allocation.handle.raw(),
@@ -284,6 +300,17 @@ impl Texels {
                     )
                 })
             })
+    }
+
+    /// Room on the host, if a copy to or from `buffer` must go through it.
+    ///
+    /// NVIDIA 580 fails such a copy for an array of 1D images, and may blame any later command.
+    fn detour(&self, buffer: &Region) -> Option<Vec<u8>> {
+        let context = &self.allocation.context;
+        let is_needed = ptr::eq(self.kind, &IMAGE_1D_ARRAY)
+            && context.device().platform().is_nvidia()
+            && context == buffer.context();
+        is_needed.then(|| vec![0; buffer.size()])
     }
 
     fn check_buffer(&self, buffer: &Region, pixels: Pixels) -> Result<()> {

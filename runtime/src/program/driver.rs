@@ -33,6 +33,21 @@ pub(super) struct Built {
 }
 
 pub(super) fn from_source(context: &Context, flat: &Flat, options: &str) -> Result<Built> {
+    match compile(context, flat, options) {
+        Err(error) if options.contains(ARGUMENT_INFO) && is_broken_argument_info(&error) => {
+            compile(context, flat, options.replace(ARGUMENT_INFO, "").trim())
+        }
+        outcome => outcome,
+    }
+}
+
+/// NVIDIA 580 describes the parameters of a kernel that has none in PTX that it cannot read back.
+fn is_broken_argument_info(error: &Error) -> bool {
+    let mut lines = error.build_logs().iter().flat_map(|log| log.raw().lines());
+    lines.any(|line| line.starts_with("ptxas") && line.contains("Parsing error near '}'"))
+}
+
+fn compile(context: &Context, flat: &Flat, options: &str) -> Result<Built> {
     // A length of 0 would mean that the text ends in a NUL.
     let text = if flat.text.is_empty() {
         "\n"

@@ -72,7 +72,6 @@ kinds! {
 }
 
 #[test]
-
 fn an_image_over_a_buffer_shares_its_memory() -> Result<()> {
     let mut buffer = context().upload(&ramp(5))?;
     let image = Image1dBuffer::new(&buffer, FLOAT)?;

@@ -49,5 +49,3 @@ kernel void first_byte(constant void *any, global uchar *out) { out[0] = *(const
 kernel void to_half(global const float *in, global half *out) {
     vstore_half_rte(in[get_global_id(0)], get_global_id(0), out);
 }
-
-kernel void nothing(void) {}

@@ -44,6 +44,12 @@ fn kernel(name: &str) -> Kernel {
     program().kernel(name).unwrap()
 }
 
+/// In a program of its own, since NVIDIA describes no kernel of a program that has this one.
+fn nothing() -> Kernel {
+    let program = build(context(), "kernel void nothing(void) {}");
+    program.kernel("nothing").unwrap()
+}
+
 /// The message of an error that must have come before any call to the driver.
 #[track_caller]
 fn refusal<T: Debug>(result: Result<T>) -> String {

@@ -129,7 +129,7 @@ fn a_buffer_moves_between_all_devices_of_a_context() -> Result<()> {
 #[test]
 fn events_order_commands_that_share_nothing() -> Result<()> {
     let [first, second, third] = queues();
-    let mut nothing = kernel("nothing").on(&second)?;
+    let mut nothing = crate::nothing().on(&second)?;
     for range in [Range::new(1), Range::new(0)] {
         start_slow_write(&mut context().zeros(1)?, &first)?;
         let slow = first.marker()?;
@@ -179,7 +179,7 @@ fn queues_and_events_of_another_context_are_refused() -> Result<()> {
     refusal(context().zeros::<u8>(1)?.on(&foreign));
     refusal(context().queue().wait_for(&event));
     // SAFETY: the kernel does nothing.
-    let launched = unsafe { kernel("nothing").launch_after(&[&event], 1, args![]) };
+    let launched = unsafe { crate::nothing().launch_after(&[&event], 1, args![]) };
     assert_contains(
         &refusal(launched),
         "kernel `nothing`: cannot wait for an event of another context",

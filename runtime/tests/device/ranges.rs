@@ -75,7 +75,7 @@ fn an_empty_range_does_nothing() -> Result<()> {
     assert_eq!(seen("shape_4x2", [8, 0])?, [[0; 3]; 3]);
     assert_eq!(seen("shape", [usize::MAX, 2, 0])?, [[0; 3]; 3]);
     // SAFETY: the kernel does nothing.
-    unsafe { kernel("nothing").launch_with_event(0, args![])?.wait() }
+    unsafe { crate::nothing().launch_with_event(0, args![])?.wait() }
 }
 
 #[test]
