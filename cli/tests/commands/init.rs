@@ -57,7 +57,16 @@ fn cli_dependency(scratch: &Scratch) -> String {
 #[track_caller]
 fn assert_runs(scratch: &Scratch, folder: &str) {
     let _lock = target_folder_lock();
-    let printed = (scratch.cargo(&["run"]).current_dir(scratch.path(folder))).exits(0);
+    // Cargo takes one test's `app` for another's, unless its source is newer than that build.
+    for file in scratch
+        .snapshot()
+        .into_keys()
+        .filter(|file| file.ends_with("main.rs"))
+    {
+        fs::write(&file, fs::read(&file).unwrap()).unwrap();
+    }
+    let mut run = scratch.cargo(&["run", "--release"]);
+    let printed = run.current_dir(scratch.path(folder)).exits(0);
     assert_eq!(printed.stdout, "hello\n");
 }
 

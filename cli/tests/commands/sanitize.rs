@@ -71,7 +71,11 @@ fn sanitize(scratch: &Scratch, steps: &[&str]) -> Command {
         let _lock = target_folder_lock();
         let scratch = project();
         let messages = scratch
-            .cargo(&["build", "--message-format=json-render-diagnostics"])
+            .cargo(&[
+                "build",
+                "--release",
+                "--message-format=json-render-diagnostics",
+            ])
             .exits(0)
             .stdout;
         let executable = messages.lines().find_map(|line| {
@@ -160,7 +164,7 @@ fn no_report_is_lost_to_a_flood_a_later_context_or_a_child() {
 fn tests_that_pass_still_fail_on_a_report() {
     let scratch = project();
     let _lock = target_folder_lock();
-    let mut command = scratch.clbake(&["sanitize", "--", env!("CARGO"), "test"]);
+    let mut command = scratch.clbake(&["sanitize", "--", env!("CARGO"), "test", "--release"]);
     let printed = command.current_dir(scratch.path("src")).exits(1);
     assert_has(&printed.stdout, "2 passed");
     assert_has(

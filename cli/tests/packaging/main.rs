@@ -81,9 +81,17 @@ fn from_packages_with_the_xtask() {
     scratch.cargo(&["xtask", "init"]).exits(0);
     assert_eq!(scratch.read("kernels/vec_add.cl"), kernel);
 
-    (scratch.cargo(&["doc", "--no-deps", "-p", "clbake", "-p", "from-packages"]))
-        .env("OPENCL_DYLIB_PATH", scratch.path("no library"))
-        .exits(0);
+    (scratch.cargo(&[
+        "doc",
+        "--release",
+        "--no-deps",
+        "-p",
+        "clbake",
+        "-p",
+        "from-packages",
+    ]))
+    .env("OPENCL_DYLIB_PATH", scratch.path("no library"))
+    .exits(0);
     runs_and_bakes(&scratch, "from-packages", scratch.cargo(&["xtask"]));
 }
 
@@ -120,7 +128,7 @@ fn write_application(scratch: &Scratch, name: &str, dependencies: &str) {
 
 fn runs_and_bakes(scratch: &Scratch, name: &str, mut clbake: Command) {
     assert_has(
-        &scratch.cargo(&["run"]).exits(0).stdout,
+        &scratch.cargo(&["run", "--release"]).exits(0).stdout,
         "[11.0, 22.0] source",
     );
 

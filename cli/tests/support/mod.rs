@@ -28,7 +28,13 @@ pub fn package(name: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n")
 }
 
-/// Hold this while compiling and running: the target folder is shared, and so are the names in it.
+/// Where every test's Cargo builds, so that the dependencies are compiled once. For the same reason
+/// all use the `release` profile, unoptimised.
+pub fn target_folder() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("shared target")
+}
+
+/// Hold this while compiling and running a package whose name another test has too.
 pub fn target_folder_lock() -> MutexGuard<'static, ()> {
     static LOCK: Mutex<()> = Mutex::new(());
     LOCK.lock().unwrap_or_else(PoisonError::into_inner)
@@ -65,7 +71,7 @@ impl Scratch {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.root.join(path)
+        self.root.join(path).components().collect()
     }
 
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
@@ -91,18 +97,22 @@ impl Scratch {
     /// `program`, to be run in this folder with none of the developer's settings.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("applications");
         command
             .current_dir(&self.root)
-            .env("CARGO_TARGET_DIR", shared)
+            .env("CARGO_TARGET_DIR", target_folder())
+            // From Cargo 1.91, this shares the macro's build with the folder that `bake` checks in.
+            .env("CARGO_BUILD_BUILD_DIR", target_folder())
             .env("CARGO_NET_OFFLINE", "true")
             .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
             .env("CARGO_INCREMENTAL", "0")
             .env("CLBAKE_CACHE_DIR", self.root.with_file_name("cache"));
         for variable in [
             "CARGO_TERM_COLOR",
             "CLICOLOR_FORCE",
             "NO_COLOR",
+            "CLBAKE_BINARY_ONLY",
+            "CLBAKE_FROM_SOURCE",
             "CLBAKE_NO_CACHE",
         ] {
             command.env_remove(variable);

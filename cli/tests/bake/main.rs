@@ -1,0 +1,14 @@
+//! `bake`, through the real binary, on crates outside the repository.
+//!
+//! Besides PoCL these need rusticl, as a second device that builds fast, and the tools of `--for`.
+
+mod jobs;
+mod project;
+mod release;
+mod staying_true;
+#[path = "../support/mod.rs"]
+mod support;
+mod targets;
+#[cfg(unix)]
+mod workers;
+mod workspace;
