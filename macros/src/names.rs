@@ -19,7 +19,7 @@ const FIXED_TYPES: &[&str] = &["Program", "Defines", "consts"];
 
 /// An enum's newtype is also a function, so it may not take the name of ours, or of a variable.
 const FIXED_VALUES: &[&str] = &[
-    "load", "ctx", "defines", "range", "args", "wait", "queue", "f", "other", "state",
+    "load", "ctx", "defines", "range", "args", "wait", "queue", "f", "other", "state", "__BUNDLE",
 ];
 
 /// The module that the short form declares: the file's name up to its last dot.

@@ -130,8 +130,9 @@ fn program_items(
                 options: #options,
                 baked: #clbake::__private::Baked::#baked,
             };
-            let __program = #clbake::__private::load(ctx, &__EMBEDDED, &[#(#values),*])?;
-            ::core::result::Result::Ok(Program { program: __program })
+            ::core::result::Result::Ok(Program {
+                program: #clbake::__private::load(ctx, &__EMBEDDED, &[#(#values),*])?,
+            })
         }
 
         /// The loaded program, with a method for each kernel. It is cheap to clone.
