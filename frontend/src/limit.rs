@@ -4,7 +4,7 @@ pub(crate) const SOURCE_BYTES: usize = 64 << 20;
 pub(crate) const TOKENS: usize = 10_000_000;
 /// Tokens that macro expansion handles on the way, most of which never reach the parser.
 pub(crate) const EXPANSION_STEPS: usize = 3 * TOKENS;
-pub(crate) const DIRECTIVES: usize = 2_000_000;
+pub(crate) const DIRECTIVES: usize = 1_000_000;
 pub(crate) const INCLUDE_DEPTH: usize = 200;
 pub(crate) const BRACKET_DEPTH: usize = 256;
 pub(crate) const MEMBERS: usize = 250_000;
@@ -36,7 +36,7 @@ impl Limit {
                 "look for macros that multiply each other, and pass large tables in buffers",
             ),
             Self::Directives => (
-                "the program has more than the limit of 2 million directives",
+                "the program has more than the limit of 1 million directives",
                 "split it into several programs",
             ),
             Self::Includes => (
@@ -48,7 +48,7 @@ impl Limit {
                 "move the inner part into a variable, function or type of its own",
             ),
             Self::Members => (
-                "the program passes the limit of 250,000 struct members, enum constants or kernel \
+                "the program passes the limit of 250,000 types, members, enum constants or kernel \
                  parameters",
                 "split the program into several",
             ),

@@ -146,7 +146,7 @@ struct Parser<'p, 'a> {
     lost: bool,
     /// How many searches for a similar name were made.
     searches: usize,
-    /// How many struct members and enum constants there are.
+    /// How many structs, unions and enums, and members of them, there are.
     members: usize,
     waiting: Vec<Waiting>,
     scopes: Scopes,

@@ -33,7 +33,7 @@ impl Parser<'_, '_> {
         if tag.is_none() && !defines {
             return Err(self.expected("a name or `{`"));
         }
-        let ty = self.type_with_tag(keyword, tag.map(|tag| tag.sym), defines);
+        let ty = self.type_with_tag(keyword, tag.map(|tag| tag.sym), defines)?;
         let shape = self.program.types.shape(ty);
         if let Shape::Record(index) = shape
             && !self.program.types.records[index as usize].is_defined
@@ -78,8 +78,8 @@ impl Parser<'_, '_> {
     }
 
     /// The type that a tag names here, which is a new one unless it is known and can be meant.
-    fn type_with_tag(&mut self, keyword: Sym, tag: Option<Sym>, defines: bool) -> Ty {
-        let types = &mut self.program.types;
+    fn type_with_tag(&mut self, keyword: Sym, tag: Option<Sym>, defines: bool) -> Parsed<Ty> {
+        let types = &self.program.types;
         let kind = if keyword == sym::UNION {
             RecordKind::Union
         } else {
@@ -96,9 +96,11 @@ impl Parser<'_, '_> {
                 _ => false,
             };
             if !defines || (is_innermost && is_open) {
-                return ty;
+                return Ok(ty);
             }
         }
+        self.count_member()?;
+        let types = &mut self.program.types;
         let in_prototype = matches!(self.place, Place::Parameters | Place::KernelParameters);
         let names = Names {
             tag,
@@ -128,7 +130,7 @@ impl Parser<'_, '_> {
         if let Some(tag) = tag {
             self.scopes.bind(tag, Meaning::Tag(ty), Dep::NONE);
         }
-        ty
+        Ok(ty)
     }
 
     fn record_body(&mut self, index: u32) -> Parsed {

@@ -5,7 +5,7 @@ use crate::lexer::{skip_space, word_end};
 /// The code in a file that holds only comments and string literals, perhaps as the value of one
 /// variable of the host; `None` for any other file.
 ///
-/// The code keeps its lines, and its columns up to the first escape on a line.
+/// The code keeps its lines. Where a line of code starts, it keeps its columns up to an escape.
 pub(super) fn unwrap(text: &str) -> Option<String> {
     let bytes = text.as_bytes();
     let mut code = Code::default();
