@@ -5,13 +5,7 @@ mod oclgrind;
 mod report;
 mod sources;
 
-use std::{
-    collections::BTreeSet,
-    ffi::OsString,
-    fs,
-    path::PathBuf,
-    process::{Command, ExitStatus},
-};
+use std::{collections::BTreeSet, ffi::OsString, fs, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result, bail};
 
@@ -79,16 +73,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
         let problems = ui::count(findings.len(), "problem");
         ui::error(format_args!("Oclgrind found {problems}"));
     }
+    let launches = fs::read_to_string(launches).unwrap_or_default();
+    let kernels = BTreeSet::from_iter(launches.lines());
     if !status.success() {
-        ui::error(format_args!("`{shown}` failed ({status})"));
-        bail!(Reported(exit_code(status)));
+        let advice = match kernels.is_empty() {
+            true => {
+                " before any launch\nIf it is binary-only, sanitize a build that has the source."
+            }
+            false => "",
+        };
+        bail!("`{shown}` failed ({status}){advice}");
     }
     if !findings.is_empty() {
         bail!(Reported(1));
     }
-
-    let launches = fs::read_to_string(launches).unwrap_or_default();
-    let kernels = BTreeSet::from_iter(launches.lines());
     if kernels.is_empty() {
         bail!(
             "nothing was checked: `{shown}` launched no kernel on Oclgrind\n\
@@ -99,14 +97,4 @@ pub(crate) fn run(args: Args) -> Result<()> {
     let kernels = ui::count(kernels.len(), "kernel");
     ui::status("Finished", format_args!("{kernels} ran, with no problem"));
     Ok(())
-}
-
-/// The status that a shell would show for a command that failed.
-fn exit_code(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return u8::try_from(128 + signal).unwrap_or(1);
-    }
-    let code = status.code().and_then(|code| u8::try_from(code).ok());
-    code.unwrap_or(1)
 }

@@ -174,15 +174,15 @@ fn tests_that_pass_still_fail_on_a_report() {
 }
 
 #[test]
-fn the_commands_own_failure_is_passed_on() {
+fn the_commands_own_failure_is_a_failure() {
     let scratch = project();
     assert_has(
-        &sanitize(&scratch, &["fine", "exit=7"]).exits(7).stderr,
-        "failed (exit status: 7)",
+        &sanitize(&scratch, &["fine", "exit=7"]).exits(1).stderr,
+        "failed (exit status: 7)\n",
     );
-    let stderr = sanitize(&scratch, &["overrun", "abort"])
-        .exits(128 + 6)
-        .stderr;
+    let printed = sanitize(&scratch, &["exit=2"]).exits(1);
+    assert_has(&printed.stderr, "failed (exit status: 2) before any launch");
+    let stderr = sanitize(&scratch, &["overrun", "abort"]).exits(1).stderr;
     assert_has(&stderr, "kernels/store.h:3:10");
     let printed = scratch
         .clbake(&["sanitize", "--", "./no such program"])
