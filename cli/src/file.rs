@@ -9,9 +9,21 @@ use std::{
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-/// Writes `path` by way of a [`Draft`].
+/// Writes `path` by way of a [`Draft`], unless it is a stream.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Draft::new(path, bytes)?.commit()
+    if !is_stream(path) {
+        return Draft::new(path, bytes)?.commit();
+    }
+    let stream = File::options().append(true).open(path);
+    (stream.and_then(|mut stream| stream.write_all(bytes))).with_context(|| cannot_write(path))
+}
+
+/// Whether `path` is a pipe, a device or an open file of this process. After `> log`,
+/// `/dev/stdout` leads to a plain file, which must not be replaced under the shell.
+fn is_stream(path: &Path) -> bool {
+    let open_files = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    open_files.iter().any(|start| path.starts_with(start))
+        || fs::metadata(path).is_ok_and(|old| !old.is_file() && !old.is_dir())
 }
 
 /// A finished file that waits beside the one that it will replace. Dropping it deletes it.

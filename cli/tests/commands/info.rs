@@ -81,6 +81,23 @@ fn a_report_goes_into_a_file_without_colour() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_stream_is_written_to_and_not_replaced() {
+    let scratch = Scratch::new();
+    scratch.write("log.txt", "earlier\n");
+    let mut appending = std::fs::File::options();
+    let log = appending.append(true).open(scratch.path("log.txt"));
+    let mut info = scratch.clbake(&["info", "--output", "/dev/stdout"]);
+    info.with_drivers(&scratch, &[OCLGRIND]);
+    info.stdout(log.unwrap()).exits(0);
+    let log = scratch.read("log.txt");
+    assert!(log.starts_with("earlier\n"), "{log}");
+    assert_has(&log, "Oclgrind Simulator");
+    let piped = info.stdout(std::process::Stdio::piped()).exits(0);
+    assert_has(&piped.stdout, "Oclgrind Simulator");
+}
+
+#[test]
 fn with_no_driver_it_fails_and_still_reports() {
     let scratch = Scratch::new();
     let info = |args: &[&str]| (scratch.clbake(args).with_drivers(&scratch, &[])).exits(1);
