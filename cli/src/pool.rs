@@ -11,7 +11,6 @@ use std::{
     fmt,
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
-    num::{NonZeroU32, NonZeroUsize},
     path::{Path, PathBuf},
     process::{self, Child, Command, ExitStatus, Stdio},
     sync::{
@@ -40,12 +39,13 @@ const MAX_OUTPUT: u64 = 64 << 10;
 #[command(about = None, long_about = None)]
 pub(crate) struct Pool {
     /// How many builds run at once [default: the number of CPUs]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
 
     /// Give up on a build that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value = "600")]
-    timeout: NonZeroU32,
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
 }
 
 /// Work for one child.
@@ -93,8 +93,9 @@ impl Pool {
         prepare: impl Fn(usize, &mut Command, &Path) + Sync,
         replied: impl Fn(&Request, Duration) + Sync,
     ) -> Vec<Result<Vec<u8>, Failure>> {
-        let threads = self.jobs.or(thread::available_parallelism().ok());
-        let limit = Duration::from_secs(self.timeout.get().into());
+        let cpus = thread::available_parallelism().map_or(1, usize::from);
+        let threads = self.jobs.map_or(cpus, usize::from);
+        let limit = Duration::from_secs(self.timeout.into());
         let bar = ui::progress(verb, requests.len());
         let replies: Vec<_> = requests.iter().map(|_| OnceLock::new()).collect();
         let next = AtomicUsize::new(0);
@@ -116,7 +117,7 @@ impl Pool {
             }
         };
         thread::scope(|scope| {
-            for _ in 0..threads.map_or(1, usize::from).min(requests.len()) {
+            for _ in 0..threads.min(requests.len()) {
                 scope.spawn(take_requests);
             }
         });

@@ -10,6 +10,8 @@ use std::{
 use anyhow::{Result, bail};
 use clbake_frontend::{Define, Reading, Request, Std};
 
+use crate::exit::misuse;
+
 /// The options that stand for those of `cl_program!`.
 #[derive(clap::Args)]
 #[group(id = "source", requires = "files", multiple = true)]
@@ -27,6 +29,10 @@ pub(crate) struct Options {
     #[arg(long, value_name = "VERSION")]
     std: Option<Std>,
 
+    /// Compiler options, as one word: "-cl-mad-enable -D N=4"
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true, value_parser = readable)]
+    options: Option<String>,
+
     /// Leave function bodies to the driver, as `check = "interface"` does
     #[arg(long)]
     interface_only: bool,
@@ -41,7 +47,7 @@ impl Options {
     /// The program that is `files` joined in order.
     pub(crate) fn request(&self, files: &[String]) -> Request {
         let with_slashes = |path: &String| path.replace(MAIN_SEPARATOR, "/");
-        Request {
+        let mut request = Request {
             files: files.iter().map(with_slashes).collect(),
             include: self.include.iter().map(with_slashes).collect(),
             defines: self.defines.clone(),
@@ -51,7 +57,26 @@ impl Options {
                 false => clbake_frontend::Check::Bodies,
             },
             ..Request::default()
-        }
+        };
+        let options = self.options.as_deref().unwrap_or_default();
+        request.add_options(options).expect("clap has read them");
+        request
+    }
+}
+
+fn readable(options: &str) -> Result<String, String> {
+    Request::default().add_options(options)?;
+    Ok(options.to_owned())
+}
+
+/// Refuses a folder, of which the front end would say that it is not there.
+pub(crate) fn ensure_files(paths: &[String]) -> Result<()> {
+    match paths.iter().find(|path| Path::new(path).is_dir()) {
+        Some(folder) => Err(misuse(format!(
+            "`{folder}` is a folder; name the files in it, as in `{}`",
+            Path::new(folder).join("*.cl").display()
+        ))),
+        None => Ok(()),
     }
 }
 

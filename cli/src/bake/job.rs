@@ -21,13 +21,20 @@ use crate::{command::invocation, discover::Program, file, ui};
 
 /// `--export-job`.
 pub(super) fn export(programs: &[Program], path: &Path) -> Result<()> {
+    let is_a_job = |bytes: &[u8]| !matches!(Job::parse(bytes), Err(Error::NotA(_)));
+    if path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !is_a_job(&old)) {
+        bail!(
+            "`{}` is there already and is not a job; name another file",
+            show(path)
+        );
+    }
     let tasks = with_source(programs)?;
     let count = ui::count(tasks.len(), "program");
     write(path, tasks.into_iter().cloned().collect())?;
     ui::status("Exported", format_args!("{count} to {}", show(path)));
     ui::note(format_args!(
         "the job holds kernel source; bake it with `cargo-clbake bake --from-job {}`",
-        path.file_name().unwrap_or_default().display()
+        as_argument(path)
     ));
     Ok(())
 }
@@ -89,7 +96,7 @@ pub(super) fn bake(path: &Path, args: &Args) -> Result<()> {
     report::programs(&Vec::from_iter(outcomes))?;
     ui::note(format_args!(
         "back in the workspace, run `cargo clbake bake --merge {}`",
-        out.file_name().unwrap_or_default().display()
+        as_argument(&out)
     ));
     Ok(())
 }
@@ -232,8 +239,25 @@ fn pair<'a>(
     Ok(pairs)
 }
 
-fn is_results(job: &Job) -> bool {
+/// Whether the file holds what was baked, and no source.
+pub(crate) fn is_results(job: &Job) -> bool {
     job.tasks.iter().all(|task| task.builds.is_empty())
+}
+
+/// The file's name, written so that a shell takes it as one word and not as an option.
+fn as_argument(path: &Path) -> String {
+    let mut name = ui::printable(&path.file_name().unwrap_or_default().to_string_lossy());
+    if name.starts_with('-') {
+        name.insert_str(0, "./");
+    }
+    match name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "./_-".contains(c))
+    {
+        true => name,
+        false if cfg!(windows) => format!("\"{name}\""),
+        false => format!("'{}'", name.replace('\'', r"'\''")),
+    }
 }
 
 fn is_for(result: &Task, task: &Task) -> bool {

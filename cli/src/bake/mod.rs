@@ -10,12 +10,14 @@ mod prune;
 mod release;
 mod report;
 mod store;
+mod unseen;
 mod worker;
 
 use anyhow::{Result, bail};
 use clbake_bundle::Task;
 
 pub(crate) use args::Args;
+pub(crate) use job::is_results;
 pub(crate) use worker::main as worker_main;
 
 use self::{
@@ -24,6 +26,7 @@ use self::{
 };
 use crate::{
     discover::{self, Found, Program, Workspace},
+    exit::misuse,
     ui,
 };
 
@@ -33,14 +36,20 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     let workspace = Workspace::open(&args.selection)?;
     // A missing device, tool or file is reported before the wait for Cargo.
+    if let Some(out) = args.out.as_ref().filter(|out| out.is_file()) {
+        let out = out.display();
+        return Err(misuse(format!(
+            "`--out` takes a folder, and `{out}` is a file"
+        )));
+    }
     let goals = build::goals(&args)?;
     let results = job::read_results(&args.merge)?;
 
     let found = discover::programs(&workspace)?;
     if found.programs.is_empty() && !args.prune {
         bail!(
-            "found no `cl_program!` in the selected targets\n\
-             `--features`, `--example` and `-p` select others. Tests' programs are never baked."
+            "found no `cl_program!` in the selected targets\n{}",
+            found.advice(&workspace)
         );
     }
     explain_unlisted(&found.programs, &args)?;
@@ -144,7 +153,7 @@ fn finish(
 
     let outcomes = programs.iter().map(|program| Outcome {
         task: &program.task,
-        before: before.entries(program),
+        before: before.entries_of_any_source(program),
         after: after.entries(program),
     });
     report::programs(&Vec::from_iter(outcomes))?;

@@ -1,6 +1,10 @@
 //! `--prune` and `--drop`: taking out of bundles what is no longer wanted.
 
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use clbake_bundle::{Bundle, Target};
@@ -9,6 +13,7 @@ use super::{
     check::is_made_by,
     report::{bullets, label, show},
     store::{Store, targets},
+    unseen,
 };
 use crate::{
     discover::{self, Program, Workspace},
@@ -53,14 +58,24 @@ impl Live {
         for (path, stored) in &mut store.files {
             let file = show(path);
             let users = self.programs.iter().filter(|p| p.bundle_path() == *path);
-            let users: Vec<_> = users.map(|program| &program.task).collect();
+            let users = Vec::from_iter(users);
+            let is_used = |id| users.iter().any(|user| user.task.program.id == id);
+            let has_unused = stored
+                .bundle
+                .programs
+                .iter()
+                .any(|baked| !is_used(baked.id));
+            let keeps_unused = has_unused && self.may_be_used_elsewhere(path, &users);
+            let users: Vec<_> = users.iter().map(|program| &program.task).collect();
             if let (Some(Err(error)), []) = (&stored.read, users.as_slice()) {
                 ui::warning(format_args!("`{file}` {error}, so it was left alone"));
             }
             stored.bundle.programs.retain_mut(|baked| {
                 let Some(task) = users.iter().find(|task| task.program.id == baked.id) else {
-                    dead.push(format!("`{}` in `{file}`", ui::printable(&baked.name)));
-                    return false;
+                    if !keeps_unused {
+                        dead.push(format!("`{}` in `{file}`", ui::printable(&baked.name)));
+                    }
+                    return keeps_unused;
                 };
                 // With the source files gone, nothing says which values are listed.
                 if !task.builds.is_empty() && task.unlisted.is_empty() {
@@ -75,6 +90,23 @@ impl Live {
             });
         }
         Ok(dead)
+    }
+
+    /// Whether the bundle seems to have an invocation besides `users`. Warns if so.
+    fn may_be_used_elsewhere(&self, bundle: &Path, users: &[&Program]) -> bool {
+        let module = bundle.file_stem().unwrap_or_default().to_string_lossy();
+        let mut folders = self.folders.iter();
+        let folder = folders.find(|folder| folder.join(Bundle::path(&module)) == bundle);
+        let Some(file) = folder.and_then(|folder| unseen::find(folder, &module, users)) else {
+            return false;
+        };
+        ui::warning(format_args!(
+            "`{}` keeps its programs: `{}` has an invocation that is not compiled here, as under \
+             another platform's `cfg`",
+            show(bundle),
+            show(&file)
+        ));
+        true
     }
 }
 

@@ -27,8 +27,25 @@ pub(super) fn make(
     store: &Store,
     out: Option<&Path>,
 ) -> Result<Vec<PathBuf>> {
+    if found.units.is_empty() {
+        bail!(
+            "there is no release to make: no selected library, binary or example holds a program\n\
+             `--no-build` bakes those of a build script."
+        );
+    }
     let files = build(workspace, found)?;
     prove(found, store, &files)?;
+    for package in found.open_dependencies() {
+        ui::warning(match workspace.unselected.contains(package) {
+            true => format!(
+                "`{package}` is not selected, so the release holds the source of its programs; \
+                 add `-p {package}` to bake them"
+            ),
+            false => format!(
+                "the dependency `{package}` was not baked and keeps the source of its own programs"
+            ),
+        });
+    }
     let shipped = shipped(files);
     match out {
         Some(folder) => copy(&shipped, folder),
@@ -96,14 +113,11 @@ fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
         ui::note("the source files are gone, so there was no text to search the release for");
     } else {
         let files = ui::count(files.len(), "file");
-        ui::status("Verified", format_args!("no kernel source in {files}"));
-    }
-    let keeping = found.dependencies.iter().filter(|r| !r.binary_only);
-    let packages = keeping.flat_map(|recording| &recording.tasks);
-    for package in BTreeSet::from_iter(packages.map(|task| &task.package)) {
-        ui::warning(format_args!(
-            "the dependency `{package}` was not baked and keeps the source of its own programs"
-        ));
+        let what = match found.open_dependencies().is_empty() {
+            true => "kernel source",
+            false => "source of the baked programs",
+        };
+        ui::status("Verified", format_args!("no {what} in {files}"));
     }
     Ok(())
 }

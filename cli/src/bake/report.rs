@@ -11,7 +11,10 @@ use anyhow::Result;
 use clbake_bundle::{Entry, Task};
 
 use super::store::targets;
-use crate::ui::{self, Table};
+use crate::{
+    targets::alike,
+    ui::{self, Table},
+};
 
 /// A program's entries before and after a bake.
 pub(super) struct Outcome<'a> {
@@ -39,6 +42,7 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
         }
         if after.is_empty() {
             table.row([&name, "-", "0", "-", "-", "not baked"]);
+            continue;
         }
         for target in targets(after) {
             let entries = || after.iter().filter(|entry| entry.target == *target);
@@ -60,6 +64,11 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
                 size(|entry| entry.binary.unpacked_len()),
                 state.to_owned(),
             ]);
+        }
+        for old in targets(before) {
+            if !after.iter().any(|entry| alike(old, &entry.target)) {
+                table.row([&name, &old.to_string(), "0", "-", "-", "dropped"]);
+            }
         }
     }
     ui::print(table)

@@ -100,11 +100,18 @@ impl Store {
 
     /// The entries that were baked from the present source of `program`.
     pub fn entries(&self, program: &Program) -> &[Entry<'static>] {
-        let wanted = &program.task.program;
-        let stored = self.files.get(&program.bundle_path());
-        let baked = stored.and_then(|stored| stored.bundle.program(&wanted.id));
-        let fresh = baked.filter(|baked| baked.source == wanted.source);
+        let fresh = (self.baked(program)).filter(|b| b.source == program.task.program.source);
         fresh.map_or(&[], |baked| &baked.entries)
+    }
+
+    /// The entries of `program`, stale or not.
+    pub fn entries_of_any_source(&self, program: &Program) -> &[Entry<'static>] {
+        self.baked(program).map_or(&[], |baked| &baked.entries)
+    }
+
+    fn baked(&self, program: &Program) -> Option<&clbake_bundle::Program<'static>> {
+        let stored = self.files.get(&program.bundle_path())?;
+        stored.bundle.program(&program.task.program.id)
     }
 
     /// Makes `changes` to the bundles of `programs`. Entries of another source go.

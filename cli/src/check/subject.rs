@@ -30,7 +30,14 @@ pub(super) struct Subject {
 }
 
 pub(super) fn of_workspace(selection: &Selection) -> Result<Vec<Subject>> {
-    let programs = discover::programs(&Workspace::open(selection)?)?.programs;
+    let workspace = Workspace::open(selection)?;
+    let found = discover::programs(&workspace)?;
+    ensure!(
+        !found.programs.is_empty(),
+        "found no program to check in the selected targets\n{}\nOr name a `.cl` file.",
+        found.advice(&workspace)
+    );
+    let programs = found.programs;
     let has_many_packages = (programs.iter()).any(|other| other.folder != programs[0].folder);
     let mut subjects = Vec::new();
     for program in programs {
@@ -60,15 +67,12 @@ pub(super) fn of_workspace(selection: &Selection) -> Result<Vec<Subject>> {
             });
         }
     }
-    ensure!(
-        !subjects.is_empty(),
-        "found no program to check\n\
-         No `cl_program!` was compiled. Turn on its feature with `--features`, or name a `.cl` file."
-    );
+    ensure!(!subjects.is_empty(), "found no program to check");
     Ok(subjects)
 }
 
 pub(super) fn of_files(args: &Args) -> Result<Vec<Subject>> {
+    source::ensure_files(&args.files)?;
     let lines = match &args.matrix {
         Some(path) => matrix::read(path)?.into_iter().map(Some).collect(),
         None => vec![None],

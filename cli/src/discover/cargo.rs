@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use cargo_metadata::{DependencyKind, Message, MetadataCommand, Package, Target};
 
-use super::Selection;
+use super::{Selection, reach};
 use crate::{exit::misuse, ui};
 
 /// The selected packages of a workspace.
@@ -21,6 +21,8 @@ pub(crate) struct Workspace {
     pub root: PathBuf,
     pub target_folder: PathBuf,
     pub members: Vec<Member>,
+    /// The names of the packages that are not selected.
+    pub unselected: Vec<String>,
     selection: Selection,
 }
 
@@ -29,6 +31,7 @@ pub(crate) struct Member {
     /// The folder of its manifest.
     pub folder: PathBuf,
     pub package: Package,
+    may_hold_programs: bool,
 }
 
 /// A target of a selected package.
@@ -93,8 +96,11 @@ impl Workspace {
                     names => is_in(names),
                 }
         };
-        let members = metadata.packages.into_iter().filter(is_selected);
-        let members = members.map(|package| Member {
+        let users = reach::users_of_clbake(metadata.workspace_root.as_ref(), &metadata.packages);
+        let (members, others): (Vec<_>, Vec<_>) =
+            metadata.packages.into_iter().partition(is_selected);
+        let members = members.into_iter().map(|package| Member {
+            may_hold_programs: users.contains(package.name.as_str()),
             folder: package
                 .manifest_path
                 .with_file_name("")
@@ -106,6 +112,7 @@ impl Workspace {
             root: metadata.workspace_root.into(),
             target_folder: metadata.target_directory.into(),
             members: members.collect(),
+            unselected: others.iter().map(|other| other.name.to_string()).collect(),
             selection: selection.clone(),
         };
         let is_known = |name: &&str| workspace.members.iter().any(|m| m.has_feature(name));
@@ -176,6 +183,7 @@ impl Workspace {
             }
             units.extend(matching);
         }
+        units.retain(|unit| self.members[unit.member].may_hold_programs);
         Ok(self.calls_for(&units))
     }
 
@@ -224,7 +232,7 @@ impl Workspace {
             targets: BTreeSet::new(),
             features: Features::Selected,
         };
-        for member in members {
+        for member in members.filter(|member| self.members[*member].may_hold_programs) {
             for &kind in kinds {
                 if self.members[member].names(kind).next().is_some() {
                     call.members.insert(member);

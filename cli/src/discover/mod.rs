@@ -4,6 +4,7 @@
 //! which a scan of the code cannot.
 
 mod cargo;
+mod reach;
 mod selection;
 
 use std::{
@@ -174,6 +175,24 @@ impl<'a> Recorder<'a> {
 }
 
 impl Found {
+    /// The other packages whose programs keep their source.
+    pub fn open_dependencies(&self) -> BTreeSet<&String> {
+        let open = self.dependencies.iter().filter(|r| !r.binary_only);
+        let tasks = open.flat_map(|recording| &recording.tasks);
+        tasks.map(|task| &task.package).collect()
+    }
+
+    /// What to try when there is no program.
+    pub fn advice(&self, workspace: &Workspace) -> String {
+        let open = self.open_dependencies();
+        match workspace.unselected.iter().find(|name| open.contains(name)) {
+            Some(name) => format!("They use the programs of `{name}`; add `-p {name}`."),
+            None => "`--features`, `--example` and `-p` select others. \
+                     Programs in tests and in dependencies are left out."
+                .to_owned(),
+        }
+    }
+
     fn add(&mut self, member: &Member, recording: Recording) {
         for mut task in recording.tasks {
             task.program.entries.clear();

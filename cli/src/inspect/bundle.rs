@@ -7,12 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow};
-use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, MAX_LEN, Program, Target};
+use anyhow::{Context, Result, anyhow, ensure};
+use clbake_bundle::{Bundle, Digest, Entry, Error, HEADER_LEN, Job, MAX_LEN, Program, Target};
 use serde_json::{Value, json};
 
 use super::Args;
 use crate::{
+    bake::is_results,
     file,
     ui::{self, Table},
 };
@@ -26,7 +27,10 @@ pub(super) fn inspect(path: &Path, args: &Args) -> Result<()> {
     (File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)))
         .with_context(|| format!("cannot read `{}`", path.display()))?;
     let unreadable = |error| anyhow!("`{}` {error}", path.display());
-    let bundle = Bundle::parse(&bytes).map_err(unreadable)?;
+    let bundle = match Job::parse(&bytes) {
+        Err(Error::NotA(_)) => Bundle::parse(&bytes).map_err(unreadable)?,
+        job => results(job.map_err(unreadable)?, path)?,
+    };
 
     let mut files = Vec::new();
     if let Some(folder) = &args.extract {
@@ -44,6 +48,18 @@ pub(super) fn inspect(path: &Path, args: &Args) -> Result<()> {
     } else {
         ui::print(table(&bundle, &files))
     }
+}
+
+/// The binaries that `bake --from-job` has made.
+fn results(job: Job, path: &Path) -> Result<Bundle<'static>> {
+    ensure!(
+        is_results(&job),
+        "`{}` is a job and holds no binary; inspect what `bake --from-job` makes of it",
+        path.display()
+    );
+    let mut bundle = Bundle::default();
+    (bundle.programs).extend(job.tasks.into_iter().map(|task| task.program));
+    Ok(bundle)
 }
 
 fn entries<'a>(bundle: &'a Bundle<'_>) -> impl Iterator<Item = (&'a Program<'a>, &'a Entry<'a>)> {

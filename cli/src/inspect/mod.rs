@@ -23,7 +23,7 @@ use crate::{command, exit::misuse, source, ui};
     ("inspect baked/gemm.clbake --extract binaries", "write one file for each target"),
 ]))]
 pub(crate) struct Args {
-    /// OpenCL C files, or one bundle
+    /// OpenCL C files, one bundle, or the results of one job
     #[arg(required = true, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     files: Vec<String>,
 
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     {
         Some(_) if args.files.len() > 1 => Err(misuse("a bundle is inspected on its own")),
         Some(_) if !args.source.is_empty() => Err(misuse(
-            "`-D`, `-I`, `--std` and `--interface-only` are for OpenCL C files, and this is a bundle",
+            "`-D`, `-I` and the other source options are for OpenCL C files, and this is a bundle",
         )),
         Some(path) => bundle::inspect(path, &args),
         None if args.extract.is_some() => Err(misuse(format_args!(
@@ -70,6 +70,7 @@ fn is_bundle(path: &Path) -> bool {
 }
 
 fn inspect_source(args: &Args) -> Result<()> {
+    source::ensure_files(&args.files)?;
     let reading = source::read(&args.source.request(&args.files));
     reading.diagnostics.iter().for_each(ui::diagnostic);
     let errors = reading.errors().count();

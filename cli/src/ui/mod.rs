@@ -107,7 +107,7 @@ pub(crate) fn chatter(line: impl Display) {
 }
 
 /// A bar of `steps` steps, drawn on a terminal only and cleared when it is dropped.
-pub fn progress(verb: &'static str, steps: usize) -> ProgressBar {
+pub(crate) fn progress(verb: &'static str, steps: usize) -> ProgressBar {
     if is_quiet() || BARS.is_hidden() {
         return ProgressBar::hidden();
     }
@@ -129,7 +129,7 @@ pub fn size(bytes: u64) -> String {
 }
 
 /// `1 kernel`, `2 kernels`.
-pub fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 { "" } else { "s" };
     format!("{number} {noun}{ending}")
 }

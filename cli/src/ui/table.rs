@@ -23,7 +23,7 @@ impl Table {
     }
 
     /// A table that starts with its first row.
-    pub fn without_headings() -> Self {
+    pub(crate) fn without_headings() -> Self {
         Self {
             rows: Vec::new(),
             right_aligned: Vec::new(),
@@ -43,7 +43,7 @@ impl Table {
     }
 
     /// Adds a row whose cells have colours.
-    pub fn styled_row(&mut self, cells: impl IntoIterator<Item = (impl Display, Style)>) {
+    pub(crate) fn styled_row(&mut self, cells: impl IntoIterator<Item = (impl Display, Style)>) {
         let cells = cells.into_iter();
         let cells = cells.map(|(text, style)| (printable(&text.to_string()), style));
         self.rows.push(cells.collect());

@@ -19,6 +19,8 @@ fn a_job_goes_out_and_its_results_come_back() {
         .bake_without_devices(&["--export-job", "app.cljob"])
         .ok();
     assert!(!project.path("baked").exists());
+    (project.bake(&["--export-job", "kernels/fill.cl"]).exits(1)).says("is not a job");
+    assert_eq!(project.read("kernels/fill.cl"), KERNEL.as_bytes());
     assert!(!holds(&project.read("app.cljob"), "my project"));
     remote.write("app.cljob", project.read("app.cljob"));
 
@@ -34,6 +36,12 @@ fn a_job_goes_out_and_its_results_come_back() {
     let results = remote.read("app.results.cljob");
     assert!(!SECRETS.iter().any(|secret| holds(&results, secret)));
     assert!(Job::parse(&results).unwrap().tasks[0].builds.is_empty());
+
+    let inspect = |file| run(&mut remote.clbake(&["inspect", file]));
+    inspect("app.results.cljob").ok().says(POCL).says(RUSTICL);
+    inspect("app.cljob").exits(1).says("is a job");
+    (bake_remotely(&remote, &["--results", "Jo's GPU.cljob"]).ok())
+        .says(r"--merge 'Jo'\''s GPU.cljob'`");
 
     project.write("back.cljob", &results);
     project

@@ -46,6 +46,13 @@ fn an_edit_makes_the_bundle_stale() {
         .ok();
     project.run_ordinary().ok().says("[1, 11] from baked");
 
+    // A checkout on Windows is the same source.
+    project.write(
+        "kernels/fill.cl",
+        format!("\u{feff}{}", KERNEL.replace('\n', "\r\n")),
+    );
+    project.bake_without_devices(&["--check"]).ok();
+
     project.write("kernels/offset.h", "#define OFFSET 2\n");
     project
         .run_ordinary()
@@ -63,9 +70,10 @@ fn an_edit_makes_the_bundle_stale() {
     (project.bake_without_devices(&["--check"]).exits(1)).says("the source of `fill` has changed");
     assert!(project.stamp(BUNDLE) == before);
 
-    (project.bake(&["--out", "dist"]).ok()).says(
-        "warning: `fill` has changed, so it lost these targets; bake it again for:\n  SPIR-V",
-    );
+    (project.bake(&["--out", "dist"]).ok())
+        .says("warning: `fill` has changed, so it lost these targets; bake it again for:\n  SPIR-V")
+        .says("  updated\n")
+        .says("  dropped\n");
     assert_eq!(project.entries(BUNDLE), ["fill rusticl"]);
     project
         .run_shipped("stale", RUSTICL)
@@ -113,6 +121,27 @@ fn a_bundle_that_we_cannot_read_yet_is_kept() {
             .says("nothing was changed");
         assert_eq!(project.read(BUNDLE), bytes);
     }
+}
+
+#[test]
+fn pruning_keeps_the_programs_of_other_platforms() {
+    let project = Project::new("portable");
+    let items = |cfg: &str| {
+        format!(
+            r#"clbake::cl_program!("kernels/fill.cl");
+            #[cfg({cfg})]
+            clbake::cl_program! {{ mod native = "kernels/fill.cl" }}"#
+        )
+    };
+    project.main(&items("true"), "");
+    project.bake(&["--no-build"]).ok();
+    let before = project.stamp("baked/native.clbake");
+
+    project.main(&items(r#"target_os = "haiku""#), "");
+    (project.bake(&["--prune", "--no-build"]).ok())
+        .says("native.clbake` keeps its programs")
+        .omits("Dropped");
+    assert!(project.stamp("baked/native.clbake") == before);
 }
 
 #[test]

@@ -1,8 +1,8 @@
-//! Builds that crash or hang, on a real driver.
+//! Builds that crash, hang or are interrupted, on a real driver.
 
 use std::{
     fs::File,
-    io::Write,
+    io::{BufRead, BufReader, Write},
     process::Stdio,
     thread,
     time::{Duration, Instant},
@@ -71,6 +71,30 @@ fn children_and_their_tools_end_with_the_parent() {
         wait_until(|| pipe.write_all(b" ").is_err());
         assert_eq!(project.list("temp"), [".keep"]);
     }
+}
+
+#[test]
+fn an_interrupted_bake_leaves_the_old_bundle_whole() {
+    let project = Project::new("interrupted");
+    project.bake(&["--no-build"]).ok();
+    let before = project.stamp("baked/fill.clbake");
+
+    // So many builds that the bake is far from done when the first one is.
+    let values = Vec::from_iter(0..200);
+    let options = format!("runtime_define(N: u32 in {values:?})");
+    let items = format!(r#"clbake::cl_program! {{ mod fill = "kernels/fill.cl", {options} }}"#);
+    project.main(&items, "");
+    let mut command = project.baking(&["--no-build", "--jobs=1"]);
+    let mut bake = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(bake.stderr.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().contains("Baked fill")));
+    bake.kill().unwrap();
+    assert!(!bake.wait().unwrap().success());
+
+    assert!(project.stamp("baked/fill.clbake") == before);
+    assert_eq!(project.list("baked"), ["fill.clbake"]);
+    project.main(r#"clbake::cl_program!("kernels/fill.cl");"#, "");
+    project.bake(&["--no-build"]).ok().says("  unchanged\n");
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use std::env::consts::EXE_SUFFIX;
 
-use crate::project::*;
+use crate::{project::*, support::package};
 
 const INVOCATION: &str = r#"clbake::cl_program! { pub mod fill = "kernels/fill.cl" }"#;
 
@@ -11,7 +11,7 @@ fn only_what_holds_a_program_is_shipped() {
     let project = Project::empty();
     project.write(
         "Cargo.toml",
-        "[workspace]\nmembers = [\"app\", \"demos\", \"engine\", \"xtask\"]\nresolver = \"3\"",
+        "[workspace]\nmembers = [\"app\", \"demos\", \"engine\", \"other\", \"xtask\"]\nresolver = \"3\"",
     );
     project.package("engine", "ws_engine", "");
     project.write("engine/src/lib.rs", INVOCATION);
@@ -35,6 +35,15 @@ fn only_what_holds_a_program_is_shipped() {
         );
     }
     project.write("demos/examples/ws_plain.rs", "fn main() {}");
+    // A member with no way to clbake is never compiled.
+    project.write(
+        "other/Cargo.toml",
+        package("ws_other") + "[dependencies]\nlog = \"0.4\"",
+    );
+    project.write(
+        "other/src/lib.rs",
+        r#"compile_error!("for another platform");"#,
+    );
     project.package("xtask", "xtask", "ws_engine = { path = \"../engine\" }");
     project.write("xtask/src/main.rs", "fn main() {}");
 
@@ -73,6 +82,14 @@ fn only_what_holds_a_program_is_shipped() {
         .exits(1)
         .says("fill.clbake` is missing");
 
+    (project.bake(&["-p", "ws_app"]).exits(1))
+        .says("They use the programs of `ws_engine`; add `-p ws_engine`.");
+    let both = "show!(fill); show!(ws_engine::fill);";
+    project.write("app/src/main.rs", main_rs(INVOCATION, both));
+    (project.bake(&["-p", "ws_app"]).ok())
+        .says("Verified no source of the baked programs")
+        .says("`ws_engine` is not selected, so the release holds the source of its programs");
+
     project
         .bake(&["-p", "ws_ap"])
         .exits(2)
@@ -108,6 +125,26 @@ fn a_dependency_keeps_its_source() {
 }
 
 #[test]
+fn a_macro_that_wraps_ours_is_followed() {
+    let project = Project::new("wrapped");
+    project.package("../wrapper", "wrapper", "");
+    project.write(
+        "../wrapper/src/lib.rs",
+        r#"pub extern crate clbake;
+        #[macro_export]
+        macro_rules! program {
+            ($($options:tt)*) => { $crate::clbake::cl_program! { $($options)* } };
+        }"#,
+    );
+    let dependency = "[dependencies]\nwrapper.path = \"../wrapper\"";
+    project.write("Cargo.toml", package("wrapped") + dependency);
+    let items = r#"use wrapper::clbake; wrapper::program!(mod fill = "kernels/fill.cl");"#;
+    project.main(items, "show!(fill);");
+    project.bake(&["--out", "dist"]).ok();
+    (project.run_shipped("wrapped", RUSTICL).ok()).says("[1, 11] from baked");
+}
+
+#[test]
 fn a_target_triple_is_followed() {
     let project = Project::new("tripled");
     let version = run(project.command(env!("CARGO")).arg("-vV")).text;
@@ -138,4 +175,5 @@ fn mistakes_are_reported_and_nothing_is_written() {
         .exits(1)
         .says("could not find `Cargo.toml`");
     project.bake(&["--check", "--out", "dist"]).exits(2);
+    (project.bake(&["--out", "Cargo.toml"]).exits(2)).says("`Cargo.toml` is a file");
 }

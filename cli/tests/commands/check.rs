@@ -145,6 +145,16 @@ tiled.cl  ok
 }
 
 #[test]
+fn pasted_options_reach_the_front_end_and_the_driver() {
+    let scratch = Scratch::new();
+    scratch.write("tiled.cl", TILED);
+    let options = "-cl-mad-enable -D SCALE=2";
+    let args = ["tiled.cl", "-v", "-DTILE=8", "--options", options];
+    let printed = check_on(&[OCLGRIND], &scratch, &args).exits(0);
+    assert_has(&printed.stderr, "with -cl-std=CL1.2 -cl-mad-enable\n");
+}
+
+#[test]
 fn a_matrix_names_each_failing_line() {
     let matrix = "\
 # tile sizes
@@ -236,6 +246,9 @@ fn options_of_files_and_of_workspaces_do_not_mix() {
         &["-DN=1"][..],
         &["--matrix", "m.txt"],
         &["a.cl", "-p", "app"],
+        &["a.cl", "--jobs", "0"],
+        &["."],
+        &["a.cl", "--options", "-D'N"],
     ] {
         check_on(&[OCLGRIND], &scratch, args).exits(2);
     }
