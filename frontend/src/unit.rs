@@ -89,13 +89,18 @@ impl<'a> Unit<'a> {
             .text(self.causes[usize::from(dep.0 & !Dep::RUNTIME) - 1])
     }
 
-    /// A symbol in backticks, cut short if it would drown the message.
+    /// A symbol in backticks, with invisible characters escaped, and cut short if it is long.
     pub fn quote(&self, symbol: Sym) -> String {
         let text = self.symbols.text(symbol);
-        match text.char_indices().nth(80) {
-            Some((cut, _)) => format!("`{}...`", &text[..cut]),
-            None => format!("`{text}`"),
+        let mut quoted = String::from('`');
+        for (count, character) in text.chars().enumerate() {
+            match character {
+                _ if count == 80 => return quoted + "...`",
+                ' '..='~' => quoted.push(character),
+                _ => quoted.extend(character.escape_debug()),
+            }
         }
+        quoted + "`"
     }
 
     /// Starts an attempt whose problems are not the user's.

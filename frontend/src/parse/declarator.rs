@@ -16,6 +16,9 @@ use crate::{
 /// A type with more pointers and arrays than this is left to the driver.
 const MOST_STEPS: usize = crate::limit::BRACKET_DEPTH;
 
+/// How many tokens ahead the body of a function in an outdated style is looked for.
+pub(super) const LONGEST_HEAD: usize = 256;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Naming {
     Required,
@@ -131,7 +134,7 @@ impl Parser<'_, '_> {
                 steps.push(self.array_step()?);
             } else if self.token.is(sym::L_PAREN) {
                 let is_declared = steps.is_empty();
-                let params = match self.old_style_parameters() {
+                let params = match (!is_kernel).then(|| self.old_style_parameters()).flatten() {
                     Some(params) => params,
                     None => self.parameters(is_kernel && is_declared)?,
                 };
@@ -199,11 +202,14 @@ impl Parser<'_, '_> {
             });
             ahead += 2;
         }
-        if !self.peek(ahead).is(sym::R_PAREN) || !self.starts_type(ahead + 1) {
+        if !self.peek(ahead).is(sym::R_PAREN)
+            || !(self.starts_type(ahead + 1) || self.peek(ahead + 1).is(sym::L_BRACE))
+        {
             return None;
         }
-        let body = (ahead..ahead + MOST_STEPS).find(|&ahead| self.peek(ahead).is(sym::L_BRACE))?;
-        self.peek(body - 1).is(sym::SEMICOLON).then(|| {
+        let body =
+            (ahead..ahead + LONGEST_HEAD).find(|&ahead| self.peek(ahead).is(sym::L_BRACE))?;
+        (body == ahead + 1 || self.peek(body - 1).is(sym::SEMICOLON)).then(|| {
             self.seek(self.at + body);
             params
         })

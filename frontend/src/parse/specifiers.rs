@@ -1,6 +1,9 @@
 //! Declaration specifiers (C99 6.7.1 to 6.7.4), in any order.
 
-use super::{Parsed, Parser, Place, attribute::Attributes, scope::Meaning, undeclared::Role};
+use super::{
+    Parsed, Parser, Place, attribute::Attributes, declarator::LONGEST_HEAD, scope::Meaning,
+    undeclared::Role,
+};
 use crate::{
     Access, AddressSpace, Scalar,
     symbol::{Sym, sym},
@@ -123,7 +126,7 @@ impl Parser<'_, '_> {
                 _ => break,
             }
         }
-        if self.at == start {
+        if self.at == start && !self.is_implicit_int_function() {
             return Err(
                 self.expected(if self.place == Place::File && self.depth == 0 {
                     "a declaration"
@@ -134,6 +137,17 @@ impl Parser<'_, '_> {
         }
         result.ty = self.base_type(&base).qualified(result.ty);
         Ok(result)
+    }
+
+    /// Whether a definition without a return type comes next, which clang before 16 accepts.
+    fn is_implicit_int_function(&mut self) -> bool {
+        let is_head = self.place == Place::File
+            && self.depth == 0
+            && self.token.is_identifier()
+            && self.peek(1).is(sym::L_PAREN)
+            && self.starts_type(2);
+        let close = || (2..LONGEST_HEAD).find(|&ahead| self.peek(ahead).is(sym::R_PAREN));
+        is_head && close().is_some_and(|close| self.peek(close + 1).is(sym::L_BRACE))
     }
 
     /// Takes the identifier that comes next as a type or a qualifier, and says whether it is one.
@@ -163,7 +177,10 @@ impl Parser<'_, '_> {
         let is_abstract = matches!(next.sym, sym::R_PAREN | sym::COMMA)
             && (is_first || self.place == Place::Body);
         if !before_declarator && !is_abstract {
-            if is_first && matches!(meaning, Meaning::Undeclared) {
+            if is_first
+                && matches!(meaning, Meaning::Undeclared)
+                && !self.is_implicit_int_function()
+            {
                 // Most often a macro from a file that was not joined.
                 self.undeclared(name, Role::Value);
                 self.unsure = true;

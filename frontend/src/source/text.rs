@@ -25,6 +25,10 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
+    // Files that were joined into one each bring their byte order mark.
+    if !text.is_ascii() {
+        text = text.replace("\n\u{feff}", "\n");
+    }
     Ok(text)
 }
 

@@ -28,6 +28,8 @@ fn the_corners_of_c99() {
         struct S { T T; struct S *next; };;
         void shadow(T T) { T = 1; }
         static implicit(int a) { return a; }
+        bare(int a) { return a; }
+        int untyped(a) { return a; }
         int old_style(a, b) int a; T b; { return a + b; }
         int (*rows(int n))[2] { return 0; }
         int first(int), second(int);

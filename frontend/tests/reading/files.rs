@@ -18,6 +18,7 @@ fn marks_line_ends_and_utf16_change_nothing() {
     let windows = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
     for bytes in [
         windows.clone().into_bytes(),
+        windows.replace("#define", "\u{feff}#define").into_bytes(),
         CLEAN.replace('\n', "\r").into_bytes(),
         format!("{CLEAN}\x1a").into_bytes(),
         format!("{CLEAN}\0").into_bytes(),

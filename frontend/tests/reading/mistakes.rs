@@ -156,6 +156,16 @@ fn mistakes_in_declarations() {
             "1:22: the type `REAL` is not declared",
         ),
         (
+            "kernel void k(global int *a, n) {}",
+            "1:30: the type `n` is not declared",
+        ),
+        ("MAKE_KERNEL(float)", "1:1: `MAKE_KERNEL` is not declared"),
+        (
+            "\u{200b}kernel void k() {}",
+            "1:1: the type `\\u{200b}kernel` is not declared",
+        ),
+        ("\x1b[32m", "1:1: expected a declaration, found `\\u{1b}`"),
+        (
             "kernal void k() {}",
             "1:1: the type `kernal` is not declared",
         ),
