@@ -4,7 +4,7 @@ pub(crate) const SOURCE_BYTES: usize = 64 << 20;
 pub(crate) const TOKENS: usize = 10_000_000;
 /// Tokens that macro expansion handles on the way, most of which never reach the parser.
 pub(crate) const EXPANSION_STEPS: usize = 3 * TOKENS;
-pub(crate) const DIRECTIVES: usize = 1_000_000;
+pub(crate) const DIRECTIVES: usize = 500_000;
 pub(crate) const INCLUDE_DEPTH: usize = 200;
 pub(crate) const BRACKET_DEPTH: usize = 256;
 pub(crate) const MEMBERS: usize = 250_000;
@@ -36,7 +36,7 @@ impl Limit {
                 "look for macros that multiply each other, and pass large tables in buffers",
             ),
             Self::Directives => (
-                "the program has more than the limit of 1 million directives",
+                "the program has more than the limit of 500,000 directives",
                 "split it into several programs",
             ),
             Self::Includes => (

@@ -10,6 +10,9 @@ use crate::{
     value::{self, Value},
 };
 
+/// A longer run of prefix operators is parsed but not evaluated, which bounds its memory.
+const MOST_PREFIXES: usize = 1024;
+
 /// An operator that waits for its last operand.
 #[derive(Clone, Copy)]
 pub(super) enum Waiting {
@@ -114,6 +117,11 @@ impl Parser<'_, '_> {
                 | sym::EXTENSION
                 | sym::REAL
                 | sym::IMAG => {
+                    if self.waiting.len() > base + MOST_PREFIXES {
+                        // The result of `++` is never a constant, whatever is inside it.
+                        self.waiting[base] = Waiting::Prefix(sym::INCREMENT);
+                        self.waiting.pop();
+                    }
                     let operator = self.bump().sym;
                     self.waiting.push(Waiting::Prefix(operator));
                 }

@@ -219,8 +219,8 @@ fn macros_that_multiply_stop_at_10_million_tokens() {
 #[test]
 fn directives_and_members_are_bounded_too() {
     assert_eq!(
-        messages(program("#\n".repeat(1_000_001))),
-        ["the program has more than the limit of 1 million directives"]
+        messages(program("#\n".repeat(500_001))),
+        ["the program has more than the limit of 500,000 directives"]
     );
     assert_eq!(
         messages(program(format!("enum {{ {} }};", "A,".repeat(250_001)))),
