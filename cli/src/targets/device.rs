@@ -1,6 +1,6 @@
 //! Baking with the driver of a device of this machine.
 
-use std::{env, path::Path, process::Command};
+use std::{path::Path, process::Command};
 
 use anyhow::{Context as _, Result};
 use clbake::{__private, Context, Device};
@@ -94,7 +94,6 @@ pub(super) fn bake(
         },
         Kind::Other => {}
     }
-    notes.extend(leaked_path(&binary));
     let binaries = [(targets[0].clone(), binary)]
         .into_iter()
         .chain(cubin)
@@ -120,22 +119,4 @@ fn driver_binary(device: &Device, task: &Task, build: &Build) -> Result<Vec<u8>>
         .binaries()?
         .pop()
         .context("the driver gave no binary")
-}
-
-/// A note if a driver wrote one of this machine's folders into its binary.
-fn leaked_path(binary: &[u8]) -> Option<String> {
-    let folders = [
-        Some(env::temp_dir()),
-        env::current_dir().ok(),
-        env::home_dir(),
-    ];
-    let leaked = folders.into_iter().flatten().find(|folder| {
-        let bytes = folder.as_os_str().as_encoded_bytes();
-        // A short one, such as `/`, is in any binary by chance.
-        bytes.len() >= 5 && memchr::memmem::find(binary, bytes).is_some()
-    })?;
-    Some(format!(
-        "the driver wrote the path {} into its binary",
-        leaked.display()
-    ))
 }

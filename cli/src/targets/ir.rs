@@ -17,7 +17,7 @@ const ENDS_VALUE: [char; 3] = [' ', ',', ')'];
 #[derive(Clone)]
 pub(super) struct Module {
     /// The lines before the first function: types and variables.
-    head: Vec<String>,
+    pub head: Vec<String>,
     pub functions: Vec<Function>,
     /// The other lines: declarations, attributes and metadata.
     tail: Vec<String>,

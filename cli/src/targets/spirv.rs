@@ -16,7 +16,7 @@ use super::{
 };
 
 /// Goes up whenever the same tools would give another module.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// No OpenCL driver is known to take a later version than 1.4.
 const LATEST_MINOR: u8 = 4;
@@ -131,13 +131,8 @@ impl Toolchain {
             }
             last_log = log;
         }
-        let cause = last_log
-            .split("PLEASE submit")
-            .next()
-            .unwrap_or_default()
-            .trim_end();
         bail!(
-            "{} cannot express the program in SPIR-V:\n{cause}",
+            "{} cannot express the program in SPIR-V:\n{last_log}",
             self.translator
         )
     }
@@ -170,7 +165,6 @@ fn copy_changed_structs(module: &mut Module) {
             let copy = format!("%copy{index}");
             kernel.rename(original, &copy);
             let start = [
-                format!("{copy} = alloca {record}, align {align}"),
                 format!("{copy}.to = bitcast {pointer} {copy} to {bytes}"),
                 format!("{copy}.from = bitcast {pointer} {original} to {bytes}"),
                 format!("{copy}.end = getelementptr {record}, {pointer} null, i32 1"),
@@ -179,7 +173,13 @@ fn copy_changed_structs(module: &mut Module) {
                     "call void {memcpy}({bytes} {copy}.to, {bytes} {copy}.from, i64 {copy}.len, i1 false)"
                 ),
             ];
-            kernel.body.splice(..0, start);
+            // SPIR-V wants a function's variables before all else.
+            let lines = kernel.body.iter();
+            let variables = lines.take_while(|line| line.contains(" = alloca ")).count();
+            kernel.body.splice(variables..variables, start);
+            kernel
+                .body
+                .insert(0, format!("{copy} = alloca {record}, align {align}"));
             declaration = Some(format!("declare void {memcpy}({bytes}, {bytes}, i64, i1)"));
         }
     }

@@ -10,6 +10,9 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 
+/// As the value of a tool's variable: go without the tool, whatever is installed.
+const NONE: &str = "none";
+
 /// Where to look for a tool.
 pub(super) struct Search {
     /// The plain name. `NAME-15` and the like are found too.
@@ -29,6 +32,9 @@ impl Search {
     /// The variable names something else than this tool.
     pub fn all(&self) -> Result<Vec<Tool>> {
         if let Some(named) = env::var_os(self.variable).filter(|named| !named.is_empty()) {
+            if named == NONE {
+                return Ok(Vec::new());
+            }
             let tool = which::which(&named).ok().and_then(|path| self.ask(path));
             return Ok(vec![tool.with_context(|| {
                 let (variable, name, named) = (self.variable, self.name, named.display());
@@ -99,6 +105,7 @@ pub(super) fn find_file(
     usual: impl IntoIterator<Item = PathBuf>,
 ) -> Result<Option<PathBuf>> {
     match env::var_os(variable).filter(|named| !named.is_empty()) {
+        Some(named) if named == NONE => Ok(None),
         Some(named) if Path::new(&named).is_file() => Ok(Some(std::path::absolute(named)?)),
         Some(named) => bail!(
             "{variable} is `{}`, which is not a file; correct or unset it",
@@ -167,7 +174,9 @@ impl Tool {
             .output()
             .with_context(|| format!("cannot run {}", self.path.display()))?;
         let mut log = String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
-        log.truncate(log.trim_end().len());
+        // After a fatal error, LLVM's tools go on with a long backtrace of their own.
+        let cause = log.split("PLEASE submit").next().unwrap_or_default();
+        log.truncate(cause.trim_end().len());
         if ended.status.code().is_none() {
             log = format!("{log}\n{self} ended with {}", ended.status)
                 .trim_start()

@@ -17,11 +17,9 @@ pub(super) fn declare(ptx: &str, module: &Module) -> Result<String> {
     let parameters = opaque_parameters(module);
     let mut declared = 0;
     let mut result = String::with_capacity(ptx.len());
-    for line in ptx.lines() {
-        let words: Vec<_> = line
-            .split(|c: char| c.is_whitespace() || ",;[]".contains(c))
-            .filter(|word| !word.is_empty())
-            .collect();
+    let named: String = ptx.split_inclusive("\n}\n").map(name_samplers).collect();
+    for line in named.lines() {
+        let words = words(line);
         match (
             words.as_slice(),
             words.last().and_then(|name| parameters.get(*name)),
@@ -46,6 +44,32 @@ pub(super) fn declare(ptx: &str, module: &Module) -> Result<String> {
         "this clang writes image parameters in an unknown way; use clang 15, or bake on the device"
     );
     Ok(result)
+}
+
+/// Has the reads of one function name their constant samplers. Only then does `ptxas` fetch a pixel
+/// at integer coordinates without sampling, which makes a blur a tenth faster.
+fn name_samplers(function: &str) -> String {
+    let is_read = |line: &str| line.trim_start().starts_with("tex.");
+    let mut lines: Vec<_> = function.split_inclusive('\n').map(str::to_owned).collect();
+    for line in function.lines().filter(|line| line.contains(SAMPLER)) {
+        let ["mov.u64", register, name] = words(line)[..] else {
+            continue;
+        };
+        // Elsewhere the register may be given another sampler.
+        let elsewhere = |line: &&str| !is_read(line) && words(line).contains(&register);
+        let mentions = function.lines().filter(|line| line.contains(register));
+        if mentions.filter(elsewhere).count() == 1 {
+            for read in lines.iter_mut().filter(|line| is_read(line)) {
+                *read = read.replace(&format!(" {register},"), &format!(" {name},"));
+            }
+        }
+    }
+    lines.concat()
+}
+
+fn words(line: &str) -> Vec<&str> {
+    let words = line.split(|c: char| c.is_whitespace() || ",;[]{}".contains(c));
+    words.filter(|word| !word.is_empty()).collect()
 }
 
 /// The name and the PTX type of each parameter that is an image or a sampler.

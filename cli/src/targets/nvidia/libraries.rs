@@ -6,13 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::ptxas::{self, Assembler};
 use crate::targets::{
     Clang,
     tool::{self, Version},
 };
+
+/// How a file of bitcode starts.
+const BITCODE: &[u8] = b"BC\xC0\xDE";
 
 /// LLVM's library of built-in functions.
 pub(super) struct Libclc {
@@ -61,7 +64,7 @@ fn producer(path: &Path) -> Option<Version> {
         b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
     let mut start = [0; 32];
     File::open(path).ok()?.read_exact(&mut start).ok()?;
-    let bits = u128::from_le_bytes(*start.strip_prefix(b"BC\xC0\xDE")?.last_chunk()?);
+    let bits = u128::from_le_bytes(*start.strip_prefix(BITCODE)?.last_chunk()?);
     let field = |index: usize| (bits >> (6 * index)) as usize & 63;
     let characters = (1..=field(0).min(20)).map(|index| char::from(CHARACTERS[field(index)]));
     Version::starting(characters.collect::<String>().strip_prefix("LLVM")?)
@@ -84,6 +87,11 @@ impl Libdevice {
             return Ok(None);
         };
         let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(
+            bytes.starts_with(BITCODE),
+            "{} is not LLVM bitcode; install libdevice again",
+            path.display()
+        );
         let hash = clbake_bundle::sha256(&[&bytes])[..4]
             .iter()
             .map(|byte| format!("{byte:02x}"))

@@ -2,12 +2,13 @@
 //!
 //! 1. clang compiles the source and links the built-in functions: first ours (`builtins/`), which
 //!    follow the driver's conventions, then libclc for the rest, then libdevice if it is there.
-//! 2. Everything is inlined and optimised, as [`tuning`] says. A kernel that still needs an
-//!    undefined function is left out.
+//! 2. [`padding`] is made explicit, and everything is inlined and optimised as [`tuning`] says. A
+//!    kernel that still needs an undefined function is left out.
 //! 3. clang generates PTX, [`images`] declares its images and samplers, and `ptxas` assembles it.
 
 mod images;
 mod libraries;
+mod padding;
 mod ptxas;
 mod tuning;
 
@@ -26,7 +27,7 @@ use super::{
 };
 
 /// Goes up whenever the same tools would give other code, as after any change in `builtins/`.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// With `nvptx64--nvidiacl`, pointer parameters lack `.ptr .global`, and results are wrong.
 const TRIPLE: &str = "nvptx64-nvidia-nvcl";
@@ -98,8 +99,9 @@ impl Toolchain {
         if self.libdevice.is_none() {
             plan.notes.push(
                 "there is no libdevice, so `exp`, `sin` and the like come from libclc: they are \
-                 slower than the driver's, round differently and lose `float` denormals. It comes with the CUDA toolkit; \
-                 name its `libdevice.10.bc` in CLBAKE_LIBDEVICE"
+                 slower than the driver's, and round differently. Install the CUDA toolkit, or \
+                 just `cuda-nvvm-tools` (conda) or `nvidia-nvvm` (PyPI), or name its \
+                 `libdevice.10.bc` in CLBAKE_LIBDEVICE"
                     .into(),
             );
         }
@@ -109,6 +111,7 @@ impl Toolchain {
     pub fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
         let precision = Precision::of(&task.options, &build.text);
         let mut module = self.compile(task, build, precision)?;
+        padding::fill(&mut module);
         tuning::prepare(&mut module, precision);
         let mut module = self.optimise(&module, precision)?;
         let limits = Limits {
@@ -151,6 +154,7 @@ impl Toolchain {
         args.extend(["-c", "-cl-std=CL1.2"].map(Into::into));
         let switches = [
             ("LIBDEVICE", self.libdevice.is_some()),
+            ("FLUSHES", precision.flushes),
             ("RELAXED", precision.relaxed),
             ("EXACT", precision.exact),
         ];
@@ -241,8 +245,14 @@ impl Toolchain {
 
 fn why_missing(name: &str) -> String {
     match name.strip_prefix("__nv_") {
-        Some(name) => format!("it uses `{name}`, which needs libdevice from the CUDA toolkit"),
-        None => format!("it uses `{name}`, which neither the program nor clang's libraries define"),
+        Some(name) => format!(
+            "it uses `{}`, which needs libdevice from the CUDA toolkit",
+            name.trim_end_matches('f')
+        ),
+        None => format!(
+            "it uses `{name}`, which neither the program nor clang's libraries define; if the \
+             driver does, bake on the device"
+        ),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::targets::ir::Module;
 #[derive(Clone, Copy)]
 pub(super) struct Precision {
     /// `float` denormals count as zero.
-    flushes: bool,
+    pub flushes: bool,
     /// Division and the elementary functions of `float` are the hardware's approximations.
     pub relaxed: bool,
     /// Division and square roots of `float` are correctly rounded.

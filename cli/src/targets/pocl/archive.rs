@@ -2,7 +2,7 @@
 //!
 //! Numbers are little-endian. A file is its path and its contents, each after a 32-bit length.
 
-use std::ops::RangeInclusive;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 const MAGIC: &[u8] = b"poclbin\0";
 
@@ -36,7 +36,7 @@ pub(super) struct Kernel<'a> {
 
 pub(super) struct File<'a> {
     /// From the program's folder in PoCL's cache, with a leading `/`.
-    pub path: &'a str,
+    pub path: Cow<'a, str>,
     pub contents: &'a [u8],
 }
 
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         let (mut reader, mut files) = (Reader(self.take(len)?), Vec::new());
         while !reader.0.is_empty() {
             files.push(File {
-                path: reader.text()?,
+                path: reader.text()?.into(),
                 contents: reader.bytes()?,
             });
         }

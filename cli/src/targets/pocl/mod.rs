@@ -17,7 +17,7 @@ use super::{LocalSize, Options};
 use crate::exit;
 
 /// Goes up whenever the same driver would give another binary.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// The folder of a kernel's generic code.
 const GENERIC: &str = "0-0-0";
@@ -104,7 +104,13 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
             library_folder(file)
                 .is_some_and(|folder| folder == GENERIC || wanted.iter().any(|name| name == folder))
         });
-        kernel.files.sort_by_key(|file| file.path);
+        for [large, small] in sizes(kernel.name, task, options)
+            .into_iter()
+            .map(specialised)
+        {
+            stand_in(&mut kernel.files, &large, &small);
+        }
+        kernel.files.sort_by(|a, b| a.path.cmp(&b.path));
         kernel
             .files
             .iter()
@@ -114,7 +120,7 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
         // PoCL 3.1 insists on one file here.
         if file.path == "/program.bc" {
             *file = File {
-                path: "/baked",
+                path: "/baked".into(),
                 contents: b"\n",
             };
         }
@@ -125,8 +131,24 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
     Some(archive.to_bytes())
 }
 
+/// Has the code for ranges of any size serve small ones too, if they have none of their own.
+///
+/// Asked for both, PoCL compiles only the first. Yet a launch over a small range looks in its own
+/// folder alone, and would run generic code.
+fn stand_in(files: &mut Vec<File<'_>>, large: &str, small: &str) {
+    let find = |folder| {
+        files
+            .iter()
+            .find(|file| library_folder(file) == Some(folder))
+    };
+    if let (Some(file), None) = (find(large), find(small)) {
+        let path = file.path.replace(large, small).into();
+        files.push(File { path, ..*file });
+    }
+}
+
 /// `8-1-1-goffs0` for `/kernel/8-1-1-goffs0/kernel.so`; `None` for a file that is no library.
-fn library_folder<'a>(file: &File<'a>) -> Option<&'a str> {
+fn library_folder<'a>(file: &'a File<'_>) -> Option<&'a str> {
     let is_library = [".so", ".dll", ".dylib"]
         .iter()
         .any(|end| file.path.ends_with(end));

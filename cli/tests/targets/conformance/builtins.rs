@@ -10,9 +10,11 @@ use super::suite::{
     noise,
 };
 
-const INTEGERS: [&str; 8] = [
+pub const INTEGERS: [&str; 8] = [
     "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
 ];
+
+const WIDTHS: &[usize] = &[1, 3];
 
 /// The elements of each input; a multiple of each width.
 const LEN: usize = 3072;
@@ -21,6 +23,7 @@ const LEN: usize = 3072;
 type Group = (Tolerance, &'static str);
 
 /// Both sides may be off by what the specification allows, so the tolerances are twice that.
+/// `rootn` is spared the greatest number, whose first root NVIDIA's driver (580) takes for infinite.
 pub fn math() -> Case {
     let groups = [
         (
@@ -40,7 +43,8 @@ pub fn math() -> Case {
             Ulps(0),
             "TO(isnan(a)); TO(isinf(a)); TO(isfinite(a)); TO(isnormal(a)); TO(signbit(x)); \
                    TO(isequal(a, b)); TO(isnotequal(a, b)); TO(isless(a, b)); TO(isgreaterequal(a, b)); \
-                   TO(islessgreater(a, b)); TO(isordered(a, b)); bitselect(x, y, z)",
+                   TO(islessgreater(a, b)); TO(isordered(a, b)); bitselect(x, y, z); \
+                   -a; a < b ? a : b; a > b ? a : b; a >= 0 ? a : -a; TO(!(a <= b)); a * 2; a / 4",
         ),
         (
             Ulps(8),
@@ -55,7 +59,7 @@ pub fn math() -> Case {
         (
             Ulps(32),
             "sinh(a); cosh(a); tanh(a); asinh(a); acosh(a); atanh(a); erf(a); erfc(a); \
-                    pow(a, b); pown(a, n); powr(a, b); rootn(a, n)",
+                    pow(a, b); pown(a, n); powr(a, b); rootn(a / 2, n)",
         ),
         (
             Near(512),
@@ -134,7 +138,7 @@ pub fn exact_math() -> Case {
 
 pub fn integers() -> Case {
     let all = "TO(abs(a)); TO(abs_diff(a, b)); add_sat(a, b); sub_sat(a, b); hadd(a, b); rhadd(a, b); \
-        mul_hi(a, b); mad_hi(a, b, x); mad_sat(a, b, c); min(a, b); max(a, b); \
+        mul_hi(a, b); mad_hi(a, b, x); min(a, b); max(a, b); \
         clamp(a, min(b, c), max(b, c)); clz(a); popcount(a); rotate(a, b); bitselect(a, b, c); \
         select(a, b, c); a / max(b, (T)1); a % max(b, (T)1); a >> b; a << b | a >> -b";
     let mut case = empty("integers", "-cl-std=CL1.2");
@@ -146,7 +150,22 @@ pub fn integers() -> Case {
                 "mul24(a >> 17, b >> 17); mad24(a >> 9, x, y); TO(upsample(a, abs(b)) >> 16)",
             ));
         }
+        if element != "long" {
+            groups.push((Ulps(0), "mad_sat(a, b, c)"));
+        }
         add(&mut case, element, element, &groups);
+    }
+    // NVIDIA's driver (580) gets this one wrong.
+    add(&mut case, "long", "long", &[(Ulps(0), "mad_sat(a, b, c)")]);
+    let bytes = inputs("long");
+    let input = |index: usize| i128::from(i64::from_le_bytes(bytes.as_chunks().0[index]));
+    let exact = |index| input(index) * input(LEN + index) + input(2 * LEN + index);
+    let saturated = (0..LEN).map(|index| exact(index).clamp(i64::MIN.into(), i64::MAX.into()));
+    let known: Vec<_> = saturated
+        .flat_map(|value| (value as i64).to_le_bytes())
+        .collect();
+    for launch in case.launches.iter_mut().rev().take(2) {
+        launch.known = Some(known.clone());
     }
     case
 }
@@ -168,17 +187,18 @@ pub fn conversions() -> Case {
             &mut case,
             from,
             "long",
+            WIDTHS,
             to_integers.into_iter().map(|text| (Ulps(0), text)),
         );
         for to in ["float", "double"] {
             let convert = |rounding| (Ulps(0), format!("CONVERT({to}, {rounding})(a)"));
-            add_expressions(&mut case, from, to, roundings.iter().map(convert));
+            add_expressions(&mut case, from, to, WIDTHS, roundings.iter().map(convert));
         }
     }
     case
 }
 
-fn empty(name: &'static str, options: &'static str) -> Case {
+pub fn empty(name: &'static str, options: &'static str) -> Case {
     let text = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n".into();
     Case {
         name,
@@ -193,14 +213,15 @@ fn add(case: &mut Case, from: &str, to: &str, groups: &[Group]) {
         list.split(';')
             .map(|text| (*tolerance, text.trim().to_owned()))
     });
-    add_expressions(case, from, to, expressions);
+    add_expressions(case, from, to, WIDTHS, expressions);
 }
 
 /// Adds a kernel and a launch for each width.
-fn add_expressions(
+pub fn add_expressions(
     case: &mut Case,
     from: &str,
     to: &str,
+    widths: &[usize],
     expressions: impl Iterator<Item = (Tolerance, String)>,
 ) {
     let check = |tolerance| match to {
@@ -211,7 +232,8 @@ fn add_expressions(
     let parts: Vec<_> = expressions
         .map(|(tolerance, text)| (text, check(tolerance)))
         .collect();
-    for (width, n) in [(1, ""), (3, "3")] {
+    for &width in widths {
+        let n = if width == 1 { "" } else { "3" };
         let kernel = format!("{from}{n}_{}", case.launches.len());
         let load = |part| match width {
             1 => format!("in[{part} * count + id]"),

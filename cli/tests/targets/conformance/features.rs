@@ -1,4 +1,4 @@
-//! The launches of `language.cl` and `images.cl`.
+//! The launches of `language.cl`, `aggregates.cl` and `images.cl`.
 
 use clbake::opencl3::memory::*;
 
@@ -21,7 +21,6 @@ pub fn language() -> Case {
             )
         }
     };
-    let values = [1, 48, 2, 3, 16, 2, 4, 8, 16, 64, 1].map(|len| Arg::Value(random(len)));
     let input = || Arg::Buffer(random(1024));
     let spaces = [
         zeros(512),
@@ -42,17 +41,7 @@ pub fn language() -> Case {
         work_items(&[1, 2, 140_000], &[1, 1, 1], [0, 1, 2], 997),
         launch("required_size", &[8, 4, 4], &[4, 2, 2], [zeros(1024)]),
         launch("calls_a_kernel", &[8, 4, 4], &[4, 2, 2], [zeros(1024)]),
-        launch("values", &[80], &[], [zeros(640)].into_iter().chain(values)),
-        Launch {
-            // PoCL 7.1 gets this wrong from source.
-            known: Some((0..64).collect()),
-            ..launch(
-                "changes_an_argument",
-                &[64],
-                &[64],
-                [zeros(64), Arg::Value(vec![0; 48])],
-            )
-        },
+        launch("vectors", &[16], &[16], [zeros(2048), input()]),
         launch("address_spaces", &[128], &[64], spaces),
         launch(
             "barriers",
@@ -75,6 +64,7 @@ pub fn language() -> Case {
             .into(),
             ..launch("halves", &[1 << 16], &[64], [zeros(1 << 20), halves])
         },
+        launch("half_vectors", &[64], &[64], [zeros(4096), input()]),
         launch("macros", &[1], &[1], [zeros(20)]),
     ];
     launches.extend(["int", "uint", "long", "ulong"].map(|name| {
@@ -88,6 +78,46 @@ pub fn language() -> Case {
     Case {
         name: "language",
         text: include_str!("language.cl").into(),
+        options: "-cl-std=CL1.2",
+        launches,
+    }
+}
+
+pub fn aggregates() -> Case {
+    let value = |len| Arg::Value(random(len));
+    let input = || Arg::Buffer(random(1024));
+    let values = [1, 48, 2, 3, 16, 2, 4, 8, 16, 64, 1].map(value);
+    let launches = vec![
+        launch("values", &[80], &[], [zeros(640)].into_iter().chain(values)),
+        Launch {
+            // PoCL 7.1 gets this wrong from source.
+            known: Some((0..64).collect()),
+            ..launch(
+                "changes_an_argument",
+                &[64],
+                &[64],
+                [zeros(64), Arg::Value(vec![0; 48])],
+            )
+        },
+        launch(
+            "overlaid",
+            &[48],
+            &[1],
+            [zeros(48)].into_iter().chain([48, 48, 11].map(value)),
+        ),
+        launch("returned_unions", &[8], &[8], [zeros(32)]),
+        launch("tables", &[4], &[4], [zeros(256)]),
+        launch("copies", &[4], &[4], [zeros(4 * 164), input(), input()]),
+        launch(
+            "calls",
+            &[32],
+            &[1],
+            [zeros(256), value(164), value(3), value(4)],
+        ),
+    ];
+    Case {
+        name: "aggregates",
+        text: include_str!("aggregates.cl").into(),
         options: "-cl-std=CL1.2",
         launches,
     }

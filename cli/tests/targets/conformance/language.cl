@@ -35,23 +35,26 @@ kernel void calls_a_kernel(global ulong *out) {
     out[linear_id()] += 1;
 }
 
-typedef struct { char tag; int4 wide; short list[5]; } Padded;
-typedef struct { uchar a, b, c; } Small;
-typedef struct { int only; } Single;
-
-kernel void values(global long *out, char c, Padded padded, ushort s, Small small, int3 three,
-                   uchar2 two, Single single, long l, char16 sixteen, long8 eight, uchar last) {
+kernel void vectors(global int4 *out, global const int4 *input) {
+    local int gathered[16];
+    local float swapped;
     uint i = get_global_id(0);
-    long all[] = {c, padded.tag, padded.wide.w, padded.list[i % 5], padded.list[4], s, small.a, small.c,
-                  three.z, two.y, single.only, l, sixteen.sf, eight.s0, eight.s7, last};
-    out[i] = all[i % 16];
-}
-
-// Each work-item has its own copy.
-kernel void changes_an_argument(global uchar *out, Padded padded) {
-    uint i = get_global_id(0);
-    padded.list[i % 5] += i;
-    out[i] = padded.list[i % 5] + padded.list[(i + 1) % 5];
+    event_t copied = async_work_group_strided_copy(gathered, (global const int *)input, 16, 3, 0);
+    prefetch(input, 16);
+    if (i == 0) swapped = 2;
+    wait_group_events(1, &copied);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int4 a = input[i], b = input[i + 16];
+    float4 x = convert_float4(a >> 24), y = convert_float4(b >> 24);
+    out += i * 8;
+    *out++ = shuffle(a, as_uint4(b));
+    *out++ = shuffle2(a, b, as_uint4(a));
+    *out++ = (int4)(any(a), all(a), any(as_char16(b)), gathered[i]);
+    *out++ = convert_int4(cross(x, y));
+    *out++ = as_int4(select(x, y, a)) ^ (a < b ? a : b);
+    *out++ = as_int4(as_char16(a).sfedcba9876543210 * as_char16(b));
+    *out++ = as_int4(vload8(i, (global const short *)input + 1));
+    *out++ = (int4)(i == 0 ? (int)atomic_xchg(&swapped, 3.0f) : 0, isnan(nan(i)), vec_step(int3), 0);
 }
 
 constant int PRIMES[] = {2, 3, 5, 7, 11, 13, 17, 19};
@@ -134,6 +137,21 @@ kernel void halves(global ushort *out, global const half *all) {
     vstore_half_rte(off * (1 + 0x1p-40), i + 5 * n, target);
     vstore_half_rtp(off * (1 + 0x1p-40), i + 6 * n, target);
     vstore_half(vload_half4(i / 4, all).x == value ? 1.0f : vloada_half2(i / 2, all).x, i + 7 * n, target);
+}
+
+kernel void half_vectors(global ushort *out, global const int4 *input) {
+    local ushort staged[64 * 2];
+    size_t i = get_global_id(0);
+    global half *target = (global half *)out + i * 32;
+    float4 value = convert_float4(input[i]) * 0x1p-20f;
+    vstore_half3_rtz(value.xyz, 1, target);
+    vstorea_half2_rtp(value.zw, 3, target);
+    vstore_half8_rtn(convert_double8(value.xyzwwzyx), 1, target);
+    vstorea_half4_rte(value, 4, target);
+    vstorea_half3_rtp(value.wzy, 5, target);
+    out[i * 32 + 23] = 0;
+    vstore_half2_rtz(value.yw, i, (local half *)staged);
+    out[i * 32 + 24] = staged[i * 2 + 1];
 }
 
 kernel void macros(global int *out) {

@@ -8,6 +8,7 @@
 //! ```
 
 mod builtins;
+mod expressions;
 mod features;
 mod kernels;
 mod launch;

@@ -4,12 +4,13 @@ use std::{fmt, io};
 
 use clbake_bundle::{Build, Digest, KernelHint, Packed, Program, Task, sha256};
 
-use super::{builtins, features, kernels};
+use super::{builtins, expressions, features, kernels};
 
 pub fn all() -> Vec<Case> {
     let mut cases = kernels::all();
     cases.extend([
         features::language(),
+        features::aggregates(),
         features::wide_ranges(),
         features::version_3(),
         features::images(),
@@ -19,6 +20,7 @@ pub fn all() -> Vec<Case> {
         builtins::exact_math(),
         builtins::integers(),
         builtins::conversions(),
+        expressions::integers(),
     ]);
     cases
 }

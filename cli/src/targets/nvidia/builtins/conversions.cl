@@ -50,3 +50,27 @@ ROUND(float, double, ".f32.f64", "f", "d")
 ROUND(double, long, ".f64.s64", "d", "l")
 ROUND(double, ulong, ".f64.u64", "d", "l")
 
+// Stores as `half` with a given rounding. An aligned vector of three takes the room of four.
+#define STORE_HALVES(N, name, stride, T, space, suffix) \
+    BUILTIN void name##N##suffix(T##N a, size_t index, space half *p) { \
+        for (int lane = 0; lane < N; lane++) vstore_half##suffix(a[lane], lane, p + index * stride); \
+    }
+#define STORE_VECTOR(N, LO, HI, ...) \
+    STORE_HALVES(N, vstore_half, N, __VA_ARGS__) \
+    STORE_HALVES(N, vstorea_half, (N == 3 ? 4 : N), __VA_ARGS__)
+#define STORE_HALF(T, space, suffix, instruction, in) \
+    BUILTIN void vstore_half##suffix(T a, size_t index, space half *p) { \
+        ushort bits; \
+        __asm(instruction " %0, %1;" : "=h"(bits) : in(a)); \
+        ((space ushort *)p)[index] = bits; \
+    } \
+    WIDTHS(STORE_VECTOR, T, space, suffix)
+#define STORE_ROUNDED(space, suffix, rounding) \
+    STORE_HALF(float, space, suffix, "cvt." rounding ".f16.f32", "f") \
+    STORE_HALF(double, space, suffix, "cvt." rounding ".f16.f64", "d")
+#define STORE_IN(space) \
+    STORE_ROUNDED(space, _rte, "rn") STORE_ROUNDED(space, _rtz, "rz") \
+    STORE_ROUNDED(space, _rtp, "rp") STORE_ROUNDED(space, _rtn, "rm")
+STORE_IN(global)
+STORE_IN(local)
+

@@ -86,13 +86,12 @@ QUERY_1D(read_only, "txq", image1d_buffer_t)
 
 // A surface converts each channel to its format, but stores them in the order that it gets them.
 static uint4 in_stored_order(uint4 color, int order) {
-    switch (order) {
-    case CLK_A: return (uint4)(color.w, 0, 0, 0);
-    case CLK_RA: return (uint4)(color.xw, 0, 0);
-    case CLK_BGRA: return color.zyxw;
-    case CLK_ARGB: return color.wxyz;
-    default: return color;
-    }
+    // Comparing vectors keeps this from becoming a jump table, which is slow.
+    uint4 which = order;
+    color = which == CLK_A ? (uint4)(color.w, 0, 0, 0) : color;
+    color = which == CLK_RA ? (uint4)(color.xw, 0, 0) : color;
+    color = which == CLK_BGRA ? color.zyxw : color;
+    return which == CLK_ARGB ? color.wxyz : color;
 }
 
 #define SUST(name, T, Image, Place, geometry, coordinates, ...) \

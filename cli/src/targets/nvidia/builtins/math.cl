@@ -1,7 +1,7 @@
-// Floating-point functions. `LIBDEVICE` says whether that library will be linked; `RELAXED` and
-// `EXACT` are the fields of `Precision` in `tuning.rs`.
+// Floating-point functions. `LIBDEVICE` says whether that library will be linked; `FLUSHES`,
+// `RELAXED` and `EXACT` are the fields of `Precision` in `tuning.rs`.
 
-#if RELAXED
+#if FLUSHES
 #define APPROXIMATE(instruction) __nvvm_##instruction##_approx_ftz_f
 #else
 #define APPROXIMATE(instruction) __nvvm_##instruction##_approx_f
@@ -97,6 +97,17 @@ EACH_WIDTH(EACH_SPACE, LGAMMA_R, double)
 #define ELEMENTARY(name) FLOAT(1, name) UNARY(float, half_##name, name(a))
 #else
 #define ELEMENTARY(name)
+// libclc's lose denormals. `rest` is what a power of two leaves of the exponent, in twice the
+// precision; beyond the limits the result is 0 or infinite.
+static float exp_float(float a) {
+    a = a < -105 ? -105 : a > 89 ? 89 : a;
+    float whole = __builtin_rintf(a * M_LOG2E_F);
+    float rest = __builtin_fmaf(a, M_LOG2E_F, -whole);
+    rest = __builtin_fmaf(a, (float)(M_LOG2E - M_LOG2E_F), rest);
+    return ldexp(native_exp2(rest), convert_int_sat(whole));
+}
+UNARY(float, exp, exp_float(a))
+UNARY(float, exp2, native_exp2(a))
 #endif
 ELEMENTARY(sin) ELEMENTARY(cos) ELEMENTARY(tan)
 ELEMENTARY(exp) ELEMENTARY(exp2) ELEMENTARY(exp10)
@@ -116,6 +127,15 @@ BOTH(2, fmod) BOTH(2, remainder) BOTH(2, nextafter) BOTH(1, round)
     BUILTIN T##N sincos(T##N a, space T##N *cosine) { *cosine = cos(a); return sin(a); }
 EACH_WIDTH(EACH_SPACE, SINCOS, float)
 EACH_WIDTH(EACH_SPACE, SINCOS, double)
+#endif
+
+#if !LIBDEVICE
+// In `float`, libclc's lose denormals. Both are exact, so nothing is rounded twice.
+#define IN_DOUBLE(name) \
+    BUILTIN double name(double, double); \
+    BINARY(float, name, name((double)a, (double)b))
+IN_DOUBLE(fmod)
+IN_DOUBLE(remainder)
 #endif
 
 // libclc's gives a number for a NaN.
