@@ -99,9 +99,24 @@ impl Line {
 
     /// Holds back later commands until `event`, which is of this context and flushed.
     pub(crate) fn wait_for(&self, event: &OwnedEvent) -> Result<()> {
+        self.prepare_to_await(event)?;
         // SAFETY: the queue and the event are live.
         ffi::check("clEnqueueBarrierWithWaitList", unsafe {
             ffi::clEnqueueBarrierWithWaitList(self.raw(), 1, &event.raw(), ptr::null_mut())
+        })
+    }
+
+    /// Precedes a command that waits for `event`, which is of this context and flushed.
+    ///
+    /// The `basic` device of PoCL 3.1 runs commands on the calling thread, and deadlocks over one
+    /// that cannot start at once. So there the host does the waiting.
+    pub(super) fn prepare_to_await(&self, event: &OwnedEvent) -> Result<()> {
+        if !self.device.platform().is_pocl() || !self.device.name().starts_with("basic") {
+            return Ok(());
+        }
+        // SAFETY: the event is live.
+        ffi::check("clWaitForEvents", unsafe {
+            ffi::clWaitForEvents(1, &event.raw())
         })
     }
 

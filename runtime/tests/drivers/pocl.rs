@@ -163,3 +163,38 @@ fn two_devices_each_get_a_build_a_log_and_an_entry() {
     assert_eq!(files(&child.path("cache")).len(), 2);
     assert_eq!(files(&child.path("saved")).len(), 2);
 }
+
+#[test]
+fn the_basic_device_can_wait_for_a_busy_one() {
+    let child = child!(|| {
+        let mut devices: Vec<Device> = "pocl".parse::<Selector>()?.devices()?;
+        devices.retain(|device| !device.name().starts_with("basic"));
+        devices.extend("basic".parse::<Selector>()?.devices()?);
+        let context = Context::from_devices(&devices)?;
+        let source = "kernel void count(volatile global int *sum, int steps) {
+            for (int i = 0; i < steps; i++) ++*sum;
+        }";
+        let program = Program::builder()
+            .source(source)
+            .no_cache()
+            .build(&context)?;
+        let basic = Queue::for_device(&context, &devices[1])?;
+        let (mut busy, mut waiting) = (
+            program.kernel("count")?,
+            program.kernel("count")?.on(&basic)?,
+        );
+        let (sum, other) = (context.zeros::<i32>(1)?, context.upload(&[0])?);
+        // SAFETY: the one work-item writes the one element.
+        unsafe {
+            for _ in 0..2 {
+                busy.launch(1, args![&sum, 50_000_000])?;
+                waiting.launch(1, args![&sum, 1])?;
+                let done = busy.launch_with_event(1, args![&sum, 50_000_000])?;
+                waiting.launch_after(&[&done], 1, args![&other, 1])?;
+            }
+        }
+        Ok(format!("{:?}", [sum.to_vec()?, other.to_vec()?]))
+    });
+    let child = child.on_pocl().set("POCL_DEVICES", "pthread basic");
+    assert_eq!(child.run(), "[[200000002], [2]]");
+}
