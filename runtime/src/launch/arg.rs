@@ -6,7 +6,7 @@ use std::{fmt, ptr};
 
 use bytemuck::AnyBitPattern;
 
-use crate::memory::{Access, Allocation, Texels};
+use crate::memory::{Access, Allocation, Region, Texels};
 use crate::types::Number;
 use crate::{
     AnyBuffer, Buffer, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
@@ -25,13 +25,16 @@ pub struct Arg<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Value<'a> {
-    /// Borrowed for `'a`. It may hold uninitialised bytes, so only the driver looks at them.
+    /// Borrowed for `'a`. Unless it is a word, it may hold uninitialised bytes.
     Bytes {
         data: *const c_void,
         size: usize,
         number: fn() -> Option<Number>,
+        /// A scalar of 4 or 8 bytes.
+        is_word: bool,
     },
-    Buffer(&'a dyn AnyBuffer),
+    /// With its region, which spares a launch the dynamic calls.
+    Buffer(&'a dyn AnyBuffer, &'a Region),
     Local {
         len: usize,
         element: usize,
@@ -48,13 +51,14 @@ impl<'a> Arg<'a> {
             data: ptr::from_ref(value).cast(),
             size: size_of::<T>(),
             number: Number::of::<T>,
+            is_word: matches!(size_of::<T>(), 4 | 8) && Number::of::<T>().is_some(),
         })
     }
 
     /// A `global` or `constant` pointer.
     #[inline]
     pub fn buffer(buffer: &'a dyn AnyBuffer) -> Self {
-        Self::new(Value::Buffer(buffer))
+        Self::new(Value::Buffer(buffer, buffer.region()))
     }
 
     /// A `local` pointer.
@@ -93,7 +97,7 @@ impl<'a> Arg<'a> {
     #[inline]
     pub(super) fn allocation(&self) -> Option<&'a Allocation> {
         match self.value {
-            Value::Buffer(buffer) => Some(&buffer.region().allocation),
+            Value::Buffer(_, region) => Some(&region.allocation),
             Value::Image(image) => Some(&image.allocation),
             _ => None,
         }
@@ -114,7 +118,7 @@ impl fmt::Debug for Arg<'_> {
                 Some(number) => write!(f, "a value of type `{}`", number.rust),
                 None => write!(f, "a value of {size} bytes"),
             },
-            Value::Buffer(buffer) => write!(f, "a {buffer:?}"),
+            Value::Buffer(buffer, _) => write!(f, "a {buffer:?}"),
             Value::Local { .. } => f.write_str("local memory"),
             Value::Image(image) => write!(f, "an {image:?}"),
             Value::Sampler(_) => f.write_str("a sampler"),

@@ -75,7 +75,7 @@ impl Declared {
                     && self.number.is_none_or(|own| own.size == size)
             }
             (Kind::Value, Value::Sampler(_)) => self.number.is_none(),
-            (Kind::Buffer, Value::Buffer(buffer)) => {
+            (Kind::Buffer, Value::Buffer(buffer, _)) => {
                 self.number.is_some_and(|own| own.size == 1) || agrees(buffer.number())
             }
             (Kind::Local, Value::Local { .. }) => true,

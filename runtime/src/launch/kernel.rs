@@ -13,7 +13,7 @@ use super::arg::Value;
 use super::limits::{Limits, Shape};
 use super::param::{Param, local_size};
 use super::watch::Tried;
-use super::{Arg, Event, Queue, Range};
+use super::{Arg, Event, Line, Queue, Range};
 use crate::ffi::{self, OwnedEvent, OwnedKernel, cl_event};
 use crate::{DeviceType, Error, ErrorKind, Program, Result, settings};
 
@@ -26,10 +26,19 @@ pub struct Kernel {
     params: Vec<Param>,
     limits: Limits,
     tried: Tried,
+    latest: Option<Checked>,
     name: Arc<str>,
     signature: Option<&'static Signature>,
     queue: Queue,
     program: Program,
+}
+
+/// A range that has passed its checks. Most launches repeat the range of the one before.
+struct Checked {
+    range: Range,
+    shape: Shape,
+    /// Whether a launch of this shape has been watched.
+    is_tried: bool,
 }
 
 /// What the macro has read of a kernel.
@@ -206,6 +215,7 @@ impl Kernel {
             params,
             limits,
             tried: Tried::new(queue.device()),
+            latest: None,
             name: name.into(),
             signature,
             queue,
@@ -221,9 +231,13 @@ impl Kernel {
         args: &[Arg<'_>],
         wait: &[&Event],
     ) -> Result<Event> {
-        let list = wait
-            .iter()
-            .map(|event| event.awaited_by(&self.queue).map(OwnedEvent::raw));
+        let list = wait.iter().map(|event| {
+            let event = event.awaited_by(&self.queue)?;
+            self.queue
+                .line()
+                .prepare_to_await(event)
+                .map(|()| event.raw())
+        });
         let list: Vec<_> = list
             .collect::<Result<_>>()
             .map_err(|error| self.failed(error))?;
@@ -251,107 +265,74 @@ impl Kernel {
         event: Option<&mut Option<OwnedEvent>>,
     ) -> Result<()> {
         let submit = || {
-            let shape = self.limits.shape(range)?;
-            // SAFETY: the caller keeps the same contracts.
+            let checked = match &mut self.latest {
+                Some(latest) if latest.range == *range => latest,
+                latest => latest.insert(Checked::new(range, &self.limits, &self.tried)?),
+            };
+            // SAFETY: `&mut self` has the kernel to itself, and the caller vouches for `args`.
             unsafe {
-                self.set_args(args)?;
-                if shape.is_empty() {
-                    // OpenCL before 2.1 refuses an empty range.
-                    return Ok(());
-                }
-                self.enqueue(shape, args, wait, event)
+                set_args(
+                    &self.handle,
+                    &mut self.params,
+                    args,
+                    &self.limits,
+                    &self.queue,
+                )?
+            };
+            if checked.shape.is_empty() {
+                // OpenCL before 2.1 refuses an empty range.
+                return Ok(());
             }
+
+            let (line, shape) = (self.queue.line(), &checked.shape);
+            for (param, arg) in self.params.iter().zip(args) {
+                if let Some(allocation) = arg.allocation() {
+                    allocation.usage.claim(line, param.access(arg))?;
+                }
+            }
+            let mut raw = ptr::null_mut();
+            let wants_event = !checked.is_tried || event.is_some();
+            // SAFETY: the shape is checked, the arguments are set, and the caller vouches for the rest.
+            unsafe {
+                enqueue(
+                    line,
+                    &self.handle,
+                    shape,
+                    wait,
+                    wants_event.then_some(&mut raw),
+                )?
+            };
+            for (param, arg) in self.params.iter().zip(args) {
+                if let Some(allocation) = arg.allocation() {
+                    let context = self.queue.context();
+                    allocation.usage.confirm(line, param.access(arg), context);
+                }
+            }
+            if raw.is_null() {
+                return Ok(());
+            }
+            // SAFETY: the event is new, and comes with one reference.
+            self.watch(unsafe { OwnedEvent::from_raw(raw) }, event)
         };
         submit().map_err(|error| self.failed(error))
     }
 
-    /// # Safety
-    /// Each argument is of its parameter's kind.
-    #[inline]
-    unsafe fn set_args(&mut self, args: &[Arg<'_>]) -> Result<()> {
-        if args.len() != self.params.len() {
-            let (wanted, given) = (self.params.len(), args.len());
-            return Err(Error::invalid(format!(
-                "it takes {wanted} arguments, and was given {given}"
-            )));
-        }
-        let mut local_memory = 0u128;
-        for (param, arg) in self.params.iter_mut().zip(args) {
-            let mut set = || {
-                if let Value::Local { len, element } = arg.value {
-                    local_memory += local_size(len, element);
-                    self.limits.check_local_memory(local_memory)?;
-                }
-                // SAFETY: `&mut self` has the kernel to itself, and the caller vouches for `arg`.
-                unsafe { param.set(&self.handle, arg, &self.queue) }
-            };
-            set().map_err(|error| error.context(format_args!("argument {param}")))?;
-        }
-        self.limits.check_local_memory(local_memory)
-    }
-
-    /// # Safety
-    /// As for [`submit`](Self::submit), and `args` have been set.
-    #[inline]
-    unsafe fn enqueue(
-        &mut self,
-        shape: Shape,
-        args: &[Arg<'_>],
-        wait: &[cl_event],
-        event: Option<&mut Option<OwnedEvent>>,
-    ) -> Result<()> {
+    /// Has the latest launch's event watched, and gives the caller a reference if it wants one.
+    #[inline(never)]
+    fn watch(&mut self, event: OwnedEvent, wanted: Option<&mut Option<OwnedEvent>>) -> Result<()> {
+        // SAFETY: the event is live.
+        let share = || unsafe { OwnedEvent::retain(event.raw()) };
+        let shared = wanted.map_or(Ok(()), |wanted| share().map(|own| *wanted = Some(own)));
         let (line, context) = (self.queue.line(), self.queue.context());
-        let uses = || {
-            let pairs = self.params.iter().zip(args);
-            pairs.filter_map(|(param, arg)| Some((&arg.allocation()?.usage, param.access(arg))))
-        };
-        for (usage, access) in uses() {
-            usage.claim(line, access)?;
+        context.watch().add(line, event, &self.name);
+        if let Some(latest) = &mut self.latest
+            && !latest.is_tried
+        {
+            latest.is_tried = true;
+            self.tried.add(latest.shape);
+            self.log_first_launch();
         }
-        let is_new = !self.tried.covers(&shape);
-        let mut raw = ptr::null_mut();
-        let sizes =
-            |sizes: &Option<[usize; 3]>| sizes.as_ref().map_or(ptr::null(), |sizes| sizes.as_ptr());
-        // SAFETY: the objects are live, the shape is checked, and the caller vouches for the rest.
-        ffi::check("clEnqueueNDRangeKernel", unsafe {
-            ffi::clEnqueueNDRangeKernel(
-                line.raw(),
-                self.handle.raw(),
-                shape.global.count as u32,
-                sizes(&shape.offset),
-                shape.global.sizes.as_ptr(),
-                sizes(&shape.local),
-                wait.len() as u32,
-                if wait.is_empty() {
-                    ptr::null()
-                } else {
-                    wait.as_ptr()
-                },
-                if is_new || event.is_some() {
-                    &raw mut raw
-                } else {
-                    ptr::null_mut()
-                },
-            )
-        })?;
-        for (usage, access) in uses() {
-            usage.confirm(line, access, context);
-        }
-        if !raw.is_null() {
-            // SAFETY: the watch takes the new event's reference, after the caller's was taken.
-            let (shared, watched) = unsafe {
-                let shared =
-                    event.map(|event| OwnedEvent::retain(raw).map(|own| *event = Some(own)));
-                (shared, OwnedEvent::from_raw(raw))
-            };
-            context.watch().add(line, watched, &self.name);
-            if is_new {
-                self.tried.add(shape);
-                self.log_first_launch();
-            }
-            shared.transpose()?;
-        }
-        Ok(())
+        shared
     }
 
     /// Oclgrind leaves no trace of a clean launch, and `cargo clbake sanitize` must know of one.
@@ -370,6 +351,88 @@ impl Kernel {
     fn failed(&self, error: Error) -> Error {
         error.context(format_args!("cannot launch kernel `{}`", self.name))
     }
+}
+
+impl Checked {
+    #[inline(never)]
+    fn new(range: &Range, limits: &Limits, tried: &Tried) -> Result<Self> {
+        let shape = limits.shape(range)?;
+        Ok(Self {
+            range: *range,
+            shape,
+            is_tried: tried.covers(&shape),
+        })
+    }
+}
+
+/// # Safety
+/// These are the parameters of `kernel`, which no other thread is using, and each argument is of
+/// its parameter's kind.
+#[inline]
+unsafe fn set_args(
+    kernel: &OwnedKernel,
+    params: &mut [Param],
+    args: &[Arg<'_>],
+    limits: &Limits,
+    queue: &Queue,
+) -> Result<()> {
+    if args.len() != params.len() {
+        let (wanted, given) = (params.len(), args.len());
+        return Err(Error::invalid(format!(
+            "it takes {wanted} arguments, and was given {given}"
+        )));
+    }
+    let mut local_memory = 0u128;
+    for (param, arg) in params.iter_mut().zip(args) {
+        let mut set = || {
+            if let Value::Local { len, element } = arg.value {
+                local_memory += local_size(len, element);
+                limits.check_local_memory(local_memory)?;
+            }
+            // SAFETY: the caller's promise.
+            unsafe { param.set(kernel, arg, queue) }
+        };
+        if let Err(error) = set() {
+            return Err(error.context(format_args!("argument {param}")));
+        }
+    }
+    limits.check_local_memory(local_memory)
+}
+
+/// # Safety
+/// As for [`Kernel::submit`], and the kernel's arguments are set and `shape` is checked.
+#[inline]
+unsafe fn enqueue(
+    line: &Line,
+    kernel: &OwnedKernel,
+    shape: &Shape,
+    wait: &[cl_event],
+    event: Option<&mut cl_event>,
+) -> Result<()> {
+    let sizes = |sizes: &Option<[usize; 3]>| match sizes {
+        Some(sizes) => sizes.as_ptr(),
+        None => ptr::null(),
+    };
+    // SAFETY: the objects are live, and the caller vouches for the rest.
+    ffi::check("clEnqueueNDRangeKernel", unsafe {
+        ffi::clEnqueueNDRangeKernel(
+            line.raw(),
+            kernel.raw(),
+            shape.global.count as u32,
+            sizes(&shape.offset),
+            shape.global.sizes.as_ptr(),
+            sizes(&shape.local),
+            wait.len() as u32,
+            match wait {
+                [] => ptr::null(),
+                _ => wait.as_ptr(),
+            },
+            match event {
+                Some(event) => event,
+                None => ptr::null_mut(),
+            },
+        )
+    })
 }
 
 fn create(program: &Program, name: &str, is_typed: bool) -> Result<OwnedKernel> {

@@ -11,6 +11,9 @@ use crate::ffi::{self, OwnedKernel};
 use crate::memory::{Access, Handle};
 use crate::{Context, Device, Error, ErrorKind, Result};
 
+/// The size of a memory object or a sampler, as an argument.
+const OBJECT: usize = size_of::<*mut c_void>();
+
 pub(super) struct Param {
     index: u32,
     name: Option<Cow<'static, str>>,
@@ -23,12 +26,21 @@ pub(super) struct Param {
 
 /// What the kernel object holds for a parameter, so that it need not be set again.
 #[derive(Clone, Copy, PartialEq)]
-enum Held {
+struct Held(Sort, u64);
+
+/// What the number in a [`Held`] is.
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
     Unknown,
-    /// By [`Handle::id`]: a new object may get the address of a released one.
-    Memory(u64),
-    Local(usize),
+    /// The id of a handle: a new object may get the address of a released one.
+    Memory,
+    LocalSize,
+    /// The bits of a scalar. Other values may have padding, which cannot be compared.
+    Bits32,
+    Bits64,
 }
+
+const UNKNOWN: Held = Held(Sort::Unknown, 0);
 
 impl Param {
     /// A parameter of a typed handle, whose arguments the compiler has checked.
@@ -43,7 +55,7 @@ impl Param {
             name: Some(name.into()),
             declared: None,
             hides_objects: hides_objects(kernel, index, device),
-            held: Held::Unknown,
+            held: UNKNOWN,
         }
     }
 
@@ -55,7 +67,7 @@ impl Param {
             declared: name.as_ref().and_then(|_| Declared::of(kernel, index).ok()),
             name: name.map(Cow::Owned),
             hides_objects: hides_objects(kernel, index, device),
-            held: Held::Unknown,
+            held: UNKNOWN,
         }
     }
 
@@ -74,47 +86,109 @@ impl Param {
         if let Some(declared) = &self.declared {
             declared.check(arg)?;
         }
-        if self.hides_objects && matches!(arg.value, Value::Image(_) | Value::Sampler(_)) {
+        // SAFETY: each pointer has its size, a word is initialised, and the caller vouches for the rest.
+        unsafe {
+            match arg.value {
+                Value::Buffer(_, region) => {
+                    check_context("buffer", &region.allocation.context, queue)?;
+                    self.set_memory(kernel, arg, region.handle(queue.device())?)
+                }
+                Value::Bytes {
+                    data,
+                    size,
+                    is_word,
+                    ..
+                } => {
+                    let held = match (is_word, size) {
+                        (true, 4) => Held(Sort::Bits32, data.cast::<u32>().read_unaligned().into()),
+                        (true, 8) => Held(Sort::Bits64, data.cast::<u64>().read_unaligned()),
+                        _ => UNKNOWN,
+                    };
+                    self.set_raw(kernel, arg, held, data, size)
+                }
+                _ => self.set_rare(kernel, arg, queue),
+            }
+        }
+    }
+
+    /// The kinds that most launches lack, kept out of their way.
+    ///
+    /// # Safety
+    /// As for [`set`](Self::set).
+    #[inline(never)]
+    unsafe fn set_rare(
+        &mut self,
+        kernel: &OwnedKernel,
+        arg: &Arg<'_>,
+        queue: &Queue,
+    ) -> Result<()> {
+        // SAFETY: each pointer is null or has its size, and the caller vouches for the rest.
+        unsafe {
+            match arg.value {
+                Value::Local { len, element } => {
+                    let size = local_size(len, element) as usize;
+                    let held = Held(Sort::LocalSize, size as u64);
+                    self.set_raw(kernel, arg, held, ptr::null(), size)
+                }
+                Value::Image(image) => {
+                    self.check_object("image", &image.allocation.context, queue)?;
+                    self.set_memory(kernel, arg, image.handle())
+                }
+                Value::Sampler(sampler) => {
+                    self.check_object("sampler", &sampler.context, queue)?;
+                    let object = sampler.raw();
+                    self.set_raw(kernel, arg, UNKNOWN, (&raw const object).cast(), OBJECT)
+                }
+                Value::Buffer(..) | Value::Bytes { .. } => unreachable!("`set` has taken these"),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`set`](Self::set).
+    #[inline]
+    unsafe fn set_memory(
+        &mut self,
+        kernel: &OwnedKernel,
+        arg: &Arg<'_>,
+        handle: &Handle,
+    ) -> Result<()> {
+        let (held, object) = (Held(Sort::Memory, handle.id), handle.raw());
+        // SAFETY: the pointer is to an object, and the caller vouches for the rest.
+        unsafe { self.set_raw(kernel, arg, held, (&raw const object).cast(), OBJECT) }
+    }
+
+    /// Calls the driver, unless the kernel holds this already.
+    ///
+    /// # Safety
+    /// As for [`set`](Self::set), and `data` is null or points to `size` bytes.
+    #[inline]
+    unsafe fn set_raw(
+        &mut self,
+        kernel: &OwnedKernel,
+        arg: &Arg<'_>,
+        held: Held,
+        data: *const c_void,
+        size: usize,
+    ) -> Result<()> {
+        if held == self.held && held.0 != Sort::Unknown {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        let status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
+        self.held = if status == 0 { held } else { UNKNOWN };
+        ffi::check("clSetKernelArg", status).map_err(|error| self.refused(arg, error))
+    }
+
+    fn check_object(&self, what: &str, context: &Context, queue: &Queue) -> Result<()> {
+        if self.hides_objects {
             return Err(Error::new(
                 ErrorKind::Unsupported,
                 "PoCL does not recognise an image or a sampler behind a typedef. Write the \
                  parameter's own type, or use a `#define`.",
             ));
         }
-        let mut object = ptr::null_mut();
-        let mut memory = |handle: &Handle| {
-            object = handle.raw();
-            (Held::Memory(handle.id), None)
-        };
-        let (held, bytes): (_, Option<(*const c_void, usize)>) = match arg.value {
-            Value::Bytes { data, size, .. } => (Held::Unknown, Some((data, size))),
-            Value::Local { len, element } => {
-                let size = local_size(len, element) as usize;
-                (Held::Local(size), Some((ptr::null(), size)))
-            }
-            Value::Buffer(buffer) => {
-                let region = buffer.region();
-                check_context("buffer", &region.allocation.context, queue)?;
-                memory(region.handle(queue.device())?)
-            }
-            Value::Image(image) => {
-                check_context("image", &image.allocation.context, queue)?;
-                memory(image.handle())
-            }
-            Value::Sampler(sampler) => {
-                check_context("sampler", &sampler.context, queue)?;
-                object = sampler.raw();
-                (Held::Unknown, None)
-            }
-        };
-        if held == self.held && held != Held::Unknown {
-            return Ok(());
-        }
-        let (data, size) = bytes.unwrap_or(((&raw const object).cast(), size_of_val(&object)));
-        // SAFETY: `data` is null or points to `size` bytes, and the caller vouches for the rest.
-        let status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
-        self.held = if status == 0 { held } else { Held::Unknown };
-        ffi::check("clSetKernelArg", status).map_err(|error| self.refused(arg, error))
+        check_context(what, context, queue)
     }
 
     /// What the kernel may do to the memory of `arg`.
@@ -157,9 +231,14 @@ fn check_context(what: &str, context: &Context, queue: &Queue) -> Result<()> {
     if context == queue.context() {
         return Ok(());
     }
-    Err(Error::invalid(format!(
+    Err(foreign(what))
+}
+
+#[cold]
+fn foreign(what: &str) -> Error {
+    Error::invalid(format!(
         "the {what} belongs to another context than the kernel. Make both from the same `Context`."
-    )))
+    ))
 }
 
 /// Writes the name in backticks, or else the index, which counts from 0.

@@ -195,3 +195,28 @@ fn local_arguments_add_up_and_may_be_empty() -> Result<()> {
     assert_eq!(out.to_vec()?, [3]);
     Ok(())
 }
+
+#[test]
+fn a_launch_sees_what_has_changed_since_the_last() -> Result<()> {
+    static BUMP: Signature = Signature {
+        name: "bump",
+        params: &["data", "step"],
+        reqd_work_group_size: None,
+    };
+    let data = context().zeros::<i32>(4)?;
+    let mut bump = program().__typed_kernel(&BUMP)?;
+    // SAFETY: no range is longer than the buffer, and the wide step is not accepted.
+    unsafe {
+        for (len, step) in [(4, 1), (4, 1), (4, 10), (2, 10), (0, 100), (1, 100), (4, 1)] {
+            bump.launch(len, args![&data, step])?;
+        }
+        // The same number in another width, and a range that was refused before, are asked anew.
+        for _ in 0..2 {
+            assert!(bump.launch(4, args![&data, 1u64]).is_err());
+            refusal(bump.launch(Range::new(4).local(3), args![&data, 1]));
+        }
+        bump.launch(4, args![&data, 1])?;
+    }
+    assert_eq!(data.to_vec()?, [124, 24, 14, 14]);
+    Ok(())
+}
