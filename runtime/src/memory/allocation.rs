@@ -1,6 +1,5 @@
 //! One piece of device memory, shared by all the handles that refer to it.
 
-use std::collections::BTreeMap;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,8 +14,8 @@ use crate::{Context, Error, Result, Version};
 /// A buffer or an image, with the queues that use it.
 pub(crate) struct Allocation {
     pub(crate) usage: Usage,
-    /// By offset and size; see [`Self::sub_buffer`].
-    kept: Mutex<BTreeMap<(usize, usize), Arc<Handle>>>,
+    /// Sorted by offset and size; see [`Self::sub_buffer`].
+    kept: Mutex<Vec<([usize; 2], Arc<Handle>)>>,
     pub(crate) handle: Handle,
     /// In bytes; zero for an image.
     pub(crate) size: usize,
@@ -41,9 +40,10 @@ impl Allocation {
     /// its threads frees one meanwhile. So there they last as long as the buffer, and are reused.
     pub(super) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(handle) = kept.get(&(origin, size)) {
-            return Ok(handle.clone());
-        }
+        let place = match kept.binary_search_by_key(&[origin, size], |(key, _)| *key) {
+            Ok(found) => return Ok(kept[found].1.clone()),
+            Err(place) => place,
+        };
         let (parent, region) = (self.handle.raw(), cl_buffer_region { origin, size });
         // SAFETY: the parent is live, and the handle takes the reference.
         let handle = Arc::new(Handle::new(unsafe {
@@ -55,7 +55,7 @@ impl Allocation {
         let device = self.context.device();
         let version = Version::find(device.driver_version());
         if device.platform().is_pocl() && version.is_none_or(|version| version.major >= 7) {
-            kept.insert((origin, size), handle.clone());
+            kept.insert(place, ([origin, size], handle.clone()));
         }
         Ok(handle)
     }

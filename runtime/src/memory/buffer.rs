@@ -8,9 +8,10 @@ use std::ptr;
 
 use bytemuck::{AnyBitPattern, Pod};
 
+use super::host::reserve;
 use super::region::{Host, Region};
 use crate::types::Number;
-use crate::{Context, Error, Queue, Result};
+use crate::{Context, Queue, Result};
 
 /// An array of `T` in device memory, which may be empty.
 ///
@@ -182,12 +183,6 @@ impl<T: Pod> Buffer<T> {
             .cast(type_name::<U>(), size_of::<U>(), align_of::<U>())
             .map(Buffer::new)
     }
-}
-
-/// Makes room in an empty vector, where `Vec::with_capacity` would abort for lack of memory.
-pub(super) fn reserve<T>(data: &mut Vec<T>, len: usize) -> Result<()> {
-    data.try_reserve_exact(len)
-        .map_err(|error| Error::invalid(format!("cannot read {len} elements to the host: {error}")))
 }
 
 impl<T> fmt::Debug for Buffer<T> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::buffer::reserve;
+use super::host::reserve;
 use super::region::Host;
 use super::texels::{Area, Pixels, Texels};
 use super::{AnyBuffer, Buffer, ImageFormat, Pixel, kind};

@@ -12,7 +12,7 @@ use std::{fmt, slice};
 use bytemuck::AnyBitPattern;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 
-use super::buffer::reserve;
+use super::host::reserve;
 use super::order::Access;
 use super::{Buffer, Region};
 use crate::ffi::{self, CL_BLOCKING, cl_command_queue, cl_mem};

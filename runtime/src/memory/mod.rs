@@ -3,6 +3,7 @@
 mod allocation;
 mod buffer;
 mod format;
+mod host;
 mod image;
 mod interop;
 mod kind;

@@ -4,7 +4,7 @@ use std::{fmt, mem};
 
 use bytemuck::AnyBitPattern;
 
-use super::buffer::reserve;
+use super::host::reserve;
 use super::region::Host;
 use super::{Buffer, Pinned};
 use crate::{Event, Result};

@@ -230,3 +230,11 @@ fn short_lived_slices_that_overlap_stay_in_step_with_their_buffer() -> Result<()
     assert_eq!(whole.to_vec()?, expected);
     Ok(())
 }
+
+/// From 32 MiB, the new vector is given huge pages.
+#[test]
+fn a_large_download_arrives_whole() -> Result<()> {
+    let data = b"clbake!".repeat(5 << 20);
+    assert!(context().upload(&data)?.to_vec()? == data);
+    Ok(())
+}
