@@ -2,6 +2,8 @@
 //!
 //! It is the magic, a checksum of all that follows, and the fields in the bundle's encoding.
 
+use std::borrow::Cow;
+
 use bytemuck::{Pod, Zeroable};
 use clbake_bundle::{
     Digest, Driver, Error,
@@ -47,9 +49,10 @@ impl Entry {
         file
     }
 
-    /// Verifies and reads a file.
-    pub fn decode(file: &[u8]) -> Result<Self, Error> {
-        let mut reader = Reader::new(file);
+    /// Verifies and reads a file. One that is handed over becomes the binary, which may be large.
+    pub fn decode<'a>(file: impl Into<Cow<'a, [u8]>>) -> Result<Self, Error> {
+        let mut file = file.into().into_owned();
+        let mut reader = Reader::new(&file);
         if reader.array()? != *MAGIC {
             return Err(Error::Damaged(
                 "it does not start as a binary of this version does",
@@ -58,15 +61,19 @@ impl Entry {
         if u64::from_le_bytes(reader.array()?) != checksum(&file[BODY_AT..]) {
             return Err(Error::Damaged("its checksum does not match"));
         }
-        let entry = Self {
+        let mut entry = Self {
             name: reader.text()?,
             recipe: reader.array()?,
             driver: Driver::read(&mut reader)?,
             options: reader.text()?,
             log: reader.text()?,
-            binary: reader.bytes()?.to_vec(),
+            binary: Vec::new(),
         };
-        reader.finish().map(|()| entry)
+        let binary_len = reader.bytes()?.len();
+        reader.finish()?;
+        file.drain(..file.len() - binary_len);
+        entry.binary = file;
+        Ok(entry)
     }
 
     /// Writes the checksum into a file. Does nothing to bytes too short to have one.
@@ -79,31 +86,39 @@ impl Entry {
 
 #[derive(Clone, Copy)]
 #[repr(C, packed)]
-struct Word(u64);
+struct Block([u64; 4]);
 
-// SAFETY: it is a `u64` and nothing else.
-unsafe impl Zeroable for Word {}
-// SAFETY: it is a `u64` and nothing else.
-unsafe impl Pod for Word {}
+// SAFETY: it is four `u64` and nothing else.
+unsafe impl Zeroable for Block {}
+// SAFETY: it is four `u64` and nothing else.
+unsafe impl Pod for Block {}
 
 /// Finds accidental damage. Every step can be undone, so a change within one word always shows.
 ///
 /// Applications compile this crate with their own profile, and unoptimised, a library's hash
-/// takes longer over a large binary than the driver's own cache does. This loop makes no calls.
+/// takes longer over a large binary than the driver's own cache does. This loop makes no calls,
+/// and keeps four sums, which a processor works on side by side.
 fn checksum(bytes: &[u8]) -> u64 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let (whole, rest) = bytes.split_at(bytes.len() / 8 * 8);
-    let mut last = [0; 8];
+    macro_rules! mix {
+        ($($sum:ident, $word:expr;)*) => {{$(
+            $sum = ($sum ^ $word).wrapping_mul(ODD);
+            $sum = ($sum ^ ($sum >> 29)).wrapping_mul(ODD);
+        )*}};
+    }
+    let mut last = [0; size_of::<Block>()];
+    let (whole, rest) = bytes.split_at(bytes.len() / last.len() * last.len());
     last[..rest.len()].copy_from_slice(rest);
-    let mut sum = (bytes.len() as u64).wrapping_add(ODD);
+    let [mut a, mut b, mut c, mut d] = [ODD; 4];
     for part in [whole, &last] {
-        let mut words: &[Word] = bytemuck::cast_slice(part);
-        while let [word, later @ ..] = words {
-            sum = (sum ^ word.0).wrapping_mul(ODD);
-            sum ^= sum >> 29;
-            sum = sum.wrapping_mul(ODD);
-            words = later;
+        let mut blocks: &[Block] = bytemuck::cast_slice(part);
+        while let [block, later @ ..] = blocks {
+            let words = block.0;
+            mix!(a, words[0]; b, words[1]; c, words[2]; d, words[3];);
+            blocks = later;
         }
     }
+    let mut sum = bytes.len() as u64;
+    mix!(sum, a; sum, b; sum, c; sum, d;);
     sum
 }

@@ -107,7 +107,7 @@ impl Cache {
         entries.retain(|entry| !is_draft(&entry.path));
         for listed in &mut entries {
             if let Ok((_, bytes)) = files::read_private(&listed.path)
-                && let Ok(entry) = Entry::decode(&bytes)
+                && let Ok(entry) = Entry::decode(bytes)
             {
                 listed.program = Some(entry.name);
                 listed.device = Some(entry.driver.to_string());
@@ -149,7 +149,7 @@ impl Cache {
                 _ => format!("the cache entry cannot be used: {error}"),
             }
         })?;
-        let entry = Entry::decode(&bytes).map_err(|error| format!("the cache entry {error}"))?;
+        let entry = Entry::decode(bytes).map_err(|error| format!("the cache entry {error}"))?;
         if entry.recipe != *recipe || entry.driver != *driver {
             return Err("the cache entry is another program's".to_owned());
         }

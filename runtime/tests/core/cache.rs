@@ -157,7 +157,7 @@ fn a_damaged_or_refused_entry_is_a_miss_and_is_replaced() {
 #[test]
 fn the_checksum_sees_every_flipped_bit_pair_and_cut() {
     let entry = CacheFile {
-        binary: vec![0; 21],
+        binary: vec![0; 37],
         ..CacheFile::default()
     };
     let good = entry.encode();
