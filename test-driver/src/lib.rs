@@ -11,7 +11,7 @@
 //!
 //! A device is named by its words: `discrete`, `integrated`, `cpu`, `accelerator`, `simulator`,
 //! `unavailable`, `nocompiler`, `mute` (it answers no query), `images`, `spirv`, `cl12`, and `sm90`
-//! or the like.
+//! or the like. Listing a platform's one device fails if it is `failing`, and aborts if `unwanted`.
 //!
 //! A binary is the name of its one kernel, so a test can see which bytes arrived. The binary
 //! `refused` is refused, `unbuildable` fails to build, and `foreign` aborts, as real drivers do on

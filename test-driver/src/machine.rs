@@ -67,6 +67,7 @@ unsafe extern "system" fn clGetDeviceIDs(
     match PLATFORMS[platform - 1].1.as_slice() {
         [] => CL_DEVICE_NOT_FOUND,
         [only] if only == "failing" => CL_OUT_OF_HOST_MEMORY,
+        [only] if only == "unwanted" => std::process::abort(),
         devices => {
             // SAFETY: the caller keeps OpenCL's contract.
             unsafe { list(platform * STRIDE, devices.len(), room, ids, count) };

@@ -1,9 +1,15 @@
-//! Lists the platforms and their devices, once for the process.
+//! Lists the platforms and their devices, once for the process. A driver can take tens of
+//! milliseconds over its devices, so it is asked only when they are wanted.
 //!
 //! Loaders and drivers set themselves up in these calls, and some do so without a lock: a second
 //! thread then sees no platform or no device.
 
-use std::{env, fmt::Write, ptr, sync::OnceLock};
+use std::{
+    env,
+    fmt::Write,
+    ptr,
+    sync::{Mutex, OnceLock},
+};
 
 use opencl3::{
     device::CL_DEVICE_TYPE_ALL,
@@ -21,7 +27,24 @@ use crate::{
 
 struct Listing {
     platform: Platform,
-    devices: Result<Vec<Device>>,
+    devices: OnceLock<Result<Vec<Device>>>,
+}
+
+impl Listing {
+    fn devices(&self) -> &Result<Vec<Device>> {
+        self.devices.get_or_init(|| {
+            // Two platforms may share a library.
+            static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+            let platform = &self.platform;
+            let turn = ONE_AT_A_TIME.lock();
+            let devices = list_devices(platform);
+            drop(turn);
+            if let Err(error) = &devices {
+                log::warn!(target: "clbake", "passing over the platform {platform}: {error}");
+            }
+            devices
+        })
+    }
 }
 
 pub(super) fn platforms() -> Result<Vec<Platform>> {
@@ -30,19 +53,20 @@ pub(super) fn platforms() -> Result<Vec<Platform>> {
 }
 
 pub(super) fn devices_of(platform: &Platform) -> Result<Vec<Device>> {
-    listings()?[platform.index()].devices.clone()
+    listings()?[platform.index()].devices().clone()
 }
 
 pub(super) fn devices() -> Result<Vec<Device>> {
     let listings = listings()?;
-    let lists = listings.iter().flat_map(|listing| &listing.devices);
+    let lists = listings.iter().flat_map(Listing::devices);
     let devices: Vec<_> = lists.flatten().cloned().collect();
     if !devices.is_empty() {
         return Ok(devices);
     }
     let mut message = String::from("found no OpenCL device. The platforms are:\n");
-    for Listing { platform, devices } in listings {
-        let state = match devices {
+    for listing in listings {
+        let platform = &listing.platform;
+        let state = match listing.devices() {
             Ok(_) => format!("no device{}", why_empty(platform)),
             Err(error) => error.to_string(),
         };
@@ -84,10 +108,7 @@ fn listings() -> Result<&'static [Listing]> {
         let listings = ids.into_iter().enumerate().map(|(index, id)| {
             // SAFETY: the library has just listed this platform.
             let platform = unsafe { Platform::read(id, index) };
-            let devices = list_devices(&platform);
-            if let Err(error) = &devices {
-                log::warn!(target: "clbake", "passing over the platform {platform}: {error}");
-            }
+            let devices = OnceLock::new();
             Listing { platform, devices }
         });
         Ok(listings.collect())

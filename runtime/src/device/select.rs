@@ -2,7 +2,7 @@
 
 use std::{env, fmt, fmt::Write, str::FromStr};
 
-use super::{Device, DeviceType, unregistered};
+use super::{Device, DeviceType, Platform, unregistered};
 use crate::{Error, ErrorKind, Result};
 
 const VARIABLE: &str = "CLBAKE_DEVICE";
@@ -53,10 +53,10 @@ impl Device {
         let text = env::var_os(VARIABLE).unwrap_or_default();
         let text = text.to_string_lossy();
         if text.trim().is_empty() {
-            let best = Self::find(|_| true)?;
+            let best = unbeatable(&|_| true).map_or_else(|| Self::find(|_| true), Ok)?;
             if log::log_enabled!(target: "clbake", log::Level::Warn)
                 && best.device_type() != DeviceType::Gpu
-                && let Some(note) = unregistered::gpu_drivers(&super::Platform::all()?)
+                && let Some(note) = unregistered::gpu_drivers(&Platform::all()?)
             {
                 log::warn!(target: "clbake", "using {best}. {note}");
             }
@@ -65,8 +65,7 @@ impl Device {
         let selector: Selector = text
             .parse()
             .map_err(|error: Error| error.context(VARIABLE))?;
-        let mut devices = selector.devices_or(&format!("{VARIABLE}={text}"))?;
-        Ok(devices.swap_remove(0))
+        selector.best_or(&format!("{VARIABLE}={text}"))
     }
 
     /// The best device that `selector` selects. `CLBAKE_DEVICE` has no say.
@@ -74,7 +73,7 @@ impl Device {
     /// # Errors
     /// It selects none; the error lists the candidates.
     pub fn select(selector: &Selector) -> Result<Device> {
-        Ok(selector.devices()?.swap_remove(0))
+        selector.best_or(&format!("`{selector}`"))
     }
 
     /// The best device for which `predicate` holds. `CLBAKE_DEVICE` has no say.
@@ -115,6 +114,18 @@ impl Selector {
         self.devices_or(&format!("`{self}`"))
     }
 
+    fn best_or(&self, wanted: &str) -> Result<Device> {
+        let found = match *self {
+            Self::Indices { platform, .. } => {
+                let platforms = Platform::all()?;
+                let devices = platforms.get(platform).and_then(|it| it.devices().ok());
+                devices.and_then(|devices| devices.into_iter().find(|device| self.matches(device)))
+            }
+            _ => unbeatable(&|device| self.matches(device)),
+        };
+        found.map_or_else(|| Ok(self.devices_or(wanted)?.swap_remove(0)), Ok)
+    }
+
     fn devices_or(&self, wanted: &str) -> Result<Vec<Device>> {
         let all = Device::all()?;
         let those = |keep: &dyn Fn(&Device) -> bool| -> Vec<Device> {
@@ -135,8 +146,13 @@ impl Selector {
         if devices.is_empty() {
             return Err(no_match(wanted, &all));
         }
-        devices.sort_by_key(Device::rank);
-        Ok(devices)
+        // There are few, and every application would have to compile a general sort.
+        let mut ranked: Vec<Device> = Vec::new();
+        for device in devices {
+            let place = ranked.partition_point(|other| other.rank() <= device.rank());
+            ranked.insert(place, device);
+        }
+        Ok(ranked)
     }
 
     fn matches(&self, candidate: &Device) -> bool {
@@ -154,6 +170,14 @@ impl Selector {
     }
 }
 
+/// The first suitable device of the best rank there is. Later platforms are not started.
+fn unbeatable(is_suitable: &dyn Fn(&Device) -> bool) -> Option<Device> {
+    Platform::all().ok()?.iter().find_map(|platform| {
+        let mut devices = platform.devices().ok()?.into_iter();
+        devices.find(|device| device.rank() == 0 && is_suitable(device))
+    })
+}
+
 fn contains(text: &str, part: &str) -> bool {
     text.to_lowercase().contains(&part.to_lowercase())
 }
@@ -168,7 +192,7 @@ fn no_match(wanted: &str, all: &[Device]) -> Error {
             "\n  {platform}:{index}  {kind}  {device}, by {vendor}"
         );
     }
-    let platforms = super::Platform::all().unwrap_or_default();
+    let platforms = Platform::all().unwrap_or_default();
     if let Some(note) = unregistered::gpu_drivers(&platforms) {
         let _ = write!(message, "\n{note}");
     }

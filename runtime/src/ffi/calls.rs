@@ -6,7 +6,7 @@
 
 use std::{
     ffi::{c_char, c_void},
-    ptr,
+    mem, ptr,
 };
 
 use dlopen2::raw::Library;
@@ -22,6 +22,12 @@ type In = *const c_void;
 type Sizes = *const usize;
 type Events = *const cl_event;
 
+/// Null if `library` lacks the symbol. One lookup for all signatures compiles sooner than one each.
+fn address(library: &Library, name: &str) -> In {
+    // SAFETY: any symbol has an address.
+    unsafe { library.symbol(name) }.unwrap_or(ptr::null())
+}
+
 macro_rules! calls {
     (
         status { $($name:ident($($arg:ident: $ty:ty),*);)* }
@@ -35,12 +41,13 @@ macro_rules! calls {
         impl Table {
             /// # Safety
             /// `library` is an OpenCL library, and outlives the table.
+            #[allow(clippy::missing_transmute_annotations)]
             pub(super) unsafe fn of(library: &Library) -> Self {
-                // SAFETY: the signatures are those of the OpenCL headers.
+                // SAFETY: the signatures are those of the OpenCL headers, and null is `None`.
                 unsafe {
                     Self {
-                        $($name: library.symbol(stringify!($name)).ok(),)*
-                        $($maker: library.symbol(stringify!($maker)).ok(),)*
+                        $($name: mem::transmute(address(library, stringify!($name))),)*
+                        $($maker: mem::transmute(address(library, stringify!($maker))),)*
                     }
                 }
             }

@@ -29,6 +29,18 @@ fn the_default_is_a_discrete_gpu_then_any_gpu_and_a_simulator_last() {
 }
 
 #[test]
+fn a_platform_that_cannot_win_is_not_started() {
+    let child = child!(best).on_fake("A=cpu;B=discrete;C=unwanted");
+    for (selector, expected) in [
+        ("", "discrete (B)"),
+        ("gpu", "discrete (B)"),
+        ("0:0", "cpu (A)"),
+    ] {
+        assert_eq!(child.run_with(&[("CLBAKE_DEVICE", selector)]), expected);
+    }
+}
+
+#[test]
 fn the_variable_selects_by_type_indices_name_vendor_or_platform() {
     let child = child!(best).on_fake("A=simulator;B=;Zeta=mute,cpu,integrated;D=discrete Big");
     for (selector, expected) in [
