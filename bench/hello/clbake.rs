@@ -1,6 +1,6 @@
 //! The application whose clean build is timed.
 
-clbake::cl_program!("vec_add.cl");
+clbake::cl_program!("hello/vec_add.cl");
 
 fn main() -> clbake::Result<()> {
     let ctx = clbake::Context::new()?;

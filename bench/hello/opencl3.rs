@@ -14,8 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let device = Device::new(get_all_devices(CL_DEVICE_TYPE_ALL)?[0]);
     let context = Context::from_device(&device)?;
     let queue = CommandQueue::create_default(&context, 0)?;
-    let program =
-        Program::create_and_build_from_source(&context, include_str!("../vec_add.cl"), "")?;
+    let program = Program::create_and_build_from_source(&context, include_str!("vec_add.cl"), "")?;
     let kernel = Kernel::create(&program, "vec_add")?;
     let mut values = [1.0f32, 2.0];
     // SAFETY: each buffer holds `n` elements, and the transfers block.

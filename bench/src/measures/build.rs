@@ -11,7 +11,6 @@ use anyhow::{Context, Result, ensure};
 use super::{timed, turns};
 use crate::{
     bench::{self, Bench},
-    programs::VEC_ADD,
     report::{Limit, Report},
 };
 
@@ -45,28 +44,33 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         ),
     ];
 
+    // Two clean builds take a minute. The tests compile both applications as examples, so a quick
+    // run only has Cargo resolve them.
+    let [build, check] = bench.full_or_quick(["build", "run"], ["tree"; 2]);
     let mut times = [Vec::new(), Vec::new()];
     for index in turns(2, bench.samples().min(3)) {
         let ((name, folder), target) = (&applications[index], bench.fresh_path());
+        fs::create_dir(&target)?;
         let run = |verb: &str| {
             let mut command = Command::new(&cargo);
-            command
-                .current_dir(folder)
-                .args([verb, "--offline", "--target-dir"])
-                .arg(&target);
+            command.current_dir(folder).args([verb, "--offline"]);
             let output = command
+                .env("CARGO_TARGET_DIR", &target)
+                .env("CARGO_BUILD_BUILD_DIR", &target)
                 .env("RUSTC_WRAPPER", "")
+                // A dependency from a registry is never compiled incrementally. One by path would be.
+                .env("CARGO_INCREMENTAL", "0")
                 .output()
                 .context("cannot run Cargo")?;
             let said = String::from_utf8_lossy(&output.stderr);
             ensure!(
                 output.status.success(),
-                "cannot {verb} the application of {name}: {said}"
+                "`cargo {verb}` fails for the application of {name}: {said}"
             );
             Ok(())
         };
-        times[index].push(timed(|| run("build"))?.1);
-        run("run")?;
+        times[index].push(timed(|| run(build))?.1);
+        run(check)?;
         fs::remove_dir_all(target)?;
     }
     let [ours, theirs] = [0, 1].map(|index| {
@@ -83,14 +87,18 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
 /// A package with one dependency, in the versions of the checkout's lock file.
 fn create(bench: &Bench, root: &Path, dependency: &str, main: &str) -> Result<PathBuf> {
     let folder = bench.fresh_path();
-    fs::create_dir_all(folder.join("src"))?;
-    let package = "[package]\nname = \"hello\"\nedition = \"2024\"\n\n[workspace]\n";
+    fs::create_dir_all(folder.join("hello"))?;
+    let package = "[package]\nname = \"hello\"\nedition = \"2024\"\n\n[workspace]\n\n\
+                   [[bin]]\nname = \"hello\"\npath = \"hello/main.rs\"\n";
     crate::write(
         &folder.join("Cargo.toml"),
         format!("{package}\n[dependencies]\n{dependency}\n"),
     )?;
-    crate::write(&folder.join("src/main.rs"), main)?;
-    crate::write(&folder.join("vec_add.cl"), VEC_ADD)?;
+    crate::write(&folder.join("hello/main.rs"), main)?;
+    crate::write(
+        &folder.join("hello/vec_add.cl"),
+        include_str!("../../hello/vec_add.cl"),
+    )?;
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
     Ok(folder)
 }

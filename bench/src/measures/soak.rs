@@ -115,3 +115,13 @@ fn threads(bench: &Bench, code: &Code, batch: usize, batches: usize) -> Result<V
         outcomes.filter_map(Result::err).collect()
     }))
 }
+
+#[test]
+fn a_leak_shows_as_growth() {
+    let mut kept = Vec::new();
+    let leak = || {
+        kept.push(vec![1u8; 100 << 10]);
+        Ok(())
+    };
+    assert!(growth(100, leak).unwrap() > FLAT_KIB);
+}
