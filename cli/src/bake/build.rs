@@ -37,11 +37,19 @@ pub(super) fn goals(args: &Args) -> Result<Vec<Goal>> {
     }
     let mut devices = devices(&args.device)?;
     if args.wants_default_device() {
-        devices.push(Device::best().context(
+        let device = Device::best().context(
             "there is no device to bake for\n\
              `--for nvidia:sm_90` and `--for spirv` need none, and `--no-device` uses the bundles \
              as they are.",
-        )?);
+        )?;
+        if args.selection.target.is_some() {
+            ui::warning(format_args!(
+                "`--target` is for the Rust code; the kernels are baked for this machine's {device}\n\
+                 `--for`, `--merge` and `--import` give other targets, and `--device` says that \
+                 this one is meant."
+            ));
+        }
+        devices.push(device);
     }
     let offline = BTreeSet::from_iter(args.offline.iter().copied());
     let bakers = devices.into_iter().map(Baker::Device);

@@ -39,7 +39,8 @@ pub(super) fn run(programs: &[Program], live: Option<&Live>, args: &Args) -> Res
     if let Some(list) = bullets(problems) {
         bail!(
             "the bundles are not up to date:{list}\n\
-             Run `{} bake` with the same options but `--check`, and commit the `baked` folder.",
+             Run `{} bake` for every target that you ship, with the same other options but \
+             `--check`, and commit the `baked` folder.",
             invocation()
         );
     }
@@ -67,7 +68,11 @@ pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
         let stored = &store.files[&path];
         let problem = match (stored.bundle.program(&wanted.id), &stored.read) {
             (Some(baked), _) if baked.source != wanted.source => {
-                format!("`{file}` is stale: the source of `{name}` has changed")
+                let held = targets(&baked.entries).into_iter().map(Target::to_string);
+                format!(
+                    "`{file}` is stale: the source of `{name}` has changed since it was baked for {}",
+                    Vec::from_iter(held).join(", ")
+                )
             }
             (Some(baked), _) => match uncovered(program, &baked.entries, |_| true) {
                 Some(what) => format!("`{file}` is stale: it has no entry for {what}"),

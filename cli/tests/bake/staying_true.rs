@@ -67,7 +67,9 @@ fn an_edit_makes_the_bundle_stale() {
         .says("is stale")
         .says("cargo xtask bake");
     let before = project.stamp(BUNDLE);
-    (project.bake_without_devices(&["--check"]).exits(1)).says("the source of `fill` has changed");
+    (project.bake_without_devices(&["--check"]).exits(1))
+        .says("the source of `fill` has changed since it was baked for llvmpipe")
+        .says(", SPIR-V");
     assert!(project.stamp(BUNDLE) == before);
 
     (project.bake(&["--out", "dist"]).ok())

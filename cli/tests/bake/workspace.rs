@@ -2,7 +2,10 @@
 
 use std::env::consts::EXE_SUFFIX;
 
-use crate::{project::*, support::package};
+use crate::{
+    project::*,
+    support::{package, path_dependency},
+};
 
 const INVOCATION: &str = r#"clbake::cl_program! { pub mod fill = "kernels/fill.cl" }"#;
 
@@ -154,7 +157,19 @@ fn a_target_triple_is_followed() {
         .unwrap();
     let ran = project.bake(&["--target", host]).ok();
     let built = target_folder().join(host).join("release").join("tripled");
-    ran.says(built.to_str().unwrap());
+    (ran.says(built.to_str().unwrap())).says("the kernels are baked for this machine's llvmpipe");
+}
+
+#[test]
+fn a_build_script_is_no_release() {
+    let project = Project::new("scripted");
+    let clbake = path_dependency("runtime");
+    let dependencies = format!("[build-dependencies]\nclbake = {clbake}");
+    project.write("Cargo.toml", package("scripted") + &dependencies);
+    project.write("build.rs", format!("{INVOCATION} fn main() {{}}"));
+    project.write("src/main.rs", "fn main() {}");
+    (project.bake(&[]).exits(1)).says("there is no release to make");
+    assert_eq!(project.entries("baked/fill.clbake"), ["fill rusticl"]);
 }
 
 #[test]
