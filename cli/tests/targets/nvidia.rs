@@ -186,6 +186,16 @@ fn a_rotation_by_more_than_the_width_wraps() {
 }
 
 #[test]
+fn a_masked_shift_keeps_the_copies_of_the_sign() {
+    let ptx = ptx(
+        "kernel void k(global long *x, long a) { *x = a >> 60 & 0xFF; }",
+        "",
+    );
+    assert_has(&ptx, "shr.s64");
+    assert!(!ptx.contains("bfe."), "{ptx}");
+}
+
+#[test]
 fn a_union_keeps_what_lies_in_the_padding_of_its_first_member() {
     let ptx = ptx(
         "typedef union { int3 three; int four[4]; } U;

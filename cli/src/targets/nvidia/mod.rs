@@ -4,12 +4,14 @@
 //!    follow the driver's conventions, then libclc for the rest, then libdevice if it is there.
 //! 2. [`padding`] is made explicit, and everything is inlined and optimised as [`tuning`] says. A
 //!    kernel that still needs an undefined function is left out.
-//! 3. clang generates PTX, [`images`] declares its images and samplers, and `ptxas` assembles it.
+//! 3. clang generates PTX, which gets [`repairs`] and the declarations of its [`images`].
+//! 4. `ptxas` assembles it.
 
 mod images;
 mod libraries;
 mod padding;
 mod ptxas;
+mod repairs;
 mod tuning;
 
 use std::{ffi::OsString, fs, path::Path};
@@ -27,7 +29,7 @@ use super::{
 };
 
 /// Goes up whenever the same tools would give other code, as after any change in `builtins/`.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 /// With `nvptx64--nvidiacl`, pointer parameters lack `.ptr .global`, and results are wrong.
 const TRIPLE: &str = "nvptx64-nvidia-nvcl";
@@ -120,7 +122,7 @@ impl Toolchain {
         };
         let step = ["-Xclang", "-disable-llvm-passes"];
         let ptx = self.lower(&module, &step, precision.backend_options())?;
-        let ptx = images::declare(&tuning::wrap_rotations(&ptx), &module)?;
+        let ptx = images::declare(&repairs::apply(&ptx), &module)?;
 
         let cubin = self.assembler.assemble(ptx.as_bytes(), &task.options)?;
         // The driver reads PTX as a C string.

@@ -177,26 +177,3 @@ fn exact_instruction(intrinsic: &str) -> Option<String> {
         false => format!(r#""{instruction}.{kind} $0, $1;", "={register},{register}""#),
     })
 }
-
-/// Makes rotations by a variable amount wrap around.
-///
-/// LLVM 15 drops a program's `& 63` because its rotations wrap, and then writes two shifts that
-/// do not. It sets them in a block with these registers, and does the same for 32 bits on `sm_30`.
-pub(super) fn wrap_rotations(ptx: &str) -> String {
-    let mut lines: Vec<_> = ptx.lines().map(str::to_owned).collect();
-    for index in 1..lines.len() {
-        let words: Vec<_> = lines[index].split_whitespace().collect();
-        let [subtract @ ("sub.u32" | "sub.s32"), "%amt2,", width, amount] = words[..] else {
-            continue;
-        };
-        let Some((shift, _)) = lines[index - 1].rsplit_once(' ') else {
-            continue;
-        };
-        let mask = if width == "64," { 63 } else { 31 };
-        let amount = amount.trim_end_matches(';');
-        let first = format!("\tand.b32 \t%amt2, {amount}, {mask};\n{shift} %amt2;");
-        lines[index] = format!("\t{subtract} \t%amt2, {width} %amt2;");
-        lines[index - 1] = first;
-    }
-    lines.join("\n")
-}

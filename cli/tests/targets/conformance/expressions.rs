@@ -10,7 +10,7 @@ const KERNELS: usize = 12;
 const PER_KERNEL: usize = 50;
 
 /// `$` is a smaller expression, `#` a number below 32, and `@` an integer type.
-const FORMS: [&str; 20] = [
+const FORMS: [&str; 28] = [
     "(@)$",
     "(@)((ulong)$ + (ulong)$)",
     "(@)((ulong)$ - (ulong)$)",
@@ -24,6 +24,14 @@ const FORMS: [&str; 20] = [
     "$ >> # & (1u << #) - 1",
     "($ & (1ul << # << #) - 1 << #) >> #",
     "$ >> $",
+    "(long)$ >> 32 >> # & (1ul << # << #) - 1",
+    "($ & (@)(~0ul << #)) >> #",
+    "min((short)$, (short)$) ^ max((ulong)$, (ulong)$)",
+    "clz((ushort)$) + popcount((long)$) + abs((char)$)",
+    "mul_hi((int)$, (int)$) ^ add_sat((short)$, (short)$)",
+    "(long)((double)(int)$ / 4) ^ (int)(float)(short)$",
+    "(ulong)$ / ((ulong)$ | 1) ^ (long)$ / (((long)$ | 2) & -2)",
+    "as_uint(as_uchar4((uint)$).wxzy + as_uchar4((uint)$))",
     "$ ^ ~$",
     "$ & $ | #",
     "$ < $ ? $ : $",

@@ -99,14 +99,24 @@ pub fn aggregates() -> Case {
                 [zeros(64), Arg::Value(vec![0; 48])],
             )
         },
-        launch(
-            "overlaid",
-            &[48],
-            &[1],
-            [zeros(48)].into_iter().chain([48, 48, 11].map(value)),
-        ),
-        launch("returned_unions", &[8], &[8], [zeros(32)]),
-        launch("tables", &[4], &[4], [zeros(256)]),
+        // NVIDIA's driver (580) gets these three wrong from source.
+        Launch {
+            known: Some(overlaid()),
+            ..launch(
+                "overlaid",
+                &[48],
+                &[1],
+                [zeros(48), value(48), value(48), value(11)],
+            )
+        },
+        Launch {
+            known: Some(ints(&[36, 313, 434, 719, 438, 717, 840, 1103])),
+            ..launch("returned_unions", &[8], &[8], [zeros(32)])
+        },
+        Launch {
+            known: Some(tables()),
+            ..launch("tables", &[4], &[4], [zeros(256)])
+        },
         launch("copies", &[4], &[4], [zeros(4 * 164), input(), input()]),
         launch(
             "calls",
@@ -121,6 +131,36 @@ pub fn aggregates() -> Case {
         options: "-cl-std=CL1.2",
         launches,
     }
+}
+
+fn overlaid() -> Vec<u8> {
+    let (list, packed) = (random(48), random(11));
+    let wide = i64::from_le_bytes(packed[1..9].try_into().unwrap());
+    let byte = |i: usize| list[(i + 1) % 48] ^ list[i] ^ (wide >> i) as u8 ^ packed[9];
+    (0..48).map(byte).collect()
+}
+
+fn tables() -> Vec<u8> {
+    let corners = [
+        [1, 2, 3, 'f' as i32],
+        [4, 5, 6, 'e' as i32],
+        [0, 0, 0, 'r' as i32],
+        [7, 8, 9, 'o' as i32],
+    ];
+    let marks = [
+        [10, 11, 12, 13, 14, 15, 16, 1],
+        [20, 21, 22, 23, 24, 25, 26, 0],
+    ];
+    let own = [[30, 31, 32, 0], [33, 34, 35, 0], [36, 37, 38, 0]];
+    let row = |i: usize| ints(&[&corners[i][..], &marks[i % 2], &own[i % 3]].concat());
+    (0..4).flat_map(row).collect()
+}
+
+fn ints(values: &[i32]) -> Vec<u8> {
+    values
+        .iter()
+        .flat_map(|value| value.to_ne_bytes())
+        .collect()
 }
 
 /// Ids that do not fit 31 or 32 bits.

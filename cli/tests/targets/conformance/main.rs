@@ -59,12 +59,27 @@ fn run(cases: &[Case], files: &[&str]) -> Result<()> {
     for case in cases {
         let (name, source) = (case.name, case.digest());
         let expected = launch::from_source(&context, case).context(name)?;
+        let is_wrong = |index: &usize| {
+            let known = case.launches[*index].known.as_ref();
+            known.is_some_and(|known| *known != expected[*index])
+        };
+        let wrong: Vec<_> = (0..expected.len()).filter(is_wrong).collect();
+        for &index in &wrong {
+            println!(
+                "{name}: the driver gets `{}` wrong from source",
+                case.launches[index].kernel
+            );
+        }
         for (file, job) in files.iter().zip(&jobs) {
             let task = job.tasks.iter().find(|task| task.program.source == source);
             let task = task.with_context(|| format!("{file} lacks this `{name}`; bake again"))?;
             let entries = task.program.entries.iter();
             for entry in entries.filter(|entry| entry.target.matches(&identity)) {
-                let actual = launch::baked(&context, case, entry).context(name)?;
+                let mut actual = launch::baked(&context, case, entry).context(name)?;
+                // A driver's own binary has the faults of its compiler.
+                if entry.recipe.starts_with(&identity.driver.platform) {
+                    wrong.iter().for_each(|&index| actual[index].clear());
+                }
                 let outcome = suite::compare(case, &expected, &actual);
                 println!("{name}, {file}, {}: {outcome:#}", entry.target);
                 compared += 1;
@@ -73,6 +88,6 @@ fn run(cases: &[Case], files: &[&str]) -> Result<()> {
         }
     }
     ensure!(compared > 0, "nothing there is for {identity}");
-    ensure!(failed == 0, "{failed} results differ from the driver's own");
+    ensure!(failed == 0, "{failed} results differ");
     Ok(())
 }

@@ -132,24 +132,27 @@ pub struct Outcome {
     parts: usize,
     /// The parts that are within their tolerance and not equal.
     close: Vec<String>,
-    /// The parts of kernels that the bake has left out.
-    pub refused: usize,
+    /// The parts that have no output.
+    left_out: usize,
     pub mismatches: Vec<String>,
 }
 
-/// Compares the outputs of each launch. An empty one is of a kernel that the bake has left out.
+/// Compares the outputs of each launch. An empty one is left out.
 pub fn compare(case: &Case, expected: &[Vec<u8>], actual: &[Vec<u8>]) -> Outcome {
     let mut outcome = Outcome::default();
     for (launch, (expected, actual)) in case.launches.iter().zip(expected.iter().zip(actual)) {
         let expected = launch.known.as_ref().unwrap_or(expected);
         if actual.is_empty() {
-            outcome.refused += launch.parts.len();
+            outcome.left_out += launch.parts.len();
             continue;
         }
         let len = expected.len() / launch.parts.len();
         let pairs = expected.chunks(len).zip(actual.chunks(len));
         for ((label, check), (expected, actual)) in launch.parts.iter().zip(pairs) {
             outcome.parts += 1;
+            if expected == actual {
+                continue;
+            }
             let differences = differences(*check, expected, actual);
             let mut wrong = differences.iter().flatten();
             if let Some(first) = wrong.next() {
@@ -199,9 +202,9 @@ impl fmt::Display for Outcome {
         let (close, wrong) = (self.close.len(), self.mismatches.len());
         write!(
             f,
-            "{} equal, {close} close, {} refused, {wrong} different",
+            "{} equal, {close} close, {} left out, {wrong} different",
             self.parts - close - wrong,
-            self.refused
+            self.left_out
         )?;
         if f.alternate() {
             self.close
