@@ -83,17 +83,22 @@ impl Preprocessor<'_> {
 
     /// The next token, unexpanded. An end stays on the stack for whoever put it there.
     pub(super) fn next_raw(&mut self) -> Token {
-        while let [.., token] = *self.expansion.pending {
+        let mut spaced = 0;
+        while let [.., mut token] = *self.expansion.pending {
             if self.unit.stopped || matches!(token.kind, Kind::End) {
                 return Token::end(token.pos);
             }
             self.expansion.pending.pop();
-            match token.kind {
-                Kind::MacroEnd => self.macros.slot(token.sym).expanding = false,
-                _ => return token,
+            token.flags |= spaced;
+            if !matches!(token.kind, Kind::MacroEnd) {
+                return token;
             }
+            self.macros.slot(token.sym).expanding = false;
+            spaced = token.flags;
         }
-        self.next_from_files()
+        let mut token = self.next_from_files();
+        token.flags |= spaced;
+        token
     }
 
     /// Makes `tokens` all that there is to read, until [`Self::end_list`].
@@ -204,7 +209,8 @@ impl Preprocessor<'_> {
             }
         }
         name.dep = name.dep.or(definition.dep);
-        let mut result = self.substitute(*name, &definition, &definition.body, &arguments);
+        let (mut result, spaced) =
+            self.substitute(*name, &definition, &definition.body, &arguments);
         self.spend(1, name.pos);
         self.has_room(self.expansion.pending.len() + result.len(), name.pos);
         match &mut *result {
@@ -215,9 +221,11 @@ impl Preprocessor<'_> {
             [first, ..] => {
                 first.flags = first.flags & !Token::SPACED | name.flags & Token::SPACED;
                 self.macros.slot(name.sym).expanding = true;
-                self.expansion
-                    .pending
-                    .push(Token::new(Kind::MacroEnd, name.sym, name.pos));
+                let end = Token::new(Kind::MacroEnd, name.sym, name.pos);
+                self.expansion.pending.push(Token {
+                    flags: spaced,
+                    ..end
+                });
                 self.push_reversed(&result);
             }
         }

@@ -22,14 +22,15 @@ struct Replacement {
 }
 
 impl Preprocessor<'_> {
-    /// `body` is the replacement list of `definition`, or a part of it.
+    /// `body` is the replacement list of `definition`, or a part of it. Also gives the space
+    /// that empty operands at its end leave to the token after it.
     pub(super) fn substitute(
         &mut self,
         name: Token,
         definition: &Macro,
         body: &[Token],
         arguments: &Arguments,
-    ) -> Vec<Token> {
+    ) -> (Vec<Token>, u8) {
         let mut result = Replacement {
             tokens: Vec::with_capacity(body.len()),
             name,
@@ -64,7 +65,7 @@ impl Preprocessor<'_> {
                     // GNU: `, ## __VA_ARGS__` pastes nothing, and drops the comma of a missing list.
                     if is_rest
                         && result.pasting
-                        && !result.placemarker
+                        && (!result.placemarker || arguments.omits_rest)
                         && result.tokens.last().is_some_and(|last| last.is(sym::COMMA))
                     {
                         result.pasting = false;
@@ -85,7 +86,8 @@ impl Preprocessor<'_> {
                 _ if index - 1 == optional_end => {}
                 _ if definition.variadic && token.is(sym::HASH) => {
                     let end = closing(body, index + 1).unwrap_or(index);
-                    let kept = self.substitute(name, definition, &body[index..=end], arguments);
+                    let (kept, _) =
+                        self.substitute(name, definition, &body[index..=end], arguments);
                     let string = self.stringify(&kept, token);
                     self.append(&mut result, &[string], token);
                     index = end + 1;
@@ -119,7 +121,7 @@ impl Preprocessor<'_> {
                 }
             }
         }
-        result.tokens
+        (result.tokens, result.spaced)
     }
 
     fn expanded_argument<'c>(

@@ -33,6 +33,10 @@ fn arguments_end_at_commas_outside_parentheses() {
 #[test]
 fn stringifying_keeps_spelling_and_folds_space() {
     expands(
+        "#define S(x) #x\n#define OPEN(x) S(a x\nOPEN()(b))",
+        "\"a (b)\"",
+    );
+    expands(
         "#define S(x) #x\n#define X(x) S(x)\n#define N 0x1F\nS( a  /**/ +b ) S(\"\\n\" '\"') S() S(N) X(N)",
         r#""a +b" "\"\\n\" '\"'" "" "N" "0x1F""#,
     );
@@ -48,6 +52,7 @@ fn pasting_makes_one_token_that_is_rescanned() {
 
 #[test]
 fn variadic_macros() {
+    expands("#define F(a, rest...) [, a ## rest]\nF() F(,)", "[ ] [ , ]");
     expands(
         "#define F(a, ...) a: __VA_ARGS__ #__VA_ARGS__\nF(1, 2, 3) F(1)",
         "1 : 2 , 3 \"2, 3\" 1 : \"\"",
