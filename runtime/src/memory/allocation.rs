@@ -1,21 +1,20 @@
 //! One piece of device memory, shared by all the handles that refer to it.
 
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-
-use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
 
 use super::order::{Access, Usage};
-use crate::ffi::{self, OwnedMem, cl_buffer_region, cl_command_queue, cl_mem};
+use super::sub_buffers::SubBuffers;
+use crate::ffi::{self, OwnedMem, cl_command_queue, cl_mem};
 use crate::launch::{Line, Queue};
-use crate::{Context, Error, Result, Version};
+use crate::{Context, Error, Result};
 
 /// A buffer or an image, with the queues that use it.
 pub(crate) struct Allocation {
     pub(crate) usage: Usage,
-    /// Sorted by offset and size; see [`Self::sub_buffer`].
-    kept: Mutex<Vec<([usize; 2], Arc<Handle>)>>,
+    // Fields drop in order, and sub-buffers go before their buffer.
+    pub(super) sub_buffers: SubBuffers,
     pub(crate) handle: Handle,
     /// In bytes; zero for an image.
     pub(crate) size: usize,
@@ -27,37 +26,11 @@ impl Allocation {
     pub(crate) fn new(context: &Context, memory: OwnedMem, size: usize) -> Arc<Self> {
         Arc::new(Self {
             usage: Usage::new(context.line()),
-            kept: Mutex::default(),
+            sub_buffers: SubBuffers::default(),
             handle: Handle::new(memory),
             size,
             context: context.clone(),
         })
-    }
-
-    /// A sub-buffer of `size` bytes at `origin`, which lie within this buffer and are aligned.
-    ///
-    /// PoCL 7.1 walks a buffer's sub-buffers without a lock at each enqueue, and crashes if one of
-    /// its threads frees one meanwhile. So there they last as long as the buffer, and are reused.
-    pub(super) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let place = match kept.binary_search_by_key(&[origin, size], |(key, _)| *key) {
-            Ok(found) => return Ok(kept[found].1.clone()),
-            Err(place) => place,
-        };
-        let (parent, region) = (self.handle.raw(), cl_buffer_region { origin, size });
-        // SAFETY: the parent is live, and the handle takes the reference.
-        let handle = Arc::new(Handle::new(unsafe {
-            OwnedMem::from_raw(ffi::create("clCreateSubBuffer", |status| {
-                let region = (&raw const region).cast();
-                ffi::clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, region, status)
-            })?)
-        }));
-        let device = self.context.device();
-        let version = Version::find(device.driver_version());
-        if device.platform().is_pocl() && version.is_none_or(|version| version.major >= 7) {
-            kept.insert(place, ([origin, size], handle.clone()));
-        }
-        Ok(handle)
     }
 
     /// The queue for a transfer: the one `chosen`, or else the one that last wrote this memory.

@@ -12,6 +12,7 @@ mod order;
 mod pinned;
 mod region;
 mod sampler;
+mod sub_buffers;
 mod texels;
 mod transfer;
 

@@ -86,6 +86,13 @@ impl Usage {
         users.mapping = Some((buffer as usize, address as usize));
     }
 
+    /// Waits on the host for every use so far.
+    pub(super) fn finish(&self) -> Result<()> {
+        let users = self.lock();
+        users.writer.finish()?;
+        users.readers.iter().try_for_each(|line| line.finish())
+    }
+
     #[cold]
     fn hand_over(&self, line: &Arc<Line>, access: Access) -> Result<()> {
         let mut users = self.lock();
