@@ -156,11 +156,10 @@ impl Driver {
 /// Writes a short name; the alternate form (`{:#}`) has every field.
 impl fmt::Display for Driver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} ({} {}",
-            self.device, self.platform, self.driver_version
-        )?;
+        // Oclgrind's version starts with its name.
+        let version = self.driver_version.strip_prefix(&self.platform);
+        let version = version.map_or(&*self.driver_version, str::trim_start);
+        write!(f, "{} ({} {version}", self.device, self.platform)?;
         if !self.isa.is_empty() {
             write!(f, ", {}", self.isa)?;
         }
