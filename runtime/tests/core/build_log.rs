@@ -4,7 +4,7 @@ use std::{fs, time::UNIX_EPOCH};
 
 use clbake::{
     __private::{build, read_log},
-    Error, ErrorKind, Program, Severity,
+    Diagnostic, Error, ErrorKind, Program, Severity,
 };
 use clbake_frontend::{Flat, Request};
 use tempfile::TempDir;
@@ -158,7 +158,10 @@ fn a_good_build_has_its_warnings_and_no_errors() {
     let [log] = program.build_logs() else {
         panic!("one device, one log")
     };
-    let shown: Vec<_> = log.diagnostics().iter().map(ToString::to_string).collect();
+    // Intel adds notes on vectorising.
+    let is_serious = |diagnostic: &&Diagnostic| diagnostic.severity != Severity::Note;
+    let serious = log.diagnostics().iter().filter(is_serious);
+    let shown: Vec<_> = serious.map(ToString::to_string).collect();
     if context.device().platform().name() == "rusticl" && shown.is_empty() {
         // Mesa 22 keeps no log of a good build.
         assert_has(log, "the driver's log is empty");
