@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use clbake::{Context, Result, cl_program};
 
 cl_program!("tests/cases/layout.cl");
+cl_program!("tests/programs/kernels/by_value.cl");
 cl_program!("tests/programs/kernels/packed.cl");
 
 #[test]
@@ -105,5 +106,41 @@ fn the_host_reads_what_the_device_wrote_into_packed_structs() -> Result<()> {
     // SAFETY: every byte came from the device.
     assert_eq!(unsafe { loose.to_vec()?[1].bytes }, [1, 2, 3, 4, 0]);
     assert_eq!(list.to_vec()?[0].big[39], 11.0);
+    Ok(())
+}
+
+#[test]
+fn a_struct_with_padding_arrives_whole_by_value() -> Result<()> {
+    use by_value::*;
+    let ctx = Context::new()?;
+    let program = load(&ctx)?;
+    let out = &mut ctx.zeros(5)?;
+    let mut args = EndsArgs {
+        out,
+        a: Tail::default(),
+        b: EndsInTail::default(),
+        c: EndsInArray::default(),
+        d: EndsInThree::default(),
+        after: 5,
+    };
+    (args.a.last, args.b.tail.last, args.c.list[2], args.d.v[2]) = (1, 2, 3, 4);
+    // SAFETY: one work-item writes five elements.
+    unsafe { program.ends()?.launch(1, args)? };
+    assert_eq!(out.to_vec()?, [1, 2, 3, 4, 5]);
+
+    let a = StartsWithTail {
+        last: 6,
+        ..Default::default()
+    };
+    // SAFETY: one work-item writes one element.
+    match unsafe { program.inside()?.launch(1, InsideArgs { out, a }) } {
+        Err(error) if ctx.device().platform().name() == "rusticl" => {
+            assert!(error.to_string().contains("in a buffer"), "{error}");
+        }
+        launched => {
+            launched?;
+            assert_eq!(out.to_vec()?[0], 6);
+        }
+    }
     Ok(())
 }

@@ -78,6 +78,7 @@ impl Peer for Clbake {
             name: "vec_add",
             params: &["a", "b", "out", "n"],
             reqd_work_group_size: None,
+            unpadded: &[],
         })?)
     }
 

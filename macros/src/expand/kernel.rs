@@ -42,6 +42,13 @@ fn method(types: &Types<'_>, kernel: &Kernel, method: &Ident, handle: &Ident) ->
         }
         None => quote!(None),
     };
+    let unpadded = (0u32..).zip(&kernel.params).filter_map(|(index, param)| {
+        let ParamKind::Value(ty) = &param.kind else {
+            return None;
+        };
+        let size = Literal::u64_unsuffixed(types.unpadded_size(ty)?);
+        Some(quote!((#index, #size)))
+    });
     quote! {
         #doc
         pub fn #method(&self) -> #clbake::Result<#handle> {
@@ -50,6 +57,7 @@ fn method(types: &Types<'_>, kernel: &Kernel, method: &Ident, handle: &Ident) ->
                     name: #name,
                     params: &[#(#params),*],
                     reqd_work_group_size: ::core::option::Option::#required,
+                    unpadded: &[#(#unpadded),*],
                 })?,
             })
         }

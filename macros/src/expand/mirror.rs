@@ -74,30 +74,18 @@ struct Shape {
 
 impl Shape {
     fn of(types: &Types<'_>, ty: &Type, records: &[Shape]) -> Self {
-        let plain = |size| Self {
-            size,
-            align: size,
-            is_raised: false,
-            has_union: false,
-        };
+        let size = types.size(ty);
         match ty {
-            Type::Scalar(scalar) => plain(scalar.size()),
-            Type::Bool => plain(1),
-            Type::Enum(index) => plain(types.interface.enums[*index].repr.size()),
-            Type::Vector(scalar, width) => {
-                let size = scalar.size() * u64::from(width.next_power_of_two());
-                Self {
-                    is_raised: true,
-                    ..plain(size)
-                }
-            }
-            Type::Array(element, len) => {
-                let element = Self::of(types, element, records);
-                Self {
-                    size: element.size.saturating_mul(*len),
-                    ..element
-                }
-            }
+            Type::Scalar(_) | Type::Bool | Type::Enum(_) | Type::Vector(..) => Self {
+                size,
+                align: size,
+                is_raised: matches!(ty, Type::Vector(..)),
+                has_union: false,
+            },
+            Type::Array(element, _) => Self {
+                size,
+                ..Self::of(types, element, records)
+            },
             Type::Record(index) => records[*index],
         }
     }

@@ -48,6 +48,8 @@ pub struct Signature {
     pub name: &'static str,
     pub params: &'static [&'static str],
     pub reqd_work_group_size: Option<[usize; 3]>,
+    /// The index of each parameter that is a struct with padding at its end, and its size without.
+    pub unpadded: &'static [(u32, usize)],
 }
 
 impl Program {
@@ -188,9 +190,8 @@ impl Kernel {
                 None => (0..count)
                     .map(|index| Param::described(&handle, index, queue.device()))
                     .collect(),
-                Some(Signature { params, .. }) if params.len() == count as usize => (0..)
-                    .zip(*params)
-                    .map(|(index, name)| Param::typed(&handle, index, name, queue.device()))
+                Some(signature) if signature.params.len() == count as usize => (0..count)
+                    .map(|index| Param::typed(&handle, index, signature, queue.device()))
                     .collect(),
                 Some(Signature { params, .. }) => {
                     return Err(Error::new(

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::{fmt, ptr};
 
-use super::Queue;
+use opencl3::error_codes::CL_INVALID_ARG_SIZE;
+
 use super::arg::{Arg, Value};
 use super::declared::{self, Declared};
+use super::{Queue, Signature};
 use crate::ffi::{self, OwnedKernel};
 use crate::memory::{Access, Handle};
 use crate::{Context, Device, Error, ErrorKind, Result};
@@ -19,6 +21,8 @@ pub(super) struct Param {
     name: Option<Cow<'static, str>>,
     /// What the driver says of a kernel that was asked for by name, if it says anything.
     declared: Option<Declared>,
+    /// The size of a struct without the padding at its end, which is what rusticl 22.3 expects.
+    unpadded: Option<usize>,
     /// See [`hides_objects`].
     hides_objects: bool,
     held: Held,
@@ -47,12 +51,14 @@ impl Param {
     pub(super) fn typed(
         kernel: &OwnedKernel,
         index: u32,
-        name: &'static str,
+        signature: &Signature,
         device: &Device,
     ) -> Self {
+        let mut unpadded = signature.unpadded.iter();
         Self {
             index,
-            name: Some(name.into()),
+            name: Some(signature.params[index as usize].into()),
+            unpadded: unpadded.find(|(at, _)| *at == index).map(|&(_, size)| size),
             declared: None,
             hides_objects: hides_objects(kernel, index, device),
             held: UNKNOWN,
@@ -66,6 +72,7 @@ impl Param {
             index,
             declared: name.as_ref().and_then(|_| Declared::of(kernel, index).ok()),
             name: name.map(Cow::Owned),
+            unpadded: None,
             hides_objects: hides_objects(kernel, index, device),
             held: UNKNOWN,
         }
@@ -175,7 +182,13 @@ impl Param {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        let status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
+        let mut status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
+        if status == CL_INVALID_ARG_SIZE
+            && let Some(size) = self.unpadded.filter(|&unpadded| unpadded < size)
+        {
+            // SAFETY: as above, for fewer bytes.
+            status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
+        }
         self.held = if status == 0 { held } else { UNKNOWN };
         ffi::check("clSetKernelArg", status).map_err(|error| self.refused(arg, error))
     }
@@ -207,6 +220,9 @@ impl Param {
                 "the driver refuses {arg:?} for a `{}`",
                 declared.type_name
             )),
+            None if self.unpadded.is_some() => error
+                .context(format!("the driver refuses {arg:?}"))
+                .note("It miscounts the struct's padding. Pass the struct in a buffer."),
             None => error.context(format!("the driver refuses {arg:?}")),
         }
     }

@@ -8,6 +8,7 @@ fn a_kernel_is_launched_by_name_or_by_signature() -> Result<()> {
         name: "add",
         params: &["x", "y", "sum", "count"],
         reqd_work_group_size: None,
+        unpadded: &[],
     };
     let (a, b) = (
         context().upload(&[1, 2, 3, 4])?,
@@ -38,11 +39,13 @@ fn a_missing_kernel_is_named() {
         name: "gone",
         params: &[],
         reqd_work_group_size: None,
+        unpadded: &[],
     };
     static OTHER: Signature = Signature {
         name: "add",
         params: &["a"],
         reqd_work_group_size: None,
+        unpadded: &[],
     };
     for name in ["ad", "", "add\0"] {
         let error = program().kernel(name).unwrap_err();
@@ -95,6 +98,7 @@ fn what_only_the_driver_can_refuse_still_names_the_argument() -> Result<()> {
         name: "bump",
         params: &["data", "step"],
         reqd_work_group_size: None,
+        unpadded: &[],
     };
     let data = context().zeros::<i32>(4)?;
     // SAFETY: drivers refuse a value of the wrong size.
@@ -202,6 +206,7 @@ fn a_launch_sees_what_has_changed_since_the_last() -> Result<()> {
         name: "bump",
         params: &["data", "step"],
         reqd_work_group_size: None,
+        unpadded: &[],
     };
     let data = context().zeros::<i32>(4)?;
     let mut bump = program().__typed_kernel(&BUMP)?;

@@ -55,6 +55,7 @@ fn the_drivers_required_size_wins_over_the_macros() -> Result<()> {
             name,
             params: &["out"],
             reqd_work_group_size: Some([2, 1, 1]),
+            unpadded: &[],
         }
     }
     static UNREPORTED: Signature = signature("shape");
