@@ -5,7 +5,7 @@
 
 #![no_main]
 
-use std::io;
+use std::{collections::BTreeSet, io};
 
 use clbake_frontend::{
     Check, Diagnostic, Interface, LineMap, Number, Open, Reading, Request, RuntimeDefine, flatten,
@@ -13,6 +13,9 @@ use clbake_frontend::{
 };
 
 const MAIN: &str = "main.cl";
+/// Only so many paths exist. Otherwise a header that includes `inc/a.h` would find new headers in
+/// ever deeper folders, and each such input would run to the limit on source size.
+const MAX_PATHS: usize = 6;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (request, rest) = request(bytes);
@@ -55,9 +58,14 @@ fn run(
     request: &Request,
     files: &[&[u8]],
 ) -> Reading {
+    let mut paths = BTreeSet::new();
     entry(request, &mut |path| {
+        if paths.len() < MAX_PATHS {
+            paths.insert(path.to_owned());
+        }
         let file = match path {
             MAIN => files.first(),
+            _ if !paths.contains(path) => None,
             _ => files.get(1 + path.len() % files.len()),
         };
         let file = file.ok_or(io::ErrorKind::NotFound)?;
