@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         *byte ^= valid;
     }
     CacheFile::seal(&mut file);
-    if let Ok(entry) = CacheFile::decode(&file) {
-        assert_eq!(CacheFile::decode(&entry.encode()).unwrap(), entry);
+    if let Ok(entry) = CacheFile::decode(file) {
+        assert_eq!(CacheFile::decode(entry.encode()).unwrap(), entry);
     }
 });
