@@ -70,7 +70,8 @@ impl Peer for Clbake {
         let range = Range::new(call.global);
         let range = call.local.map_or(range, |local| range.local(local));
         // SAFETY: the caller keeps the same contract.
-        Ok(unsafe { program.kernel(&call.kernel)?.launch(range, &args)? })
+        unsafe { program.kernel(&call.kernel)?.launch(range, &args)? };
+        Ok(())
     }
 
     fn adder(&self, program: &Program, _: &Buffer<f32>, _: usize) -> Result<Kernel> {
@@ -99,7 +100,8 @@ impl Peer for Clbake {
             Arg::value(&n),
         ];
         // SAFETY: the caller vouches for the lengths.
-        Ok(unsafe { adder.launch(len, &args)? })
+        unsafe { adder.launch(len, &args)? };
+        Ok(())
     }
 
     fn finish(&self) -> Result<()> {

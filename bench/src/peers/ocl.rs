@@ -102,7 +102,8 @@ impl Peer for Ocl {
             builder.local_work_size(local);
         }
         // SAFETY: the caller keeps the same contract.
-        Ok(unsafe { builder.build()?.enq()? })
+        unsafe { builder.build()?.enq()? };
+        Ok(())
     }
 
     fn adder(&self, program: &Program, step: &Buffer<f32>, len: usize) -> Result<Kernel> {
@@ -132,7 +133,8 @@ impl Peer for Ocl {
         adder.set_arg(0u32, a)?;
         adder.set_arg(2u32, &*out)?;
         // SAFETY: the caller vouches for the lengths.
-        Ok(unsafe { adder.enq()? })
+        unsafe { adder.enq()? };
+        Ok(())
     }
 
     fn finish(&self) -> Result<()> {
