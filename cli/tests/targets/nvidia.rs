@@ -250,6 +250,25 @@ fn a_kernel_that_needs_what_is_missing_is_left_out_with_the_reason() {
 }
 
 #[test]
+fn what_has_no_instruction_here_is_left_out() {
+    let text = format!(
+        "kernel void a(read_write image2d_t im, global float4 *x) {{ *x = read_imagef(im, (int2)(0)); }}
+         kernel void b(write_only image1d_buffer_t im) {{ write_imagef(im, 0, (float4)(1)); }}
+         kernel void c(global atomic_int *x) {{ atomic_fetch_add(x, 1); }}
+         {ADD}"
+    );
+    let oven = Oven::with_options(&text, "-cl-std=CL2.0");
+    let printed = oven.bake(HOPPER).exits(0);
+    for refusal in [
+        "`a`: it uses `read_imagef`",
+        "`b`: it uses `write_imagef`",
+        "`c`: it uses `atomic_fetch_add`",
+    ] {
+        assert_has(&printed.stderr, refusal);
+    }
+}
+
+#[test]
 fn what_cannot_be_baked_is_an_error_and_nothing_is_written() {
     for (text, options, message) in [
         (
@@ -261,6 +280,11 @@ fn what_cannot_be_baked_is_an_error_and_nothing_is_written() {
             "kernel void k(void) { printf(\"!\"); }",
             "",
             "no kernel of the program can be baked this way:\n  `k`: it uses `printf`",
+        ),
+        (
+            "kernel void k(global half *x) { half h = *x; }",
+            "",
+            "'half' is not allowed",
         ),
         (
             ADD,
