@@ -284,7 +284,7 @@ fn what_cannot_be_baked_is_an_error_and_nothing_is_written() {
         (
             "kernel void k(global half *x) { half h = *x; }",
             "",
-            "'half' is not allowed",
+            "half' is not allowed",
         ),
         (
             ADD,
