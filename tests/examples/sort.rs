@@ -12,7 +12,7 @@ fn any_number_of_keys_is_sorted() {
     for len in [0, 1, 256, 257, 1500] {
         // With repeats, and with keys that equal the padding.
         let key = |bits: u32| {
-            if bits % 7 == 0 {
+            if bits.is_multiple_of(7) {
                 u32::MAX
             } else {
                 bits & 0xff00_000f

@@ -44,7 +44,11 @@ fn a_launch_allocates_nothing() -> Result<()> {
     for queue in [context().queue(), Queue::new(context())?] {
         (add, reverse) = (add.on(&queue)?, reverse.on(&queue)?);
         let mut launch = |round: u32| {
-            let (a, b) = if round % 2 == 0 { (&a, &b) } else { (&b, &a) };
+            let (a, b) = if round.is_multiple_of(2) {
+                (&a, &b)
+            } else {
+                (&b, &a)
+            };
             // SAFETY: each buffer and the scratch space hold an element for each work-item.
             unsafe {
                 add.launch(4, args![a, b, &mut out, round])?;
