@@ -37,7 +37,7 @@ const WORKLOADS: [(&str, &str, Workload); 7] = [
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
-    /// One for each of [`programs`].
+    /// One for each of [`programs()`].
     pub inputs: Vec<Input>,
     /// The side of the matrices: a power of two from 16. The other sizes follow from it.
     pub side: usize,
