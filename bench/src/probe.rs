@@ -1,12 +1,14 @@
 //! Work that needs a fresh process: the parent's side, then the child's.
 //!
-//! The child gets a request as JSON in an argument, and answers with one line of JSON.
+//! The child gets a request as JSON in an argument, and answers with one line of JSON. Children
+//! that take turns work only between a line on their stdin and one on their stdout, which is empty
+//! until it is the answer.
 
 use std::{
     env, fs,
-    io::{BufRead, BufReader},
+    io::{self, BufRead, BufReader, Write},
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Child, ChildStdout, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -142,33 +144,75 @@ pub fn ask<T: DeserializeOwned>(
     caches: &Caches,
     request: &Request,
 ) -> Result<Answer<T>> {
-    let mut command = Command::new(executable);
-    command.arg(COMMAND).arg(serde_json::to_string(request)?);
-    command
-        .envs(caches.variables())
-        .env("CLBAKE_DEVICE", bench.selector());
-    command
-        .env_remove("CLBAKE_NO_CACHE")
-        .env_remove("CLBAKE_FROM_SOURCE");
+    let mut probe = Probe::start(bench, executable, caches, request)?;
+    let line = probe.read_line()?;
+    probe.finish(&line)
+}
 
-    let start = Instant::now();
-    let child = command.stdout(Stdio::piped()).spawn();
-    let mut child = child.with_context(|| format!("cannot run {}", executable.display()))?;
-    let mut line = String::new();
-    let mut stdout = BufReader::new(child.stdout.take().context("the probe has no stdout")?);
-    let read = stdout.read_line(&mut line);
-    let answered = start.elapsed();
-    let status = child.wait()?;
-    let exited = start.elapsed();
+/// A child at work.
+pub struct Probe {
+    child: Child,
+    stdout: BufReader<ChildStdout>,
+    start: Instant,
+}
 
-    read?;
-    ensure!(status.success(), "a probe ended with {status}");
-    let value = serde_json::from_str(&line).context("cannot understand a probe")?;
-    Ok(Answer {
-        value,
-        answered,
-        exited,
-    })
+impl Probe {
+    pub fn start(
+        bench: &Bench,
+        executable: &Path,
+        caches: &Caches,
+        request: &Request,
+    ) -> Result<Self> {
+        let mut command = Command::new(executable);
+        command.arg(COMMAND).arg(serde_json::to_string(request)?);
+        command
+            .envs(caches.variables())
+            .env("CLBAKE_DEVICE", bench.selector());
+        command
+            .env_remove("CLBAKE_NO_CACHE")
+            .env_remove("CLBAKE_FROM_SOURCE");
+
+        let start = Instant::now();
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = child.with_context(|| format!("cannot run {}", executable.display()))?;
+        let stdout = BufReader::new(child.stdout.take().context("the probe has no stdout")?);
+        Ok(Self {
+            child,
+            stdout,
+            start,
+        })
+    }
+
+    /// Lets the child work until it calls [`pass`] or has its answer.
+    pub fn give_turn<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        if let Some(stdin) = &mut self.child.stdin {
+            // If the child is gone, its status says more than this error.
+            let _ = stdin.write_all(b"\n");
+        }
+        match self.read_line()?.as_str() {
+            "\n" => Ok(None),
+            line => Ok(Some(self.finish(line)?.value)),
+        }
+    }
+
+    fn read_line(&mut self) -> io::Result<String> {
+        let mut line = String::new();
+        self.stdout.read_line(&mut line).map(|_| line)
+    }
+
+    fn finish<T: DeserializeOwned>(&mut self, line: &str) -> Result<Answer<T>> {
+        let answered = self.start.elapsed();
+        let status = self.child.wait()?;
+        let exited = self.start.elapsed();
+
+        ensure!(status.success(), "a probe ended with {status}");
+        let value = serde_json::from_str(line).context("cannot understand a probe")?;
+        Ok(Answer {
+            value,
+            answered,
+            exited,
+        })
+    }
 }
 
 /// The child's `main`.
@@ -176,7 +220,23 @@ pub fn serve() -> Result<()> {
     let request = env::args().nth(2).context("a probe needs a request")?;
     match serde_json::from_str(&request)? {
         Request::Start(start) => start.library.visit(start),
-        Request::TimeKernels(request) => answer(&kernels::time_all(&request)?),
+        Request::TimeKernels(request) => {
+            await_turn();
+            answer(&kernels::time_all(&request)?)
+        }
+    }
+}
+
+/// Lets the other children have their turns.
+pub fn pass() {
+    println!();
+    await_turn();
+}
+
+fn await_turn() {
+    if !matches!(io::stdin().read_line(&mut String::new()), Ok(1..)) {
+        // The parent has given up, and says why.
+        std::process::exit(1);
     }
 }
 

@@ -13,11 +13,10 @@ use clbake_bundle::Target;
 use workloads::{LOCAL_SIZES, Timed};
 pub use workloads::{Request, programs, time_all};
 
-use super::turns;
 use crate::{
     baking::{self, Baked},
     bench::{Bench, Caches, Driver},
-    probe::{self, Input},
+    probe::{self, Input, Probe},
     programs::{Program, verify},
     report::{Limit, Report},
 };
@@ -32,33 +31,18 @@ struct Way {
     caches: Caches,
 }
 
+/// The times of each program, or why it cannot run.
+type Outcomes = Vec<Result<Timed, String>>;
+
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let programs = programs()?;
     let ways = ways(bench, &programs, report)?;
-    let is_gpu = bench.device.device_type() == DeviceType::Gpu;
-    let side = bench.full_or_quick(if is_gpu { 2048 } else { 512 }, 16);
-
     // For each way and round, the outcome of each program.
-    let mut rounds: Vec<Vec<Vec<Result<Timed, String>>>> =
-        ways.iter().map(|_| Vec::new()).collect();
-    for index in turns(ways.len(), bench.samples().div_ceil(3)) {
-        let Way {
-            name,
-            inputs,
-            caches,
-        } = &ways[index];
-        let request = Request {
-            inputs: inputs.clone(),
-            side,
-            samples: bench.full_or_quick(7, 1),
-        };
-        let answer = probe::ask(
-            bench,
-            &env::current_exe()?,
-            caches,
-            &probe::Request::TimeKernels(request),
-        );
-        rounds[index].push(answer.with_context(|| name.clone())?.value);
+    let mut rounds: Vec<Vec<Outcomes>> = ways.iter().map(|_| Vec::new()).collect();
+    for _ in 0..bench.samples().div_ceil(3) {
+        for (rounds, outcomes) in rounds.iter_mut().zip(round(bench, &ways)?) {
+            rounds.push(outcomes);
+        }
     }
 
     for (index, Program { name, .. }) in programs.iter().enumerate() {
@@ -93,6 +77,31 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Times each way in a process of its own.
+fn round(bench: &Bench, ways: &[Way]) -> Result<Vec<Outcomes>> {
+    let is_gpu = bench.device.device_type() == DeviceType::Gpu;
+    let start = |way: &Way| {
+        let request = probe::Request::TimeKernels(Request {
+            inputs: way.inputs.clone(),
+            side: bench.full_or_quick(if is_gpu { 2048 } else { 512 }, 16),
+            samples: bench.full_or_quick(7, 1),
+            // A shared CPU's speed drifts within seconds. A GPU is steady, and may admit one process.
+            takes_turns: !is_gpu,
+        });
+        Probe::start(bench, &env::current_exe()?, &way.caches, &request)
+    };
+    let mut probes = ways.iter().map(start).collect::<Result<Vec<_>>>()?;
+    let mut answers: Vec<Option<Outcomes>> = ways.iter().map(|_| None).collect();
+    while answers.iter().any(Option::is_none) {
+        for ((way, probe), answer) in ways.iter().zip(&mut probes).zip(&mut answers) {
+            if answer.is_none() {
+                *answer = probe.give_turn().with_context(|| way.name.clone())?;
+            }
+        }
+    }
+    Ok(answers.into_iter().flatten().collect())
 }
 
 /// Source, and then each kind of binary that can be baked for the device.

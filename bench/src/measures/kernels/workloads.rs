@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     measures::timed,
     peers::{Clbake, Peer},
-    probe::Input,
+    probe::{self, Input},
     programs::{self, BLUR, CONVOLVE, MATMUL, NBODY, SCAN, SORT, VEC_ADD},
 };
 
@@ -42,6 +42,8 @@ pub struct Request {
     /// The side of the matrices: a power of two from 16. The other sizes follow from it.
     pub side: usize,
     pub samples: usize,
+    /// Whether to let the other ways run before each sample.
+    pub takes_turns: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,7 +95,12 @@ impl Request {
             Ok(time / runs)
         };
         let runs = SAMPLE.div_duration_f64(sample(1)?).clamp(1.0, 200.0) as u32;
-        let samples = (0..self.samples).map(|_| sample(runs));
+        let samples = (0..self.samples).map(|_| {
+            if self.takes_turns {
+                probe::pass();
+            }
+            sample(runs)
+        });
         Ok(Timed {
             samples: samples.collect::<clbake::Result<_>>()?,
             output,
