@@ -20,10 +20,10 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let mut samples = vec![Vec::new(); Library::ALL.len()];
     let mut allocations = 0;
     // One context can be a little faster than another for as long as it lives.
-    for session in 0..bench.samples() {
+    for round in 0..bench.samples() {
         let mut counters = Vec::new();
         for index in 0..Library::ALL.len() {
-            let index = (session + index) % Library::ALL.len();
+            let index = (round + index) % Library::ALL.len();
             let library = Library::ALL[index];
             let mut counter = library.visit(Open {
                 bench,
