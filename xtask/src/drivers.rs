@@ -70,8 +70,11 @@ impl Driver {
             vendors.path().join("only.icd"),
             format!("{}\n", self.library.display()),
         )?;
+        // The user's own cache would otherwise fill with the tests' programs.
+        let cache = tempfile::tempdir()?;
         let select = |command: &mut Command| {
             command
+                .env("CLBAKE_CACHE_DIR", cache.path())
                 .env("OCL_ICD_VENDORS", vendors.path())
                 .env("RUSTICL_ENABLE", "llvmpipe");
             command
