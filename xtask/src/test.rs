@@ -146,9 +146,10 @@ fn device_tests(driver: &Driver) -> Result<()> {
     driver.run(&mut command)
 }
 
-/// Always the same packages and features, so that the tests are compiled once.
+/// Always the same packages and features, so that the tests are compiled once. It stops at the
+/// first test binary that fails, which keeps the cause at the end of a long log.
 fn cargo_test() -> Command {
     let mut command = shell::cargo();
-    command.args(["test", "--workspace", "--all-features", "--no-fail-fast"]);
+    command.args(["test", "--workspace", "--all-features"]);
     command
 }
