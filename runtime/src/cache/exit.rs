@@ -38,7 +38,7 @@ pub(super) fn is_seen_early() -> bool {
     SEEN_EARLY.load(SeqCst)
 }
 
-pub(super) fn has_begun() -> bool {
+pub(crate) fn has_begun() -> bool {
     BEGUN.load(SeqCst)
 }
 

@@ -18,6 +18,7 @@ use std::{
 pub(crate) use choice::Choice;
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
 use entry::Entry;
+pub(crate) use exit::has_begun as is_exiting;
 use files::{DRAFT_SUFFIX, Draft, Readers};
 
 use crate::{Error, ErrorKind, Result, device::readable_size, settings};

@@ -133,6 +133,12 @@ impl Device {
         &self.0.driver_version
     }
 
+    /// PoCL's major version, or `None` for another driver.
+    pub(crate) fn pocl_version(&self) -> Option<u32> {
+        let version = Version::find(self.driver_version())?;
+        self.platform().is_pocl().then_some(version.major)
+    }
+
     /// `CL_DEVICE_EXTENSIONS`.
     pub fn extensions(&self) -> impl Iterator<Item = &str> {
         self.0.extensions.split_whitespace()

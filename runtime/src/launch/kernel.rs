@@ -11,6 +11,7 @@ use opencl3::kernel::CL_KERNEL_NUM_ARGS;
 
 use super::arg::Value;
 use super::limits::{Limits, Shape};
+use super::overlap::Gate;
 use super::param::{Param, local_size};
 use super::watch::Tried;
 use super::{Arg, Event, Line, Queue, Range};
@@ -26,6 +27,7 @@ pub struct Kernel {
     params: Vec<Param>,
     limits: Limits,
     tried: Tried,
+    gate: Option<Arc<Gate>>,
     latest: Option<Checked>,
     name: Arc<str>,
     signature: Option<&'static Signature>,
@@ -216,6 +218,7 @@ impl Kernel {
             params,
             limits,
             tried: Tried::new(queue.device()),
+            gate: Gate::of(queue.device(), name),
             latest: None,
             name: name.into(),
             signature,
@@ -293,6 +296,11 @@ impl Kernel {
             }
             let mut raw = ptr::null_mut();
             let wants_event = !checked.is_tried || event.is_some();
+            let turn = self
+                .gate
+                .as_ref()
+                .map(|gate| gate.enter(&self.queue, *shape));
+            let turn = turn.transpose()?;
             // SAFETY: the shape is checked, the arguments are set, and the caller vouches for the rest.
             unsafe {
                 enqueue(
@@ -303,6 +311,7 @@ impl Kernel {
                     wants_event.then_some(&mut raw),
                 )?
             };
+            drop(turn);
             for (param, arg) in self.params.iter().zip(args) {
                 if let Some(allocation) = arg.allocation() {
                     let context = self.queue.context();

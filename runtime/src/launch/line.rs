@@ -11,7 +11,7 @@ use crate::{Device, Result};
 
 /// An in-order queue.
 pub(crate) struct Line {
-    handle: OwnedQueue,
+    handle: Arc<OwnedQueue>,
     bit: u64,
     device: Device,
     /// Shared by the [`Queue`](super::Queue)s through which the application can reach this one.
@@ -40,7 +40,7 @@ impl Line {
 
     fn new(handle: OwnedQueue, bit: u64, device: &Device, handles: &Arc<()>) -> Arc<Self> {
         Arc::new(Self {
-            handle,
+            handle: Arc::new(handle),
             bit,
             device: device.clone(),
             handles: Arc::downgrade(handles),
@@ -50,6 +50,10 @@ impl Line {
     #[inline]
     pub(crate) fn raw(&self) -> cl_command_queue {
         self.handle.raw()
+    }
+
+    pub(super) fn handle(&self) -> &Arc<OwnedQueue> {
+        &self.handle
     }
 
     /// Stands for this queue in a set of queues. Once all bits are taken it is zero, and the queue
@@ -84,17 +88,14 @@ impl Line {
         ffi::check("clFinish", unsafe { ffi::clFinish(self.raw()) })
     }
 
-    /// An event for everything enqueued so far, flushed so that another queue can wait for it.
+    /// See [`marker`].
     pub(crate) fn marker(&self) -> Result<OwnedEvent> {
-        let mut event = ptr::null_mut();
-        // SAFETY: the queue is live, and the handle takes the event's reference.
-        let marker = unsafe {
-            let status =
-                ffi::clEnqueueMarkerWithWaitList(self.raw(), 0, ptr::null(), &raw mut event);
-            ffi::check("clEnqueueMarkerWithWaitList", status)?;
-            OwnedEvent::from_raw(event)
-        };
-        self.flush().map(|()| marker)
+        marker(&self.handle)
+    }
+
+    /// The `basic` device of PoCL 3.1 runs a command within the call that enqueues it.
+    pub(super) fn runs_on_caller(&self) -> bool {
+        self.device.platform().is_pocl() && self.device.name().starts_with("basic")
     }
 
     /// Holds back later commands until `event`, which is of this context and flushed.
@@ -108,10 +109,10 @@ impl Line {
 
     /// Precedes a command that waits for `event`, which is of this context and flushed.
     ///
-    /// The `basic` device of PoCL 3.1 runs commands on the calling thread, and deadlocks over one
-    /// that cannot start at once. So there the host does the waiting.
+    /// A device that [runs commands on the caller](Self::runs_on_caller) deadlocks over one that
+    /// cannot start at once. So there the host does the waiting.
     pub(super) fn prepare_to_await(&self, event: &OwnedEvent) -> Result<()> {
-        if !self.device.platform().is_pocl() || !self.device.name().starts_with("basic") {
+        if !self.runs_on_caller() {
             return Ok(());
         }
         // SAFETY: the event is live.
@@ -126,6 +127,18 @@ impl Line {
             return Ok(());
         }
         self.wait_for(&other.marker()?)
+    }
+}
+
+/// An event for everything enqueued so far, flushed so that another queue can wait for it.
+pub(super) fn marker(queue: &OwnedQueue) -> Result<OwnedEvent> {
+    let mut event = ptr::null_mut();
+    // SAFETY: the queue is live, and the handle takes the event's reference.
+    unsafe {
+        let status = ffi::clEnqueueMarkerWithWaitList(queue.raw(), 0, ptr::null(), &raw mut event);
+        ffi::check("clEnqueueMarkerWithWaitList", status)?;
+        let marker = OwnedEvent::from_raw(event);
+        ffi::check("clFlush", ffi::clFlush(queue.raw())).map(|()| marker)
     }
 }
 

@@ -16,6 +16,7 @@ use super::{BuildLog, pocl};
 use crate::{
     Context, Device, Error, ErrorKind, Result,
     ffi::{self, OwnedProgram},
+    launch,
 };
 
 /// The option with which drivers tell the types of a kernel's parameters.
@@ -117,8 +118,18 @@ pub(super) unsafe fn from_spirv(context: &Context, module: &[u8], options: &str)
     build(context, handle, options, None)
 }
 
-/// The binary for each of `devices`, which are those of the program's context.
-pub(super) fn binaries(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
+/// The binary for each of `devices`, which are those of the program's context. `kernels` are its
+/// [`Built::kernel_names`].
+pub(super) fn binaries(
+    program: &OwnedProgram,
+    devices: &[Device],
+    kernels: &[String],
+) -> Result<Vec<Vec<u8>>> {
+    pocl::check_fetch(&devices[0])?;
+    launch::while_idle(devices, kernels, || fetch(program, devices))
+}
+
+fn fetch(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
     // PoCL builds a program's binary in place, with no lock, the first time that it is asked.
     static FETCHING: Mutex<()> = Mutex::new(());
     let _fetching = FETCHING.lock().unwrap_or_else(PoisonError::into_inner);

@@ -8,7 +8,6 @@ use clbake_frontend::{Flat, LineMap};
 use super::{
     BuildLog, Inner, Origin, OriginKind, Program,
     driver::{self, Built},
-    pocl,
 };
 use crate::{
     Cache, Context, Error, Result,
@@ -246,9 +245,9 @@ impl Program {
             // SAFETY: the program is live.
             let handle = unsafe { OwnedProgram::retain(self.raw())? };
             save.entries = self.entries(vec![Vec::new(); devices.len()]);
+            let kernels = self.kernel_names().to_vec();
             save.fetch = Some(Box::new(move || {
-                pocl::check_fetch(&devices[0])?;
-                driver::binaries(&handle, &devices)
+                driver::binaries(&handle, &devices, &kernels)
             }));
         } else {
             save.entries = self.entries(self.binaries()?);

@@ -100,8 +100,8 @@ impl Program {
                 let message = "PoCL gives none back for a program that is machine code alone";
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
-            pocl::check_fetch(self.context().device())?;
-            driver::binaries(&self.0.built.handle, self.context().devices())
+            let devices = self.context().devices();
+            driver::binaries(&self.0.built.handle, devices, self.kernel_names())
         };
         fetch()
             .map_err(|error| error.context(format!("cannot get the binaries of `{}`", self.name())))

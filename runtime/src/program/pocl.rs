@@ -14,7 +14,7 @@ use std::{
 };
 
 use super::driver::ARGUMENT_INFO;
-use crate::{Device, DeviceType, Error, ErrorKind, Result, Version, settings};
+use crate::{Device, DeviceType, Error, ErrorKind, Result, settings};
 
 const MAGIC: &[u8] = b"poclbin";
 
@@ -36,7 +36,7 @@ pub(super) fn options(devices: &[Device], options: &str) -> String {
         add(ARGUMENT_INFO);
     }
     // The headers of PoCL 7.1 declare the image functions only under a macro of OpenCL C 3.0.
-    let hides_images = |device: &Device| major_version(device) >= Some(7) && device.image_support();
+    let hides_images = |device: &Device| device.pocl_version() >= Some(7) && device.image_support();
     if options.contains("-cl-std=CL1.") && devices.iter().all(hides_images) {
         add("-D__opencl_c_images=1");
     }
@@ -77,7 +77,7 @@ pub(super) fn is_machine_code_only(binary: &[u8]) -> bool {
 pub(super) fn check_linker(device: &Device) -> Result<()> {
     let aborts = cfg!(unix)
         && device.device_type() == DeviceType::Cpu
-        && major_version(device).is_some_and(|major| major < 7);
+        && device.pocl_version().is_some_and(|major| major < 7);
     if !aborts || has_linker() {
         return Ok(());
     }
@@ -96,12 +96,6 @@ pub(super) fn check_fetch(device: &Device) -> Result<()> {
             .map_err(|error| Error::io("use PoCL's cache", &dir, &error)),
         _ => Ok(()),
     }
-}
-
-/// `None` for another driver than PoCL.
-fn major_version(device: &Device) -> Option<u32> {
-    let version = Version::find(device.driver_version())?;
-    device.platform().is_pocl().then_some(version.major)
 }
 
 /// Looks where clang does, as far as that can be known from outside.

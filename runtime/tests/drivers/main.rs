@@ -16,4 +16,6 @@ mod faults;
 mod finding;
 mod load_order;
 #[cfg(target_os = "linux")]
+mod overlap;
+#[cfg(target_os = "linux")]
 mod pocl;

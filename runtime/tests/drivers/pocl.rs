@@ -14,7 +14,7 @@ use crate::{
 
 impl Child {
     /// The system's own PoCL, with an empty cache.
-    fn on_pocl(self) -> Self {
+    pub fn on_pocl(self) -> Self {
         let cache = self.path("pocl");
         self.unset("OCL_ICD_VENDORS")
             .set("CLBAKE_DEVICE", "pocl")

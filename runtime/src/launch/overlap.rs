@@ -1,0 +1,163 @@
+//! Keeps PoCL before version 6 from aborting over a kernel that is running.
+//!
+//! On a CPU it has several pieces of code for one kernel and local size: for larger grids, for
+//! offsets, and a generic one that it makes when asked for the binary. It counts the uses of each,
+//! but a launch that ends gives back the piece that was used last, whichever it took, and an
+//! assertion fails when that count is zero. The pieces are shared by all contexts of the process.
+//!
+//! So launches of a kernel overlap only if they have one shape, and none overlaps the fetching of
+//! its binary. A queue keeps its own launches apart, so a single queue needs no further command.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread;
+use std::time::Duration;
+
+use opencl3::event::CL_COMPLETE;
+
+use super::Queue;
+use super::event::status;
+use super::limits::Shape;
+use super::line::marker;
+use crate::ffi::{self, OwnedEvent, OwnedQueue};
+use crate::{Device, DeviceType, Error, ErrorKind, Result, cache};
+
+/// The milliseconds for which a fetch first holds back new launches while it waits for older ones.
+const FIRST_HOLD: u32 = 500;
+
+/// The milliseconds that an exit gives launches to end. A kernel may be endless.
+const GRACE: u32 = 3000;
+
+/// By name, since only PoCL knows which programs it takes for the same.
+static GATES: Mutex<BTreeMap<Box<str>, Arc<Gate>>> = Mutex::new(BTreeMap::new());
+
+/// Knows where kernels of one name may be running.
+#[derive(Default)]
+pub(super) struct Gate(Mutex<Vec<Launches>>);
+
+/// A kernel's launches on one queue, since that was last seen to have none left.
+pub(super) struct Launches {
+    /// A [`Line`](super::Line) finishes its queue before it lets go of it.
+    queue: Weak<OwnedQueue>,
+    context: usize,
+    /// `None` if they have several.
+    shape: Option<Shape>,
+    /// A marker behind the last of them, once one has been needed.
+    end: Option<Arc<OwnedEvent>>,
+}
+
+impl Gate {
+    /// `None` if the device needs none.
+    pub(super) fn of(device: &Device, kernel: &str) -> Option<Arc<Self>> {
+        if device.device_type() != DeviceType::Cpu || device.pocl_version()? >= 6 {
+            return None;
+        }
+        let mut gates = GATES.lock().unwrap_or_else(PoisonError::into_inner);
+        if !gates.contains_key(kernel) {
+            gates.retain(|_, gate| Arc::strong_count(gate) > 1 || !gate.lock().is_empty());
+        }
+        Some(gates.entry(kernel.into()).or_default().clone())
+    }
+
+    /// Puts a launch behind those that it must not overlap. Keep the guard until it is enqueued.
+    #[inline(never)]
+    pub(super) fn enter(
+        &self,
+        queue: &Queue,
+        shape: Shape,
+    ) -> Result<MutexGuard<'_, Vec<Launches>>> {
+        let (line, context) = (queue.line(), queue.context().raw() as usize);
+        let mut all = self.lock();
+        let mut is_listed = false;
+        for launches in all.iter_mut() {
+            if launches.queue.as_ptr() == Arc::as_ptr(line.handle()) {
+                launches.shape.take_if(|old| *old != shape);
+                launches.end = None;
+                is_listed = true;
+            } else if launches.shape != Some(shape)
+                && let Some(end) = launches.end()?
+            {
+                if launches.context == context {
+                    line.wait_for(&end)?;
+                } else {
+                    // SAFETY: the event is live. A failed command is reported to its own context.
+                    unsafe { ffi::clWaitForEvents(1, &end.raw()) };
+                }
+            }
+        }
+        if !is_listed && !line.runs_on_caller() {
+            all.push(Launches {
+                queue: Arc::downgrade(line.handle()),
+                context,
+                shape: Some(shape),
+                end: None,
+            });
+        }
+        Ok(all)
+    }
+
+    /// The launches that are not known to have ended.
+    fn lock(&self) -> MutexGuard<'_, Vec<Launches>> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|launches| {
+            launches.queue.strong_count() > 0 && !launches.end.as_deref().is_some_and(has_ended)
+        });
+        all
+    }
+}
+
+impl Launches {
+    /// An event that they all precede, or `None` if their queue is gone.
+    fn end(&mut self) -> Result<Option<Arc<OwnedEvent>>> {
+        if self.end.is_none()
+            && let Some(queue) = self.queue.upgrade()
+        {
+            self.end = Some(marker(&queue)?.into());
+        }
+        Ok(self.end.clone())
+    }
+}
+
+/// Calls `fetch` while none of `kernels` runs. Their names are sorted, which orders the locks.
+///
+/// A launch may be waiting for a user event, which its thread sets only after a further launch. So
+/// new launches are held back for a limited time, which doubles until it covers a queue's backlog.
+pub(crate) fn while_idle<T>(
+    devices: &[Device],
+    kernels: &[String],
+    fetch: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let gate = |kernel: &String| devices.iter().find_map(|device| Gate::of(device, kernel));
+    let gates: Vec<_> = kernels.iter().filter_map(gate).collect();
+    let (mut hold, mut grace) = (FIRST_HOLD, GRACE);
+    loop {
+        let mut closed: Vec<_> = gates.iter().map(|gate| gate.lock()).collect();
+        let mut ends = Vec::new();
+        for launches in closed.iter_mut().flat_map(|all| all.iter_mut()) {
+            ends.extend(launches.end()?);
+        }
+        let mut waited = 0u32;
+        while !ends.iter().all(|end| has_ended(end)) {
+            waited = waited.saturating_add(1);
+            if waited == hold {
+                closed.clear();
+            }
+            grace -= u32::from(cache::is_exiting());
+            if grace == 0 {
+                let message = "one of its kernels is still running";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+            thread::sleep(Duration::from_millis(1));
+        }
+        if waited < hold {
+            closed.iter_mut().for_each(|all| all.clear());
+            return fetch();
+        }
+        hold = hold.saturating_mul(2);
+    }
+}
+
+/// An event whose status cannot be had would otherwise be awaited for ever.
+fn has_ended(event: &OwnedEvent) -> bool {
+    !status(event).is_ok_and(|status| status > CL_COMPLETE)
+}
