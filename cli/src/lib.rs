@@ -1,6 +1,6 @@
 //! The commands of [clbake](https://docs.rs/clbake), as the binary `cargo-clbake` and as a library.
 //!
-//! `cargo install clbake-cli` gives `cargo clbake`. The library gives a project the same commands
+//! Installing this package gives `cargo clbake`. The library gives a project the same commands
 //! as `cargo xtask`, in the version that its lock file names and with nothing to install.
 //! `cargo clbake init` sets that up; this is the whole of the xtask:
 //!
