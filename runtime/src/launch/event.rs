@@ -176,10 +176,7 @@ impl Event {
 
     fn block(&self) -> Result<()> {
         self.flush()?;
-        // SAFETY: the event is live.
-        ffi::check("clWaitForEvents", unsafe {
-            ffi::clWaitForEvents(1, &self.handle.raw())
-        })
+        wait(&self.handle)
     }
 
     fn outcome(&self, status: i32) -> Result<()> {
@@ -191,6 +188,14 @@ impl Event {
         }
         watch.check()
     }
+}
+
+/// Blocks the host until the command, which is flushed, has ended.
+pub(super) fn wait(event: &OwnedEvent) -> Result<()> {
+    // SAFETY: the event is live.
+    ffi::check("clWaitForEvents", unsafe {
+        ffi::clWaitForEvents(1, &event.raw())
+    })
 }
 
 /// Positive while the command is under way, zero when it is done, and negative if it failed.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES};
 
+use super::event::wait;
 use crate::ffi::{self, OwnedEvent, OwnedQueue, cl_command_queue};
 use crate::{Device, Result};
 
@@ -79,8 +80,7 @@ impl Line {
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        ffi::check("clFlush", unsafe { ffi::clFlush(self.raw()) })
+        flush(&self.handle)
     }
 
     pub(crate) fn finish(&self) -> Result<()> {
@@ -115,10 +115,7 @@ impl Line {
         if !self.runs_on_caller() {
             return Ok(());
         }
-        // SAFETY: the event is live.
-        ffi::check("clWaitForEvents", unsafe {
-            ffi::clWaitForEvents(1, &event.raw())
-        })
+        wait(event)
     }
 
     /// Holds back later commands until those now on `other` are done.
@@ -134,12 +131,17 @@ impl Line {
 pub(super) fn marker(queue: &OwnedQueue) -> Result<OwnedEvent> {
     let mut event = ptr::null_mut();
     // SAFETY: the queue is live, and the handle takes the event's reference.
-    unsafe {
+    let marker = unsafe {
         let status = ffi::clEnqueueMarkerWithWaitList(queue.raw(), 0, ptr::null(), &raw mut event);
         ffi::check("clEnqueueMarkerWithWaitList", status)?;
-        let marker = OwnedEvent::from_raw(event);
-        ffi::check("clFlush", ffi::clFlush(queue.raw())).map(|()| marker)
-    }
+        OwnedEvent::from_raw(event)
+    };
+    flush(queue).map(|()| marker)
+}
+
+fn flush(queue: &OwnedQueue) -> Result<()> {
+    // SAFETY: the queue is live.
+    ffi::check("clFlush", unsafe { ffi::clFlush(queue.raw()) })
 }
 
 impl Drop for Line {

@@ -16,10 +16,10 @@ use std::time::Duration;
 use opencl3::event::CL_COMPLETE;
 
 use super::Queue;
-use super::event::status;
+use super::event::{status, wait};
 use super::limits::Shape;
 use super::line::marker;
-use crate::ffi::{self, OwnedEvent, OwnedQueue};
+use crate::ffi::{OwnedEvent, OwnedQueue};
 use crate::{Device, DeviceType, Error, ErrorKind, Result, cache};
 
 /// The milliseconds for which a fetch first holds back new launches while it waits for older ones.
@@ -80,8 +80,8 @@ impl Gate {
                 if launches.context == context {
                     line.wait_for(&end)?;
                 } else {
-                    // SAFETY: the event is live. A failed command is reported to its own context.
-                    unsafe { ffi::clWaitForEvents(1, &end.raw()) };
+                    // A failed command is reported to its own context.
+                    let _ = wait(&end);
                 }
             }
         }

@@ -16,8 +16,8 @@ use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
 
 use super::allocation::{Allocation, Handle};
 use super::order::Access;
+use crate::Result;
 use crate::ffi::{self, CL_BLOCKING, OwnedMem, cl_buffer_region};
-use crate::{Result, Version};
 
 /// On NVIDIA, a buffer with this many frees those that it can before it gets another.
 const MANY: usize = 256;
@@ -37,8 +37,8 @@ impl Allocation {
     pub(super) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
         let device = self.context.device();
         let is_nvidia = device.platform().is_nvidia();
-        let is_pocl_7 = device.platform().is_pocl()
-            && Version::find(device.driver_version()).is_none_or(|version| version.major >= 7);
+        let is_pocl_7 =
+            device.platform().is_pocl() && device.pocl_version().is_none_or(|major| major >= 7);
         if !is_nvidia && !is_pocl_7 {
             return self.create_sub_buffer(origin, size);
         }
