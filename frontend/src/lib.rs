@@ -6,8 +6,8 @@
 
 #![forbid(unsafe_code)]
 
+mod assertions;
 mod builtin;
-mod check;
 mod comment;
 mod diagnostic;
 mod export;

@@ -189,6 +189,7 @@ pub enum Std {
     Cl12,
     Cl20,
     Cl30,
+    Cl31,
 }
 
 /// Writes the value of `-cl-std`, such as `CL1.2`.
@@ -200,6 +201,7 @@ impl fmt::Display for Std {
             Self::Cl12 => "CL1.2",
             Self::Cl20 => "CL2.0",
             Self::Cl30 => "CL3.0",
+            Self::Cl31 => "CL3.1",
         })
     }
 }
@@ -208,12 +210,12 @@ impl FromStr for Std {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        [Self::Cl10, Self::Cl11, Self::Cl12, Self::Cl20, Self::Cl30]
+        [Self::Cl10, Self::Cl11, Self::Cl12, Self::Cl20, Self::Cl30, Self::Cl31]
             .into_iter()
             .find(|std| std.to_string().eq_ignore_ascii_case(text))
             .ok_or_else(|| {
                 format!(
-                    "`{text}` is not a version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0"
+                    "`{text}` is not a version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1"
                 )
             })
     }

@@ -1,12 +1,4 @@
-//! The few kinds of map that the crate uses.
-//!
-//! Every application compiles this crate, and each distinct type of standard map adds some 30 KB of
-//! code to it. So keys are indices, or text through [`Symbols`](crate::symbol::Symbols).
-
-use std::collections::BTreeSet;
-
-/// An ordered set, for keys that are too sparse to be indices.
-pub(crate) type Triples = BTreeSet<(usize, usize, usize)>;
+//! A map whose keys are small indices.
 
 /// A value for each index; the default until it is set.
 #[derive(Default)]

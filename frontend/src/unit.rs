@@ -40,14 +40,14 @@ impl<'a> Unit<'a> {
 
     pub fn report(&mut self, problem: Problem) {
         if !self.quiet {
-            self.insist(problem);
+            self.report_even_if_quiet(problem);
         } else if problem.severity == Severity::Error {
             self.errors += 1;
         }
     }
 
     /// Reports a problem even while the unit is quiet.
-    pub fn insist(&mut self, problem: Problem) {
+    pub fn report_even_if_quiet(&mut self, problem: Problem) {
         self.errors += usize::from(problem.severity == Severity::Error);
         let alike = || {
             self.problems

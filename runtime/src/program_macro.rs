@@ -55,7 +55,7 @@
 /// | `define` | Macros. A value is a number, a `bool` or OpenCL C in quotes; with none it is 1. |
 /// | `variants` | A submodule for each, built with its own defines after the shared ones. |
 /// | `runtime_define` | Macros whose values `load` takes. The interface may not depend on them. `in [..]` lists the values to bake. |
-/// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0` or `CL3.0`. |
+/// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0`, `CL3.0` or `CL3.1`. |
 /// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
 /// | `check` | `"bodies"` (the default), or `"interface"` to leave function bodies to the driver. |
 /// | `binary_only` | `true` or a `cfg(..)`: embed the baked binaries and no source. |

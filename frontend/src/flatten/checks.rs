@@ -1,39 +1,40 @@
 //! Puts the driver's check into the flat source: the kernels' markers, and the lines at the end.
 
+use std::collections::BTreeSet;
+
 use super::{Instance, Walk, writer::Origin};
 use crate::{
     Flat,
-    check::{self, Presence},
+    assertions::{self, Presence},
     lexer::Cursor,
     limit::Limit,
     parse::KernelDef,
     preprocess::Preprocessor,
     spell::Speller,
-    table::Triples,
     token::Token,
     types::Types,
 };
 
 /// Where the flat source says that a kernel is there.
 pub(super) struct Markers {
-    /// Each kernel's position and index, and 1 if its name is the same on every device.
-    own: Triples,
+    /// Each kernel's position and index, and whether its name is the same on every device.
+    own: BTreeSet<(usize, usize, bool)>,
     /// The files and offsets of skipped text that seems to define a kernel, with its index.
-    rivals: Triples,
+    skipped: BTreeSet<(usize, usize, usize)>,
 }
 
 impl Markers {
     pub fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[&KernelDef]) -> Self {
         let Preprocessor { unit, output, .. } = preprocessor;
         let mut markers = Self {
-            own: Triples::new(),
-            rivals: Triples::new(),
+            own: BTreeSet::new(),
+            skipped: BTreeSet::new(),
         };
         for (index, kernel) in kernels.iter().enumerate() {
             let is_certain = !kernel.name.dep.is_some() || kernel.name.has(Token::SEAM);
             markers
                 .own
-                .insert((kernel.name.pos as usize, index, is_certain.into()));
+                .insert((kernel.name.pos as usize, index, is_certain));
             let places = output.untaken.definitions(
                 kernel.name,
                 kernel.first,
@@ -41,7 +42,7 @@ impl Markers {
                 &mut unit.symbols,
             );
             for (file, offset) in places {
-                markers.rivals.insert((file, offset, index));
+                markers.skipped.insert((file, offset, index));
             }
         }
         markers
@@ -51,27 +52,29 @@ impl Markers {
 impl Walk<'_, '_> {
     /// Writes the markers of the kernels in the text from `start` to `end`.
     pub(super) fn mark_kernels(&mut self, copy: Instance<'_>, start: usize, end: usize) {
-        let Markers { own, rivals } = self.markers;
+        let Markers { own, skipped } = self.markers;
         if let Some(base) = copy.base {
             let base = base as usize;
-            for &(_, kernel, is_certain) in own.range((base + start, 0, 0)..(base + end, 0, 0)) {
-                match (is_certain == 1, self.groups.is_empty()) {
+            for &(_, kernel, is_certain) in
+                own.range((base + start, 0, false)..(base + end, 0, false))
+            {
+                match (is_certain, self.groups.is_empty()) {
                     (true, true) => self.presence[kernel] = Presence::Always,
                     (true, false) => self
                         .out
-                        .generate(&format!("#define {}", check::sure_marker(kernel))),
+                        .generate(&format!("#define {}", assertions::sure_marker(kernel))),
                     (false, _) => self
                         .out
-                        .generate(&format!("#define {}", check::likely_marker(kernel))),
+                        .generate(&format!("#define {}", assertions::likely_marker(kernel))),
                 }
             }
         }
-        if !rivals.is_empty() {
+        if !skipped.is_empty() {
             for &(.., kernel) in
-                rivals.range((copy.file.id, start, 0)..(copy.file.id, start + 1, 0))
+                skipped.range((copy.file.id, start, 0)..(copy.file.id, start + 1, 0))
             {
                 self.out
-                    .generate(&format!("#define {}", check::likely_marker(kernel)));
+                    .generate(&format!("#define {}", assertions::likely_marker(kernel)));
             }
         }
     }
@@ -79,7 +82,7 @@ impl Walk<'_, '_> {
     pub(super) fn finish(mut self, types: &Types, kernels: &[&KernelDef]) -> Flat {
         let unit = &mut self.preprocessor.unit;
         let kernels: Vec<_> = kernels.iter().copied().zip(self.presence).collect();
-        let Some(lines) = check::lines(
+        let Some(lines) = assertions::lines(
             Speller {
                 types,
                 symbols: &unit.symbols,

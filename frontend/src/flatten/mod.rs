@@ -18,7 +18,7 @@ use self::{
 };
 use crate::{
     Flat,
-    check::{self, Presence},
+    assertions::{self, Presence},
     limit::{self, Limit},
     parse::KernelDef,
     preprocess::Preprocessor,
@@ -44,7 +44,7 @@ pub(crate) fn flatten(
     };
     let (mut prelude, mut declared) = (Vec::new(), Symbols::default());
     for kernel in kernels {
-        for line in check::forward_declarations(speller, kernel) {
+        for line in assertions::forward_declarations(speller, kernel) {
             if declared.insert(&line) {
                 prelude.push(line);
             }

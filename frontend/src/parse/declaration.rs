@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     AddressSpace, Check,
-    preprocess::Rivalry,
+    preprocess::SkippedDeclarations,
     symbol::sym,
     token::{Dep, Kind, Pos, Token},
     types::{Length, Shape, Ty},
@@ -53,28 +53,50 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Reports a kernel that exists only for other values of a run-time define than its sample.
+    /// Reports the kernels that exist only for other values of a run-time define than its sample,
+    /// or only with an extension that the typical device lacks.
     pub(super) fn report_untaken_kernel(&mut self) {
         let (keywords, defined) = (&self.keywords, &self.defined_kernels);
         let is_keyword = |word| keywords.get(word) == sym::KERNEL.0;
-        let found =
-            self.output
-                .untaken
-                .runtime_kernel(&mut self.unit.symbols, &is_keyword, &|name| {
-                    defined.get(name) != 0
+        let is_known = |name| defined.get(name) != 0;
+        let skipped = self
+            .output
+            .untaken
+            .kernels(&mut self.unit.symbols, &is_keyword, &is_known);
+        let mut reported = Vec::new();
+        for kernel in skipped {
+            let cause = self.unit.cause_name(kernel.dep).to_owned();
+            if reported.contains(&kernel.dep) {
+                continue;
+            }
+            reported.push(kernel.dep);
+            if kernel.dep.is_runtime() {
+                if self
+                    .program
+                    .kernels
+                    .iter()
+                    .all(|kernel| !kernel.dep.is_runtime())
+                {
+                    let message = format!(
+                        "whether this kernel exists depends on the run-time define `{cause}`"
+                    );
+                    self.unit.report(
+                        Problem::error(kernel.pos, message).help(crate::export::RUNTIME_HELP),
+                    );
+                }
+            } else if crate::preprocess::is_optional_extension(&cause) {
+                let subject = kernel.name.map_or("this kernel".to_owned(), |name| {
+                    format!("the kernel {}", self.unit.quote(name))
                 });
-        if let Some((pos, dep)) = found.filter(|_| {
-            self.program
-                .kernels
-                .iter()
-                .all(|kernel| !kernel.dep.is_runtime())
-        }) {
-            let message = format!(
-                "whether this kernel exists depends on the run-time define `{}`",
-                self.unit.cause_name(dep)
-            );
-            self.unit
-                .report(Problem::error(pos, message).help(crate::export::RUNTIME_HELP));
+                let message = format!(
+                    "{subject} gets no handle, because only devices with `{cause}` have it"
+                );
+                let help = format!(
+                    "to call it, add `requires = [\"{cause}\"]` to the program or to one of its variants"
+                );
+                self.unit
+                    .report(Problem::warning(kernel.pos, message).help(help));
+            }
         }
     }
 
@@ -82,7 +104,41 @@ impl Parser<'_, '_> {
         if self.eat(sym::SEMICOLON) || self.static_assertion()? || self.assembly()? {
             return Ok(());
         }
+        if self.is_unknown_name(0)
+            && self.peek(1).is(sym::L_PAREN)
+            && self.wraps_a_kernel()
+            && !self
+                .output
+                .untaken
+                .may_declare(self.token.sym, &mut self.unit.symbols)
+        {
+            let name = self.unit.symbols.text(self.token.sym);
+            let message = format!(
+                "this code is inside `{name}(...)`, a macro with which a C host turns it into a string"
+            );
+            let help =
+                format!("remove `{name}(` and its `)`, and write a line break for each `\\n`");
+            self.unit
+                .report(Problem::error(self.token.pos, message).help(help));
+            self.bump();
+            return self.skip_brackets();
+        }
         self.declaration()
+    }
+
+    /// Whether the parentheses after the current token hold a function's body.
+    fn wraps_a_kernel(&self) -> bool {
+        let mut depth = 0;
+        for token in &self.tokens[self.at + 1..] {
+            match token.sym {
+                sym::L_BRACE => return true,
+                sym::L_PAREN => depth += 1,
+                sym::R_PAREN if depth == 1 => break,
+                sym::R_PAREN => depth -= 1,
+                _ => {}
+            }
+        }
+        false
     }
 
     pub(super) fn static_assertion(&mut self) -> Parsed<bool> {
@@ -137,7 +193,7 @@ impl Parser<'_, '_> {
             .aligned
             .map(|aligned| aligned.ilog2() as u8)
             .or(ty.aligned);
-        let dep = self.dep.or(self.rival(name, start));
+        let dep = self.dep.or(self.dep_of_alternatives(name, start));
         self.scopes.bind(name.sym, Meaning::Type(ty), dep);
         if self.place != Place::File {
             return;
@@ -193,7 +249,7 @@ impl Parser<'_, '_> {
                 _ => {}
             }
         }
-        let dep = self.dep.or(self.rival(name, start));
+        let dep = self.dep.or(self.dep_of_alternatives(name, start));
         self.scopes
             .bind(name.sym, Meaning::Value(Operand { ty, value }), dep);
         Ok(())
@@ -304,10 +360,13 @@ impl Parser<'_, '_> {
         self.lost = false;
         let params = declarator.params.unwrap_or_default();
         let region = self.region(self.at - 1);
-        let rival = match this.is_kernel.then(|| self.rivalry(name, start)) {
-            Some(Rivalry::Different) => region,
+        let rival = match this
+            .is_kernel
+            .then(|| self.compare_with_skipped(name, start))
+        {
+            Some(SkippedDeclarations::Different) => region,
             // A device may lack a kernel, but a value of a run-time define may not.
-            Some(Rivalry::None) if region.is_runtime() => region,
+            Some(SkippedDeclarations::None) if region.is_runtime() => region,
             _ => Dep::NONE,
         };
         let scope = self.scopes.enter();

@@ -19,7 +19,7 @@ use self::{expression::Waiting, scope::Scopes};
 use crate::{
     Check, Request, Scalar, Std,
     limit::{self, Limit},
-    preprocess::{Output, Rivalry},
+    preprocess::{Output, SkippedDeclarations},
     symbol::{Sym, SymbolTable, sym},
     token::{Dep, Kind, Pos, Token},
     types::{Ty, Types},
@@ -349,21 +349,24 @@ impl Parser<'_, '_> {
 
     /// Compares the declaration of `name`, from `first` to the last token consumed, with those in
     /// the branches that we skipped.
-    fn rivalry(&mut self, name: Token, first: usize) -> Rivalry {
+    fn compare_with_skipped(&mut self, name: Token, first: usize) -> SkippedDeclarations {
         if self.place != Place::File || !self.region(self.at - 1).is_some() {
-            return Rivalry::None;
+            return SkippedDeclarations::None;
         }
         let span = [self.tokens[first].pos, self.tokens[self.at - 1].pos];
-        self.output
-            .untaken
-            .rivalry(name, span, &self.unit.sources, &mut self.unit.symbols)
+        self.output.untaken.compare_with_skipped(
+            name,
+            span,
+            &self.unit.sources,
+            &mut self.unit.symbols,
+        )
     }
 
     /// What it depends on whether `name` means what was just declared, or something else.
-    fn rival(&mut self, name: Token, first: usize) -> Dep {
-        match self.rivalry(name, first) {
-            Rivalry::Different => self.region(self.at - 1),
-            Rivalry::None | Rivalry::Same => Dep::NONE,
+    fn dep_of_alternatives(&mut self, name: Token, first: usize) -> Dep {
+        match self.compare_with_skipped(name, first) {
+            SkippedDeclarations::Different => self.region(self.at - 1),
+            SkippedDeclarations::None | SkippedDeclarations::Same => Dep::NONE,
         }
     }
 }

@@ -55,7 +55,7 @@ impl Parser<'_, '_> {
         let dep = self
             .dep
             .or(outer)
-            .or(tag.map_or(Dep::NONE, |tag| self.rival(tag, first)));
+            .or(tag.map_or(Dep::NONE, |tag| self.dep_of_alternatives(tag, first)));
         let pos = self.tokens[start].pos;
         if let Some(names) = self.program.types.names_mut(ty) {
             (names.pos, names.dep) = (pos, dep);

@@ -58,7 +58,12 @@ impl Parser<'_, '_> {
         } else {
             Doubt::None
         };
-        let similar = twin.or_else(|| self.similar(&text, role, doubt));
+        // Extensions add widths, such as `float32`.
+        let stem = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
+        let similar = twin.or_else(|| {
+            self.similar(&text, role, doubt)
+                .filter(|similar| !is_for_some_devices || stem(similar) != stem(&text))
+        });
         if doubt != Doubt::None && similar.is_none() {
             self.unsure = true;
             return;

@@ -1,6 +1,6 @@
 //! Conditional inclusion (C99 6.10.1): choosing a branch, and skipping the others.
 
-use super::{Line, Preprocessor, device};
+use super::{DirectiveLine, Preprocessor, device};
 use crate::{
     source::Verb,
     token::{Dep, Pos},
@@ -20,6 +20,8 @@ pub(super) struct Group {
     /// Whether every build takes one of the branches so far.
     decided: bool,
     has_else: bool,
+    /// Whether the host sees the same code whichever branch is taken.
+    only_hints: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,8 +36,10 @@ impl Preprocessor<'_> {
         self.groups.last().map_or(Dep::NONE, |group| group.dep)
     }
 
-    pub(super) fn open_group(&mut self, line: &Line) {
+    pub(super) fn open_group(&mut self, line: &DirectiveLine) {
+        let only_hints = self.holds_only_hints(line);
         self.groups.push(Group {
+            only_hints,
             pos: line.pos(),
             dep: self.branch_dep(),
             uncertain: self.groups.last().and_then(|outer| outer.uncertain),
@@ -48,7 +52,7 @@ impl Preprocessor<'_> {
     }
 
     /// Handles the `#elif`, `#else` or `#endif` that ends a branch which was taken.
-    pub(super) fn end_branch(&mut self, line: &Line) {
+    pub(super) fn end_branch(&mut self, line: &DirectiveLine) {
         if self
             .frames
             .last()
@@ -66,7 +70,7 @@ impl Preprocessor<'_> {
     }
 
     /// Goes from branch to branch of the innermost group until one is taken or the group ends.
-    fn choose(&mut self, mut line: Line) {
+    fn choose(&mut self, mut line: DirectiveLine) {
         let depth = self.groups.len() - 1;
         while line.directive.verb != Verb::Endif {
             if self.groups[depth].has_else {
@@ -93,13 +97,13 @@ impl Preprocessor<'_> {
             }
         }
         if let Some(group) = self.groups.pop() {
-            self.cross_boundary(group.own);
+            self.cross_boundary(group.own, group.only_hints);
         }
     }
 
     fn take_branch(&mut self, depth: usize) {
         let group = &mut self.groups[depth];
-        let own = group.own;
+        let (own, only_hints) = (group.own, group.only_hints);
         if own.is_some() {
             self.branches += 1;
             group.dep = own.or(group.dep);
@@ -108,12 +112,14 @@ impl Preprocessor<'_> {
                 serial: self.branches,
             });
         }
-        self.cross_boundary(own);
+        self.cross_boundary(own, only_hints);
     }
 
-    fn cross_boundary(&mut self, dep: Dep) {
+    fn cross_boundary(&mut self, dep: Dep, only_hints: bool) {
         if dep.is_some() {
-            self.expansion.seam = self.expansion.seam.or(dep);
+            if !only_hints {
+                self.expansion.seam = self.expansion.seam.or(dep);
+            }
             self.output
                 .regions
                 .push((self.output.tokens.len(), self.branch_dep()));
@@ -121,7 +127,7 @@ impl Preprocessor<'_> {
     }
 
     /// Skips to the directive that ends the branch. `dep` is set if other builds may take it.
-    fn skip_branch(&mut self, dep: Dep) -> Option<Line> {
+    fn skip_branch(&mut self, dep: Dep) -> Option<DirectiveLine> {
         let mut depth = 0_usize;
         while !self.unit.stopped {
             let frame = self.frames.last()?;
@@ -144,7 +150,7 @@ impl Preprocessor<'_> {
             if directive.verb.opens() {
                 depth += 1;
             } else if depth == 0 && (directive.verb.continues() || directive.verb == Verb::Endif) {
-                return Some(Line {
+                return Some(DirectiveLine {
                     file,
                     base: cursor.base,
                     directive,

@@ -1,6 +1,6 @@
 //! The conditions of `#if` and its kin, in 64-bit arithmetic, with what each result depends on.
 
-use super::{Line, Preprocessor, Visit, device};
+use super::{DirectiveLine, Preprocessor, Visit, device};
 use crate::{
     Scalar,
     limit::{self, Limit},
@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Preprocessor<'_> {
-    pub(super) fn test(&mut self, line: &Line) -> (bool, Dep) {
+    pub(super) fn test(&mut self, line: &DirectiveLine) -> (bool, Dep) {
         let verb = line.directive.verb;
         if verb == Verb::Else {
             return (true, Dep::NONE);
@@ -38,7 +38,7 @@ impl Preprocessor<'_> {
 
     /// Whether this is an `#ifndef __NAME__` with a bare `#define` of that name next: an include
     /// guard that encloses less than its file, and no device macro.
-    fn is_loose_guard(&self, line: &Line) -> bool {
+    fn is_loose_guard(&self, line: &DirectiveLine) -> bool {
         let code = line.file.text.code();
         let name = line.directive.name(code);
         let next = self
@@ -51,7 +51,7 @@ impl Preprocessor<'_> {
                 .is_some_and(|next| next.verb == Verb::Define && next.rest(code).trim_end() == name)
     }
 
-    fn evaluate(&mut self, line: &Line, operands: &[Token]) -> (bool, Dep) {
+    fn evaluate(&mut self, line: &DirectiveLine, operands: &[Token]) -> (bool, Dep) {
         let outer_seam = std::mem::take(&mut self.expansion.seam);
         self.expansion.in_condition = true;
         self.begin_list(operands, line.pos());
@@ -97,7 +97,7 @@ impl Preprocessor<'_> {
     fn resolve(
         &mut self,
         token: Token,
-        line: &Line,
+        line: &DirectiveLine,
         computed: &mut bool,
     ) -> Result<Token, Problem> {
         if !token.is_identifier() {

@@ -44,23 +44,32 @@ fn is_device_macro(name: &str) -> bool {
         "__has_",
         "__SPIR",
     ];
-    /// Macros that tell OpenCL C from the other languages that read a shared header.
+    /// How the macros start by which other languages, and editors, recognise themselves in a
+    /// shared header. No OpenCL compiler defines them.
+    const OTHER_LANGUAGES: &[&str] = &[
+        "__CUDA",
+        "__NVCC",
+        "__NVRTC",
+        "__HIP",
+        "__METAL",
+        "__SYCL",
+        "__OBJC",
+        "__ISPC",
+        "__HLSL",
+        "__SLANG",
+        "__INTELLISENSE",
+        "__CLION",
+        "__JETBRAINS",
+        "__CDT_PARSER",
+        "__DOXYGEN",
+    ];
+    /// Macros that are defined, or not, on every device alike.
     const CERTAIN: &[&str] = &[
         "__OPENCL_VERSION__",
         "__OPENCL_C_VERSION__",
         "__OPENCL_CPP_VERSION__",
         "__OPENCL__",
         "__FAST_RELAXED_MATH__",
-        "__CUDACC__",
-        "__CUDACC_RTC__",
-        "__CUDA_ARCH__",
-        "__NVCC__",
-        "__HIPCC__",
-        "__HIP__",
-        "__HIP_DEVICE_COMPILE__",
-        "__METAL_VERSION__",
-        "__OBJC__",
-        "__SYCL_DEVICE_ONLY__",
         "__STDC__",
         "__STDC_VERSION__",
         "__FILE__",
@@ -72,7 +81,8 @@ fn is_device_macro(name: &str) -> bool {
         return false;
     }
     let reserved = name.starts_with("__") && name.ends_with("__") && !name.ends_with("_H__");
-    (reserved || PREFIXES.iter().any(|prefix| name.starts_with(prefix))) && !CERTAIN.contains(&name)
+    let starts_with = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    (reserved || starts_with(PREFIXES)) && !starts_with(OTHER_LANGUAGES) && !CERTAIN.contains(&name)
 }
 
 /// Operators of `#if` that ask about the compiler.
@@ -158,8 +168,9 @@ impl Preprocessor<'_> {
                 .is_some_and(|definition| definition.body.is_empty());
         let defined_elsewhere =
             fork.fingerprint.is_some() && self.macros.definition(name).is_none();
+        let differs = fork.differs && !self.is_hint_macro(name);
         // Without its macro, a keyword still compiles.
-        let matters = fork.differs || defined_elsewhere || name.is_keyword();
+        let matters = differs || defined_elsewhere || name.is_keyword();
         if matters || self.expansion.in_condition {
             fork.dep
         } else {
@@ -249,6 +260,9 @@ impl Preprocessor<'_> {
             self.fork(name.sym, fingerprint, dep).sizes_groups |=
                 is_work_group_attribute(directive.rest(code));
             self.output.untaken.add_macro(name.sym);
+            if directive.verb == Verb::Define {
+                self.note_content(name.sym, file, directive);
+            }
         }
         None
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Line, Mode, Preprocessor, Visit, macros::Origin};
+use super::{DirectiveLine, Mode, Preprocessor, Visit, macros::Origin};
 use crate::{
     limit::{self, Limit},
     source::{Directive, Failure, File, Header, Verb},
@@ -21,7 +21,7 @@ pub(crate) struct Choice {
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn include(&mut self, line: &Line) {
+    pub(super) fn include(&mut self, line: &DirectiveLine) {
         let pos = line.base + line.directive.end - line.rest().len() as u32;
         let Some((header, choice, dep)) = self.header(line) else {
             return self.unit.report(Problem::error(
@@ -44,7 +44,7 @@ impl Preprocessor<'_> {
                 };
                 // Without the device, we cannot tell that it takes the branches around this.
                 if self.mode == Mode::Full || self.groups.len() <= self.guards() {
-                    self.unit.insist(problem);
+                    self.unit.report_even_if_quiet(problem);
                 }
                 return;
             }
@@ -81,7 +81,7 @@ impl Preprocessor<'_> {
             .count()
     }
 
-    fn missing(&self, header: &Header, line: &Line, pos: u32) -> Problem {
+    fn missing(&self, header: &Header, line: &DirectiveLine, pos: u32) -> Problem {
         let name: String = header.name.chars().take(300).collect();
         let problem = Problem::error(pos, format!("cannot find the header `{name}`"));
         let paths = self.unit.sources.candidates(header, &line.file);
@@ -93,7 +93,7 @@ impl Preprocessor<'_> {
         problem.note(note).help("name its folder in `include` or with `-I`; if only the host needs it, put it inside `#ifndef __OPENCL_VERSION__`")
     }
 
-    fn report_uncertain_header(&mut self, line: &Line, dep: Dep, choice: &Choice) {
+    fn report_uncertain_header(&mut self, line: &DirectiveLine, dep: Dep, choice: &Choice) {
         let kind = if dep.is_runtime() {
             "run-time define"
         } else {
@@ -120,7 +120,7 @@ impl Preprocessor<'_> {
         directive: Directive,
     ) -> Option<(Header, Choice)> {
         let mark = self.unit.mark();
-        let found = self.header(&Line {
+        let found = self.header(&DirectiveLine {
             file: file.clone(),
             base: 0,
             directive,
@@ -131,7 +131,7 @@ impl Preprocessor<'_> {
             .map(|(header, choice, _)| (header, choice))
     }
 
-    fn header(&mut self, line: &Line) -> Option<(Header, Choice, Dep)> {
+    fn header(&mut self, line: &DirectiveLine) -> Option<(Header, Choice, Dep)> {
         let next = line.directive.verb == Verb::IncludeNext;
         if line.rest().starts_with(['"', '<']) {
             return Some((
@@ -171,7 +171,7 @@ impl Preprocessor<'_> {
         &mut self,
         operator: Token,
         operand: &[Token],
-        line: &Line,
+        line: &DirectiveLine,
     ) -> Result<(bool, Dep), Problem> {
         let tokens = match operand.first() {
             Some(first) if first.is_identifier() => self.expand_all(operand, operator.pos),

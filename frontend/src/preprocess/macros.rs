@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Line, Preprocessor, device::Fork};
+use super::{DirectiveLine, Preprocessor, device::Fork, hints::Content};
 use crate::{
     source::{Directive, File},
     symbol::{Sym, SymbolTable, Symbols, sym},
@@ -44,6 +44,7 @@ pub(super) struct Slot {
     pub definition: Option<Rc<Macro>>,
     pub expanding: bool,
     pub fork: Option<Fork>,
+    pub content: Content,
 }
 
 #[derive(Default)]
@@ -123,7 +124,7 @@ pub(crate) fn fingerprint(file: &File, directive: Directive, symbols: &mut Symbo
 }
 
 impl Preprocessor<'_> {
-    pub(super) fn define(&mut self, line: &Line) {
+    pub(super) fn define(&mut self, line: &DirectiveLine) {
         let tokens = self.operands(line);
         let Some(name) = self.macro_name(line, tokens.first()) else {
             return;
@@ -173,11 +174,12 @@ impl Preprocessor<'_> {
         {
             self.macros.candidates.push((name.sym, name.pos));
         }
+        self.note_content(name.sym, &line.file, line.directive);
         self.note_change(name.sym, Some(definition.fingerprint));
         self.macros.slot(name.sym).definition = Some(Rc::new(definition));
     }
 
-    pub(super) fn undefine(&mut self, line: &Line) {
+    pub(super) fn undefine(&mut self, line: &DirectiveLine) {
         let tokens = self.operands(line);
         if let Some(name) = self.macro_name(line, tokens.first()) {
             self.note_change(name.sym, None);
@@ -185,7 +187,11 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn macro_name(&mut self, line: &Line, token: Option<&Token>) -> Option<Token> {
+    pub(super) fn macro_name(
+        &mut self,
+        line: &DirectiveLine,
+        token: Option<&Token>,
+    ) -> Option<Token> {
         let name = token.filter(|token| token.is_identifier() && !token.is(sym::DEFINED));
         if name.is_none() {
             let pos = token.map_or(line.pos(), |token| token.pos);

@@ -7,6 +7,7 @@ mod branch;
 mod condition;
 mod device;
 mod expand;
+mod hints;
 mod include;
 mod macros;
 mod pragma;
@@ -18,8 +19,8 @@ use std::rc::Rc;
 
 pub(crate) use include::Choice;
 pub(crate) use macros::fingerprint;
-pub(crate) use predefined::is_typical;
-pub(crate) use untaken::{Rivalry, Untaken};
+pub(crate) use predefined::{is_optional_extension, is_typical};
+pub(crate) use untaken::{SkippedDeclarations, Untaken};
 
 use self::{
     branch::Group,
@@ -240,7 +241,7 @@ impl<'a> Preprocessor<'a> {
             }
             let (file, base) = (frame.file.clone(), frame.cursor.base);
             match self.pass_directive() {
-                Some(directive) => self.run_directive(&Line {
+                Some(directive) => self.run_directive(&DirectiveLine {
                     file,
                     base,
                     directive,
@@ -322,7 +323,7 @@ impl<'a> Preprocessor<'a> {
         self.groups.truncate(frame.outer_groups);
     }
 
-    fn run_directive(&mut self, line: &Line) {
+    fn run_directive(&mut self, line: &DirectiveLine) {
         match line.directive.verb {
             Verb::If | Verb::Ifdef | Verb::Ifndef => self.open_group(line),
             Verb::Elif | Verb::Elifdef | Verb::Elifndef | Verb::Else | Verb::Endif => {
@@ -358,7 +359,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The tokens after the directive's name.
-    fn operands(&mut self, line: &Line) -> Vec<Token> {
+    fn operands(&mut self, line: &DirectiveLine) -> Vec<Token> {
         let mut cursor = line.directive.cursor();
         cursor.base = line.base;
         let code = line.file.text.code();
@@ -375,7 +376,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn renumber(&mut self, line: &Line) {
+    fn renumber(&mut self, line: &DirectiveLine) {
         let operands = self.operands(line);
         let tokens = self.expand_all(&operands, line.pos());
         let text = |index: usize| {
@@ -412,13 +413,13 @@ impl<'a> Preprocessor<'a> {
 
 /// A directive in one inclusion of its file.
 #[derive(Clone)]
-struct Line {
+struct DirectiveLine {
     file: Rc<File>,
     base: Pos,
     directive: Directive,
 }
 
-impl Line {
+impl DirectiveLine {
     /// The position of the directive's name.
     fn pos(&self) -> Pos {
         self.base + self.directive.word

@@ -67,7 +67,6 @@ const MATHEMATICAL: &[(&str, f64)] = {
 };
 
 const FIXED: &str = "\
-#define __OPENCL_VERSION__ 300
 #define __ENDIAN_LITTLE__ 1
 #define __IMAGE_SUPPORT__ 1
 #define __STDC__ 1
@@ -150,6 +149,12 @@ pub(crate) fn is_typical(name: &str) -> bool {
         )
 }
 
+/// Whether `name` is an extension or feature that the typical device lacks.
+pub(crate) fn is_optional_extension(name: &str) -> bool {
+    let prefixes = ["cl_", "cles_", "__opencl_c_"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix)) && !is_typical(name)
+}
+
 /// The texts to read before the request's files, with their names.
 pub(super) fn files(request: &Request) -> Vec<(&'static str, String, Origin)> {
     let (mut samples, mut names) = (String::new(), Symbols::default());
@@ -181,8 +186,13 @@ fn built_in(request: &Request) -> String {
         Std::Cl12 => 120,
         Std::Cl20 => 200,
         Std::Cl30 => 300,
+        Std::Cl31 => 310,
     };
     let mut text = format!("{FIXED}#define __OPENCL_C_VERSION__ {version}\n");
+    _ = writeln!(text, "#define __OPENCL_VERSION__ {}", version.max(300));
+    if request.std >= Std::Cl31 {
+        text.push_str("#define CL_VERSION_3_1 310\n");
+    }
     let features = if request.std >= Std::Cl20 {
         FEATURES
     } else {

@@ -1,13 +1,12 @@
 //! The code that we skipped and that other builds may compile.
 
-use std::rc::Rc;
+use std::{collections::BTreeSet, rc::Rc};
 
 use crate::{
     lexer::Cursor,
     limit,
     source::{File, Sources},
     symbol::{Sym, SymbolTable, Symbols, sym},
-    table::Triples,
     token::{Dep, Pos, Token},
 };
 
@@ -19,12 +18,22 @@ const LONGEST_USE: usize = 64;
 const WHOLE_FILE: usize = usize::MAX;
 
 /// How the skipped declarations of a name compare with the one that we read.
-pub(crate) enum Rivalry {
+pub(crate) enum SkippedDeclarations {
     None,
     Same,
     Different,
 }
 
+/// A kernel that only other builds define.
+pub(crate) struct SkippedKernel {
+    /// Where its keyword `kernel` stands.
+    pub pos: Pos,
+    pub name: Option<Sym>,
+    /// What its branch depends on.
+    pub dep: Dep,
+}
+
+/// Skipped text between two directives.
 struct Stretch {
     file: Rc<File>,
     start: usize,
@@ -46,8 +55,8 @@ struct Mention {
 #[derive(Default)]
 pub(crate) struct Untaken {
     stretches: Vec<Stretch>,
-    /// The files and offsets of `stretches`, and what they depend on.
-    known: Triples,
+    /// The files and offsets of `stretches`, and whether they depend on a run-time define.
+    known: BTreeSet<(usize, usize, bool)>,
     /// How many stretches are in `mentions`. They are only read when a question needs them.
     indexed: usize,
     mentions: Vec<Mention>,
@@ -66,7 +75,7 @@ impl Untaken {
         end: usize,
         dep: Dep,
     ) -> bool {
-        let is_new = self.known.insert((file.id, start, dep.is_runtime().into()));
+        let is_new = self.known.insert((file.id, start, dep.is_runtime()));
         if is_new && start < end {
             self.stretches.push(Stretch {
                 file: file.clone(),
@@ -104,16 +113,16 @@ impl Untaken {
     }
 
     /// Compares the declaration of `name` from `first` to `last` with those that we skipped.
-    pub fn rivalry(
+    pub fn compare_with_skipped(
         &mut self,
         name: Token,
         [first, last]: [Pos; 2],
         sources: &Sources<'_>,
         symbols: &mut Symbols,
-    ) -> Rivalry {
+    ) -> SkippedDeclarations {
         self.index(symbols);
         if self.declared.get(name.sym) == 0 {
-            return Rivalry::None;
+            return SkippedDeclarations::None;
         }
         let ours = written(first, sources, symbols, &mut |token, _| token.pos >= last);
         let offset = ours.iter().position(|token| token.pos == name.pos);
@@ -124,43 +133,52 @@ impl Untaken {
         };
         let mut places = self.places(name.sym).enumerate();
         if places.all(|(count, index)| count < MOST_COMPARISONS && is_same(index)) {
-            Rivalry::Same
+            SkippedDeclarations::Same
         } else {
-            Rivalry::Different
+            SkippedDeclarations::Different
         }
     }
 
-    /// Where a branch that depends on a run-time define has a kernel that is not `known`.
-    pub fn runtime_kernel(
+    /// The kernels that skipped branches define, other than those that `is_known` accepts.
+    /// `is_keyword` tells the spellings of `kernel`.
+    pub fn kernels(
         &self,
         symbols: &mut Symbols,
         is_keyword: &dyn Fn(Sym) -> bool,
-        known: &dyn Fn(Sym) -> bool,
-    ) -> Option<(Pos, Dep)> {
-        for stretch in self
-            .stretches
-            .iter()
-            .filter(|stretch| stretch.dep.is_runtime())
-        {
+        is_known: &dyn Fn(Sym) -> bool,
+    ) -> Vec<SkippedKernel> {
+        let mut found = Vec::new();
+        for stretch in &self.stretches {
             let Some(base) = stretch.base else { continue };
             let mut cursor = Cursor {
                 at: stretch.start,
                 end: stretch.end,
                 base,
             };
-            let mut keyword = None;
+            let mut head: Option<SkippedKernel> = None;
+            let mut previous = sym::EMPTY;
             loop {
                 let token = cursor.next(stretch.file.text.code(), symbols);
-                match (token.sym, keyword) {
+                match (token.sym, &mut head) {
                     (sym::EMPTY, _) => break,
-                    (sym::L_BRACE, Some(pos)) => return Some((pos, stretch.dep)),
-                    (word, _) if is_keyword(word) => keyword = Some(token.pos),
-                    (word, _) if word == sym::SEMICOLON || known(word) => keyword = None,
+                    (sym::L_BRACE, Some(_)) => found.extend(head.take()),
+                    (word, _) if is_keyword(word) => {
+                        head = Some(SkippedKernel {
+                            pos: token.pos,
+                            name: None,
+                            dep: stretch.dep,
+                        });
+                    }
+                    (word, _) if word == sym::SEMICOLON || is_known(word) => head = None,
+                    (word, Some(head)) if previous == sym::VOID && !word.is_keyword() => {
+                        head.name = head.name.or(Some(word));
+                    }
                     _ => {}
                 }
+                previous = token.sym;
             }
         }
-        None
+        found
     }
 
     /// The files and offsets of the stretches that seem to define the kernel `name`: those with

@@ -135,3 +135,44 @@ fn a_type_error_is_the_drivers() {
         "{errors:?}"
     );
 }
+
+#[test]
+fn hints_and_other_languages_draw_no_warning() {
+    for name in ["hint", "other_language", "vendor_attr"] {
+        let reading = valid(&format!("reading/{name}_warning.cl"), "");
+        assert_eq!(reading.interface.kernels.len(), 1, "{name}");
+    }
+}
+
+#[test]
+fn a_vendors_type_is_left_to_the_driver() {
+    let reading = read("reading/vendor_type.cl", "");
+    assert_eq!(report(&reading), "");
+    assert_eq!(kernels(&reading.interface), ["wide(global float* out)"]);
+}
+
+#[test]
+fn a_kernel_behind_an_optional_extension_gets_a_hint() {
+    assert_eq!(
+        report(&read("reading/optional_kernel.cl", "-cl-std=CL3.0")),
+        "
+Warning: reading/optional_kernel.cl:2:1: the kernel `swap_pairs` gets no handle, because only devices with `cl_khr_subgroup_shuffle` have it
+  |
+2 | kernel void swap_pairs(global int *x) { x[get_global_id(0)] = sub_group_shuffle_xor(x[get_global_id(0)], 1
+  | ^^^^^^
+  = help: to call it, add `requires = [\"cl_khr_subgroup_shuffle\"]` to the program or to one of its variants"
+    );
+}
+
+#[test]
+fn code_that_a_host_turns_into_a_string_is_named_as_such() {
+    assert_eq!(
+        report(&read("reading/stringified.cl", "")),
+        "
+Error: reading/stringified.cl:1:1: this code is inside `TO_TEXT(...)`, a macro with which a C host turns it into a string
+  |
+1 | TO_TEXT(
+  | ^^^^^^^
+  = help: remove `TO_TEXT(` and its `)`, and write a line break for each `\\n`"
+    );
+}

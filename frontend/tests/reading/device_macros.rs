@@ -90,6 +90,9 @@ fn what_is_the_same_everywhere_is_no_warning() {
         "#if __OPENCL_C_VERSION__ >= 200\ntypedef long T;\n#else\ntypedef int T;\n#endif\nkernel void k(T n) {}".to_owned(),
         "#ifdef __NV__\nkernel void k(int n) { n++; }\n#else\nkernel void k(int n) {}\n#endif".to_owned(),
         "#ifndef __TYPES__\n#define __TYPES__\ntypedef int T;\n#endif\nkernel void k(T n) {}".to_owned(),
+        "#if defined __HIPCC_RTC__ || defined __METAL_MACOS__\ntypedef long T;\n#else\ntypedef int T;\n#endif\nkernel void k(T n) {}".to_owned(),
+        "#ifdef __NV__\n#define HINT(T) __attribute__((vec_type_hint(T)))\n#else\n#define HINT(T)\n#endif\nkernel HINT(int) void k(int n) {}".to_owned(),
+        "kernel\n#ifdef __NV__\n__attribute__((noinline))\n#else\n__attribute__((work_group_size_hint(8, 1, 1)))\n#endif\nvoid k(int n) {}".to_owned(),
         "#if 0 && defined(__NV__)\n#define int long\n#endif\nkernel void k(int n) {}".to_owned(),
         "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\nkernel void k(int n) {}".to_owned(),
     ] {

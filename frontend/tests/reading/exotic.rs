@@ -107,6 +107,9 @@ fn what_only_some_vendor_knows() {
         program(in_kernels("", &bodies)).kernels().len(),
         bodies.len()
     );
+    let wider = "#pragma OPENCL EXTENSION cl_qcom_extra_vector_types : enable";
+    let body = "uchar32 a = vload32(0, x); x[0] = convert_int32(a).s0;";
+    assert_eq!(program(in_kernels(wider, &[body])).kernels().len(), 1);
     let channels = "#pragma OPENCL EXTENSION cl_intel_channels : enable\nchannel int c __attribute__((depth(4)));";
     assert_eq!(
         program(in_kernels(channels, &["x[0] = take_from(c);"]))

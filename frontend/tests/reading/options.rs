@@ -47,7 +47,7 @@ fn a_malformed_option_changes_nothing() {
         ),
         (
             "-w -cl-std=2.0",
-            "`2.0` is not a version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0",
+            "`2.0` is not a version of OpenCL C; use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1",
         ),
         (
             "-DA=1 + 2",
@@ -76,4 +76,12 @@ fn a_value_stays_on_its_line() {
         "the value of `A` ends with a backslash"
     );
     assert!(Define::new("A\n#error", "").is_err());
+}
+
+#[test]
+fn the_newest_version_has_its_macros() {
+    let versions =
+        program("__OPENCL_C_VERSION__ __OPENCL_VERSION__ CL_VERSION_3_1").options("-cl-std=CL3.1");
+    assert_eq!(versions.tokens(), "310 310 310");
+    assert_eq!(versions.request.driver_options(), "-cl-std=CL3.1");
 }

@@ -71,14 +71,17 @@ pub(crate) fn likely_marker(kernel: usize) -> String {
     format!("__clbake_may_have_{kernel}")
 }
 
-pub(crate) struct Line {
+pub(crate) struct CheckLine {
     pub text: String,
     /// For a line that can fail: what that means, and the declaration that it is about.
     pub failure: Option<(String, Pos)>,
 }
 
 /// The lines that check `kernels`, which the host can all call; `None` if they would be too long.
-pub(crate) fn lines(speller: Speller<'_>, kernels: &[(&KernelDef, Presence)]) -> Option<Vec<Line>> {
+pub(crate) fn lines(
+    speller: Speller<'_>,
+    kernels: &[(&KernelDef, Presence)],
+) -> Option<Vec<CheckLine>> {
     let mut checks = Checks {
         speller,
         lines: Vec::new(),
@@ -105,7 +108,7 @@ pub(crate) fn lines(speller: Speller<'_>, kernels: &[(&KernelDef, Presence)]) ->
                 format!("#pragma OPENCL EXTENSION {extension} : enable"),
                 "#endif".to_owned(),
             ];
-            lines.extend(texts.map(|text| Line {
+            lines.extend(texts.map(|text| CheckLine {
                 text,
                 failure: None,
             }));
@@ -142,7 +145,7 @@ type Key = usize;
 
 struct Checks<'a> {
     speller: Speller<'a>,
-    lines: Vec<Line>,
+    lines: Vec<CheckLine>,
     bytes: usize,
     /// The named types to check, each after those that it holds.
     order: Vec<Ty>,
@@ -158,7 +161,7 @@ struct Checks<'a> {
 impl Checks<'_> {
     fn add(&mut self, text: String, failure: Option<(String, Pos)>) -> Option<()> {
         self.bytes += text.len() + failure.as_ref().map_or(0, |(message, _)| message.len());
-        self.lines.push(Line { text, failure });
+        self.lines.push(CheckLine { text, failure });
         (self.bytes <= limit::SOURCE_BYTES).then_some(())
     }
 
