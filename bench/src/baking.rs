@@ -3,7 +3,7 @@
 use std::{env, fs, path::Path, process::Command};
 
 use anyhow::{Context, Result, ensure};
-use clbake_bundle::{Build, Bundle, Entry, Job, KernelHint, Packed, Task};
+use clbake_bundle::{Build, Bundle, Entry, Job, PackedInterface, Task};
 
 use crate::{
     bench::Bench,
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// A program's entries, with the closest target first.
-pub type Baked = clbake_bundle::Program<'static>;
+pub type Baked = clbake_bundle::BakedProgram<'static>;
 
 /// Bakes `program` for the device.
 pub fn for_device(bench: &Bench, program: &Program) -> Result<Baked> {
@@ -87,11 +87,7 @@ pub fn bundle(bench: &Bench, baked: Baked) -> Result<Input> {
 }
 
 fn task(program: &Program) -> Result<Task> {
-    let (flat, kernels) = (&program.reading.flat, &program.reading.interface.kernels);
-    let hint = |kernel: &clbake_frontend::Kernel| KernelHint {
-        name: kernel.name.clone(),
-        reqd_work_group_size: kernel.reqd_work_group_size,
-    };
+    let flat = &program.reading.flat;
     Ok(Task {
         package: env!("CARGO_PKG_NAME").into(),
         module: program.name.clone(),
@@ -99,12 +95,10 @@ fn task(program: &Program) -> Result<Task> {
             name: program.name.clone(),
             id: program.digest(),
             source: program.digest(),
-            // Only the macro reads it.
-            interface: Packed::new(&[])?,
+            interface: PackedInterface::new(&program.reading.interface)?,
             entries: Vec::new(),
         },
         options: OPTIONS.into(),
-        kernels: kernels.iter().map(hint).collect(),
         builds: vec![Build {
             defines: String::new(),
             text: flat.text.clone(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    DeviceIdentity, Digest, Error, Packed, Target,
+    DeviceIdentity, Digest, Error, Packed, PackedInterface, Target,
     container::Container,
     wire::{Reader, Writer},
 };
@@ -17,7 +17,7 @@ const BUNDLE: Container = Container {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Bundle<'a> {
     /// One for each invocation and variant.
-    pub programs: Vec<Program<'a>>,
+    pub programs: Vec<BakedProgram<'a>>,
 }
 
 impl<'a> Bundle<'a> {
@@ -37,7 +37,7 @@ impl<'a> Bundle<'a> {
     }
 
     fn read(mut reader: Reader<'a>) -> Result<Self, Error> {
-        let programs = reader.list(Program::read)?;
+        let programs = reader.list(BakedProgram::read)?;
         reader.finish()?;
         Ok(Self { programs })
     }
@@ -49,35 +49,39 @@ impl<'a> Bundle<'a> {
         BUNDLE.write(|writer| writer.list(&programs, |writer, program| program.write(writer)))
     }
 
-    /// The program with this [`Program::id`].
-    pub fn program(&self, id: &Digest) -> Option<&Program<'a>> {
+    /// The program with this [`BakedProgram::id`].
+    pub fn program(&self, id: &Digest) -> Option<&BakedProgram<'a>> {
         self.programs.iter().find(|program| program.id == *id)
     }
 
     /// Copies what is borrowed from the file.
     pub fn into_owned(self) -> Bundle<'static> {
         Bundle {
-            programs: self.programs.into_iter().map(Program::into_owned).collect(),
+            programs: self
+                .programs
+                .into_iter()
+                .map(BakedProgram::into_owned)
+                .collect(),
         }
     }
 }
 
 /// One invocation of the macro, or one variant of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Program<'a> {
+pub struct BakedProgram<'a> {
     /// The module, and the variant if there is one: `gemm::single`.
     pub name: String,
     /// A hash of the invocation's options. It finds the program when the source files are gone.
     pub id: Digest,
     /// A hash of the files that the binaries were built from.
     pub source: Digest,
-    /// The interface, in an encoding that only the macro reads.
-    pub interface: Packed<'a>,
+    /// The kernels, types and constants that the binaries were checked against.
+    pub interface: PackedInterface<'a>,
     /// At most one for each choice of run-time defines and target.
     pub entries: Vec<Entry<'a>>,
 }
 
-impl<'a> Program<'a> {
+impl<'a> BakedProgram<'a> {
     /// The entries that `device` may be offered, in the order to try them: the closest machine
     /// code, then the closest portable code. Either may be absent.
     pub fn select(&self, device: &DeviceIdentity, defines: &str) -> Vec<&Entry<'a>> {
@@ -99,15 +103,15 @@ impl<'a> Program<'a> {
     }
 
     /// Copies what is borrowed from the file.
-    pub fn into_owned(self) -> Program<'static> {
+    pub fn into_owned(self) -> BakedProgram<'static> {
         let entries = self.entries.into_iter().map(|entry| Entry {
             defines: entry.defines,
             target: entry.target,
-            recipe: entry.recipe,
+            made_by: entry.made_by,
             limits: entry.limits,
             binary: entry.binary.into_owned(),
         });
-        Program {
+        BakedProgram {
             name: self.name,
             id: self.id,
             source: self.source,
@@ -131,7 +135,7 @@ impl<'a> Program<'a> {
             name: reader.text()?,
             id: reader.array()?,
             source: reader.array()?,
-            interface: Packed::read(reader)?,
+            interface: PackedInterface::read(reader)?,
             entries: reader.list(Entry::read)?,
         })
     }
@@ -144,8 +148,8 @@ pub struct Entry<'a> {
     pub defines: String,
     /// What the binary was made for.
     pub target: Target,
-    /// The tools that made it, for people to read and for a later bake to compare.
-    pub recipe: String,
+    /// The tools and settings that made it. A later bake keeps the entry if its own are the same.
+    pub made_by: String,
     /// What the binary cannot do.
     pub limits: Limits,
     /// What the driver gets.
@@ -165,7 +169,7 @@ impl<'a> Entry<'a> {
     fn write(&self, writer: &mut Writer) {
         writer.text(&self.defines);
         self.target.write(writer);
-        writer.text(&self.recipe);
+        writer.text(&self.made_by);
         writer.number(self.limits.no_global_offset);
         writer.list(&self.limits.missing_kernels, |writer, (kernel, reason)| {
             writer.text(kernel);
@@ -178,7 +182,7 @@ impl<'a> Entry<'a> {
         Ok(Self {
             defines: reader.text()?,
             target: Target::read(reader)?,
-            recipe: reader.text()?,
+            made_by: reader.text()?,
             limits: Limits {
                 no_global_offset: reader.flag()?,
                 missing_kernels: reader.list(|reader| Ok((reader.text()?, reader.text()?)))?,

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The format that this release writes. It reads this one and every earlier one.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The most bytes in a file, and in one unpacked binary.
 pub const MAX_LEN: usize = 1 << 30;
@@ -68,7 +68,7 @@ impl Container {
         Ok(file)
     }
 
-    /// Checks the header and the checksum, and returns the body.
+    /// Checks the header and the checksum, and returns a reader of the body.
     pub fn open<'a>(&self, file: &'a [u8]) -> Result<Reader<'a>, Error> {
         let body = self.open_trusted(file)?;
         if checksum(file) != file[CHECKSUM_AT..HEADER_LEN] {
@@ -77,7 +77,7 @@ impl Container {
         Ok(body)
     }
 
-    /// Checks the header, and returns the body.
+    /// Checks the header, and returns a reader of the body.
     pub fn open_trusted<'a>(&self, file: &'a [u8]) -> Result<Reader<'a>, Error> {
         if !file.starts_with(self.magic) {
             return Err(if file.starts_with(b"version https://git-lfs") {
@@ -96,12 +96,12 @@ impl Container {
         if !start.ends_with(LINE_ENDS) {
             return Err(Error::ConvertedAsText);
         }
-        match u32::from_le_bytes(reader.array()?) {
-            0 => return Err(Error::Damaged("its format version is 0")),
-            1..=FORMAT_VERSION => {}
-            version => return Err(Error::Newer(version)),
-        }
+        let format = u32::from_le_bytes(reader.array()?);
         let _checksum: Digest = reader.array()?;
-        Ok(reader)
+        match format {
+            0 => Err(Error::Damaged("its format version is 0")),
+            1..=FORMAT_VERSION => Ok(reader.in_format(format)),
+            _ => Err(Error::Newer(format)),
+        }
     }
 }

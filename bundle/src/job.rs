@@ -1,8 +1,11 @@
 //! What there is to bake: as the macro records it, and as it travels to another machine.
 
+use clbake_interface::Kernel;
+
 use crate::{
-    Error, Program,
+    BakedProgram, Error,
     container::Container,
+    interface::read_work_group_size,
     wire::{Reader, Writer},
 };
 
@@ -80,7 +83,7 @@ impl Recording {
         RECORDING.write(|writer| {
             writer.text(&self.manifest_dir);
             writer.text(&self.rust_file);
-            writer.list(&self.inputs, |writer, input| writer.text(input));
+            writer.texts(&self.inputs);
             writer.number(self.binary_only);
             writer.list(&self.tasks, |writer, task| task.write(writer));
         })
@@ -95,11 +98,9 @@ pub struct Task {
     /// The module's name, which is also the bundle's.
     pub module: String,
     /// The program as the bundle will hold it; without entries until it is baked.
-    pub program: Program<'static>,
+    pub program: BakedProgram<'static>,
     /// The options for `clBuildProgram`.
     pub options: String,
-    /// The kernels that a typical device sees.
-    pub kernels: Vec<KernelHint>,
     /// One for each choice of run-time defines. Empty if the source files are gone.
     pub builds: Vec<Build>,
     /// The run-time defines that list no values. If there are any, `builds` gives them a sample
@@ -108,39 +109,36 @@ pub struct Task {
 }
 
 impl Task {
+    /// The kernels that a typical device sees; none if the stored interface is damaged.
+    pub fn kernels(&self) -> Vec<Kernel> {
+        self.program.interface.unpack().unwrap_or_default().kernels
+    }
+
     fn write(&self, writer: &mut Writer) {
         writer.text(&self.package);
         writer.text(&self.module);
         self.program.write(writer);
         writer.text(&self.options);
-        writer.list(&self.kernels, |writer, kernel| {
-            writer.text(&kernel.name);
-            writer.option(kernel.reqd_work_group_size, |writer, size| {
-                size.into_iter().for_each(|items| writer.number(items));
-            });
-        });
         writer.list(&self.builds, |writer, build| {
             writer.text(&build.defines);
             writer.text(&build.text);
             writer.text(&build.lines);
         });
-        writer.list(&self.unlisted, |writer, name| writer.text(name));
+        writer.texts(&self.unlisted);
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
+        let (package, module) = (reader.text()?, reader.text()?);
+        let program = BakedProgram::read(reader)?.into_owned();
+        let options = reader.text()?;
+        if reader.format() == 1 {
+            skip_kernel_list(reader)?;
+        }
         Ok(Self {
-            package: reader.text()?,
-            module: reader.text()?,
-            program: Program::read(reader)?.into_owned(),
-            options: reader.text()?,
-            kernels: reader.list(|reader| {
-                Ok(KernelHint {
-                    name: reader.text()?,
-                    reqd_work_group_size: reader.option(|reader| {
-                        Ok([reader.number()?, reader.number()?, reader.number()?])
-                    })?,
-                })
-            })?,
+            package,
+            module,
+            program,
+            options,
             builds: reader.list(|reader| {
                 Ok(Build {
                     defines: reader.text()?,
@@ -153,13 +151,13 @@ impl Task {
     }
 }
 
-/// What a bake needs to know of a kernel.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct KernelHint {
-    /// The kernel's name.
-    pub name: String,
-    /// The only local size that it is launched with, if it has one.
-    pub reqd_work_group_size: Option<[u64; 3]>,
+/// Format 1 repeats each kernel's name and required work-group size, which the interface holds too.
+fn skip_kernel_list(reader: &mut Reader<'_>) -> Result<(), Error> {
+    let skip_kernel = |reader: &mut Reader<'_>| {
+        reader.text()?;
+        reader.option(read_work_group_size).map(drop)
+    };
+    reader.list(skip_kernel).map(drop)
 }
 
 /// One text to compile.

@@ -1,6 +1,10 @@
 //! The stored formats of [clbake](https://docs.rs/clbake): bundles of baked programs, and the jobs
 //! that say what to bake.
 //!
+//! To add a field to the newest format, write it always, and read it with
+//! [`Reader::since`](wire::Reader::since), which gives its default in older files. A new kind of
+//! [`Target`] takes the next free tag.
+//!
 //! This crate is a part of `clbake`, which pins its exact version. Its API may change in any
 //! release, so depend on `clbake` instead. The formats themselves stay readable for ever.
 
@@ -9,14 +13,18 @@
 mod bundle;
 mod container;
 mod error;
+mod hash;
+mod interface;
 mod job;
 mod packed;
 mod target;
 pub mod wire;
 
-pub use bundle::{Bundle, Entry, Limits, Program};
+pub use bundle::{BakedProgram, Bundle, Entry, Limits};
 pub use container::{Digest, FORMAT_VERSION, HEADER_LEN, MAX_LEN, seal, sha256};
 pub use error::Error;
-pub use job::{BINARY_ONLY_VARIABLE, Build, Job, KernelHint, RECORD_VARIABLE, Recording, Task};
+pub use hash::{ProgramOptions, source_hash};
+pub use interface::{PackedInterface, decode_interface, encode_interface};
+pub use job::{BINARY_ONLY_VARIABLE, Build, Job, RECORD_VARIABLE, Recording, Task};
 pub use packed::Packed;
 pub use target::{DeviceIdentity, Driver, SpirvVersion, Target};

@@ -28,6 +28,31 @@ impl Target {
         matches!(self, Self::Ptx(_) | Self::Spirv(_))
     }
 
+    /// The kind of target in one word, as `inspect --json` gives it.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Device(_) => "device",
+            Self::Named(_) => "named",
+            Self::Cubin(_) => "cubin",
+            Self::Ptx(_) => "ptx",
+            Self::Spirv(_) => "spirv",
+        }
+    }
+
+    /// The words that name the target in a file name, and that file's extension.
+    pub fn file_name_parts(&self) -> (String, &'static str) {
+        match self {
+            Self::Device(driver) => (
+                format!("{} {}", driver.device, driver.driver_version),
+                "bin",
+            ),
+            Self::Named(name) => (name.clone(), "bin"),
+            Self::Cubin(capability) => (format!("sm_{capability}"), "cubin"),
+            Self::Ptx(capability) => (format!("sm_{capability}"), "ptx"),
+            Self::Spirv(version) => (format!("spirv {} {}", version.major, version.minor), "spv"),
+        }
+    }
+
     /// `None` if the binary must not reach `device`; otherwise lower for a closer fit.
     pub(crate) fn fit(&self, device: &DeviceIdentity) -> Option<(u8, u32)> {
         let newer_by = |baked: u32| device.compute_capability?.checked_sub(baked);

@@ -1,6 +1,6 @@
 //! The encoding inside stored files: LEB128 numbers, and bytes, text and lists led by their length.
 
-use crate::Error;
+use crate::{Error, FORMAT_VERSION};
 
 const ENDS_EARLY: Error = Error::Damaged("it ends too early");
 const OUT_OF_RANGE: Error = Error::Damaged("a number in it is out of range");
@@ -44,6 +44,11 @@ impl Writer {
         }
     }
 
+    /// Writes a list of texts.
+    pub fn texts(&mut self, texts: &[impl AsRef<str>]) {
+        self.list(texts, |writer, text| writer.text(text.as_ref()));
+    }
+
     /// Writes a flag, and the item if there is one.
     pub fn option<T>(&mut self, item: Option<T>, write: impl FnOnce(&mut Self, T)) {
         self.number(item.is_some());
@@ -60,18 +65,46 @@ impl Writer {
 
 /// Reads what a [`Writer`] wrote. Every method fails with [`Error::Damaged`] on other bytes.
 #[derive(Debug)]
-pub struct Reader<'a>(&'a [u8]);
+pub struct Reader<'a> {
+    rest: &'a [u8],
+    format: u32,
+}
 
 impl<'a> Reader<'a> {
-    /// Starts at the first of `bytes`.
+    /// Starts at the first of `bytes`, which this release has written.
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes)
+        Self {
+            rest: bytes,
+            format: FORMAT_VERSION,
+        }
+    }
+
+    pub(crate) fn in_format(self, format: u32) -> Self {
+        Self { format, ..self }
+    }
+
+    /// The format version of the file that is being read.
+    pub fn format(&self) -> u32 {
+        self.format
+    }
+
+    /// Reads a field that `format` has added. An older file lacks it, and gives the default.
+    pub fn since<T: Default>(
+        &mut self,
+        format: u32,
+        read: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        if self.format >= format {
+            read(self)
+        } else {
+            Ok(T::default())
+        }
     }
 
     /// Reads [`Writer::raw`].
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
-        let (array, rest) = self.0.split_first_chunk().ok_or(ENDS_EARLY)?;
-        self.0 = rest;
+        let (array, rest) = self.rest.split_first_chunk().ok_or(ENDS_EARLY)?;
+        self.rest = rest;
         Ok(*array)
     }
 
@@ -108,8 +141,8 @@ impl<'a> Reader<'a> {
     /// Reads [`Writer::bytes`].
     pub fn bytes(&mut self) -> Result<&'a [u8], Error> {
         let len = self.number()?;
-        let (bytes, rest) = self.0.split_at_checked(len).ok_or(ENDS_EARLY)?;
-        self.0 = rest;
+        let (bytes, rest) = self.rest.split_at_checked(len).ok_or(ENDS_EARLY)?;
+        self.rest = rest;
         Ok(bytes)
     }
 
@@ -142,7 +175,7 @@ impl<'a> Reader<'a> {
 
     /// Checks that nothing is left.
     pub fn finish(self) -> Result<(), Error> {
-        match self.0 {
+        match self.rest {
             [] => Ok(()),
             _ => Err(Error::Damaged("there are bytes after its end")),
         }

@@ -1,8 +1,8 @@
 //! Bundles and jobs through their public interface.
 
 use clbake_bundle::{
-    Build, Bundle, DeviceIdentity, Driver, Entry, Error, HEADER_LEN, Job, KernelHint, Limits,
-    Packed, Program, SpirvVersion, Target, Task, seal,
+    BakedProgram, Build, Bundle, DeviceIdentity, Driver, Entry, Error, HEADER_LEN, Job, Limits,
+    Packed, SpirvVersion, Target, Task, seal,
 };
 
 const SPIRV_1_2: SpirvVersion = SpirvVersion { major: 1, minor: 2 };
@@ -24,25 +24,25 @@ fn driver() -> Driver {
 fn entry(defines: &str, target: Target) -> Entry<'static> {
     Entry {
         defines: defines.into(),
-        recipe: "a compiler".into(),
+        made_by: "a compiler".into(),
         limits: Limits::default(),
         binary: Packed::new(target.to_string().repeat(20).as_bytes()).unwrap(),
         target,
     }
 }
 
-fn program(entries: Vec<Entry<'static>>) -> Program<'static> {
-    Program {
+fn program(entries: Vec<Entry<'static>>) -> BakedProgram<'static> {
+    BakedProgram {
         name: "gemm::single".into(),
         id: [1; 32],
         source: [2; 32],
-        interface: Packed::new(b"interface").unwrap(),
+        interface: Packed::new(b"interface").unwrap().into(),
         entries,
     }
 }
 
 /// Uses every part of format 1. The fixtures hold these values, so they never change.
-fn every_part() -> Program<'static> {
+fn every_part() -> BakedProgram<'static> {
     let limits = Limits {
         no_global_offset: true,
         missing_kernels: vec![("blur".into(), "it uses images".into())],
@@ -71,16 +71,6 @@ fn job() -> Job {
         module: "gemm".into(),
         program: every_part(),
         options: "-cl-std=CL1.2".into(),
-        kernels: vec![
-            KernelHint {
-                name: "a".into(),
-                reqd_work_group_size: Some([256, 2, 1]),
-            },
-            KernelHint {
-                name: "b".into(),
-                reqd_work_group_size: None,
-            },
-        ],
         builds: vec![Build {
             defines: "W=1".into(),
             text: "text".into(),
@@ -114,7 +104,7 @@ fn what_is_written_reads_back() {
 
 #[test]
 fn the_order_of_baking_does_not_show_in_the_file() {
-    let other = Program {
+    let other = BakedProgram {
         id: [0; 32],
         ..every_part()
     };
@@ -134,13 +124,13 @@ fn inserting_replaces_only_the_same_defines_and_target() {
         entry("W=1", Target::Ptx(90)),
     ]);
     program.insert(Entry {
-        recipe: "newer".into(),
+        made_by: "newer".into(),
         ..entry("", Target::Ptx(90))
     });
     let held: Vec<_> = program
         .entries
         .iter()
-        .map(|e| (&*e.defines, &*e.recipe))
+        .map(|e| (&*e.defines, &*e.made_by))
         .collect();
     assert_eq!(held, [("W=1", "a compiler"), ("", "newer")]);
 }
@@ -192,7 +182,7 @@ fn the_usual_accidents_are_named() {
     assert_eq!(Job::parse(&file), Err(Error::NotA("job")));
 }
 
-fn offered(program: &Program<'_>, device: &DeviceIdentity, defines: &str) -> Vec<Target> {
+fn offered(program: &BakedProgram<'_>, device: &DeviceIdentity, defines: &str) -> Vec<Target> {
     program
         .select(device, defines)
         .iter()

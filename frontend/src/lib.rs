@@ -13,15 +13,12 @@ mod diagnostic;
 mod export;
 mod flat;
 mod flatten;
-mod interface;
 mod lexer;
 mod limit;
 mod literal;
-mod number;
 mod options;
 mod parse;
 mod preprocess;
-mod query;
 mod request;
 mod source;
 mod spell;
@@ -41,13 +38,12 @@ use self::{
     unit::Unit,
 };
 
+pub use clbake_interface::{
+    Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Number, Param,
+    ParamKind, Record, RecordKind, Scalar, Type,
+};
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use flat::{Flat, LineMap, Place};
-pub use interface::{
-    Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Param, ParamKind,
-    Record, RecordKind, Scalar, Type,
-};
-pub use number::Number;
 pub use request::{Check, Define, Request, RuntimeDefine, Std};
 
 /// Opens a file for the front end, which never touches the file system itself.

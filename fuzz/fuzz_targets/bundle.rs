@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use clbake_bundle::{Bundle, seal};
+use clbake_bundle::{Bundle, PackedInterface, seal};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = bytes.to_vec();
@@ -11,8 +11,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     };
     for program in &bundle.programs {
-        let binaries = program.entries.iter().map(|entry| &entry.binary);
-        for packed in binaries.chain([&program.interface]) {
+        if let Ok(interface) = program.interface.unpack() {
+            let again = PackedInterface::new(&interface).unwrap().unpack().unwrap();
+            assert_eq!(again.kernels, interface.kernels);
+        }
+        for packed in program.entries.iter().map(|entry| &entry.binary) {
             if let Ok(bytes) = packed.unpack() {
                 assert_eq!(bytes.len(), packed.unpacked_len());
             }

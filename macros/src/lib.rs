@@ -14,7 +14,6 @@ mod package;
 mod record;
 mod report;
 mod resolve;
-mod stored;
 
 use invocation::{BinaryOnly, Invocation};
 use proc_macro2::TokenStream;

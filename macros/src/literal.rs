@@ -1,6 +1,6 @@
 //! Rust literals as the values of defines.
 
-use clbake_frontend::Number;
+use clbake_interface::Number;
 use proc_macro2::Ident;
 use syn::{Error, Lit, Result, Token, parse::ParseStream};
 

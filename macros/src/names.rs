@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use clbake_frontend::{Interface, ParamKind, Type};
+use clbake_interface::{Interface, ParamKind, Type};
 use proc_macro2::{Ident, Span};
 
 /// The keywords of every edition that may be written raw.

@@ -2,14 +2,13 @@
 
 use std::{error::Error, fs, path::Path, process};
 
-use clbake_bundle::{Build, Bundle, KernelHint, Recording, Task, sha256};
-use clbake_frontend::Number;
+use clbake_bundle::{BakedProgram, Build, Bundle, PackedInterface, Recording, Task, sha256};
+use clbake_interface::Number;
 
 use crate::{
     invocation::Invocation,
     package::Package,
-    resolve::{Program, Resolved},
-    stored,
+    resolve::{Resolved, ResolvedProgram},
 };
 
 pub fn write(
@@ -59,7 +58,7 @@ pub fn write(
 fn task(
     package: &Package,
     invocation: &Invocation,
-    program: &Program,
+    program: &ResolvedProgram,
     bundle: &Option<Bundle<'_>>,
 ) -> Result<Task, Box<dyn Error>> {
     let interface = program.interface.as_ref().ok_or("it has no interface")?;
@@ -77,24 +76,19 @@ fn task(
             }
         })
     });
-    let kernels = interface.kernels.iter().map(|kernel| KernelHint {
-        name: kernel.name.clone(),
-        reqd_work_group_size: kernel.reqd_work_group_size,
-    });
     Ok(Task {
         package: package.name.clone(),
         module: invocation.module_name(),
-        program: clbake_bundle::Program {
+        program: BakedProgram {
             name: program.name.clone(),
             id: program.id,
             source: source
                 .or(baked.map(|baked| baked.source))
                 .ok_or("it has no source")?,
-            interface: stored::pack_interface(interface)?,
+            interface: PackedInterface::new(interface)?,
             entries: Vec::new(),
         },
         options: program.request.driver_options(),
-        kernels: kernels.collect(),
         builds: builds.collect(),
         unlisted: invocation
             .unlisted()

@@ -8,19 +8,19 @@
 
 use std::{io, path::PathBuf};
 
-use clbake_bundle::{Bundle, Digest};
+use clbake_bundle::{Bundle, Digest, ProgramOptions, source_hash};
 use clbake_frontend::{Diagnostic, Flat, Interface, Number, Request, Severity};
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 
-use crate::{invocation::Invocation, package::Package, record, report::Report, stored};
+use crate::{invocation::Invocation, package::Package, record, report::Report};
 
 const BAKE: &str = "run `cargo xtask bake` (or `cargo clbake bake`)";
 
 #[derive(Default)]
 pub struct Resolved {
     /// One for each variant, or one.
-    pub programs: Vec<Program>,
+    pub programs: Vec<ResolvedProgram>,
     pub binary_only: bool,
     /// The files whose change must rebuild the crate, as full paths.
     pub watched: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Resolved {
     pub report: Report,
 }
 
-pub struct Program {
+pub struct ResolvedProgram {
     pub variant: Option<Ident>,
     /// `gemm::single`.
     pub name: String,
@@ -114,15 +114,15 @@ pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
 }
 
 /// The programs that the invocation asks for, with nothing read yet.
-fn programs(invocation: &Invocation) -> Vec<Program> {
+fn programs(invocation: &Invocation) -> Vec<ResolvedProgram> {
     let program = |variant: Option<&Ident>, request: Request| {
         let name = match variant {
             Some(variant) => format!("{}::{}", invocation.module_name(), variant.unraw()),
             None => invocation.module_name(),
         };
-        Program {
+        ResolvedProgram {
             variant: variant.cloned(),
-            id: stored::program_id(&name, &request, &invocation.runtime_defines),
+            id: program_id(&name, &request, invocation),
             name,
             request,
             interface: None,
@@ -139,6 +139,24 @@ fn programs(invocation: &Invocation) -> Vec<Program> {
         program(Some(&variant.name), request)
     });
     variants.collect()
+}
+
+fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest {
+    let (defines, settings) = (request.defines.iter(), invocation.runtime_defines.iter());
+    let options = ProgramOptions {
+        name,
+        files: &request.files,
+        include: &request.include,
+        defines: defines
+            .map(|define| (define.name(), define.value()))
+            .collect(),
+        runtime_defines: settings
+            .map(|setting| (setting.name.to_string(), setting.ty.to_string()))
+            .collect(),
+        std: request.std.to_string(),
+        options: &request.options,
+    };
+    options.id()
 }
 
 struct Resolver<'a> {
@@ -230,7 +248,8 @@ impl Resolver<'_> {
             self.resolved
                 .watched
                 .extend(inputs.iter().map(|path| self.package.locate(path)));
-            let digest = stored::source_digest(&reading.inputs);
+            let texts: Vec<_> = reading.inputs.iter().map(|input| &*input.text).collect();
+            let digest = source_hash(&texts);
             program.source = Some(Source {
                 flat: reading.flat,
                 digest,
@@ -298,7 +317,7 @@ impl Resolver<'_> {
             if self.resolved.binary_only {
                 // The stored interface is the one that the binaries were checked against, and it
                 // has no comments to leave in a library's metadata.
-                match stored::unpack_interface(&baked.interface) {
+                match baked.interface.unpack() {
                     Ok(interface) => program.interface = Some(interface),
                     Err(error) => {
                         problems.push(error.to_string());

@@ -223,7 +223,7 @@ pub(super) fn examine(entry: &Entry<'_>, task: &Task) -> Result<Option<String>> 
     });
     let held = folders.find(|folder| {
         let is_in = |bytes: &[u8]| memmem::find(bytes, folder.as_bytes()).is_some();
-        (is_in(&binary) || is_in(entry.recipe.as_bytes()))
+        (is_in(&binary) || is_in(entry.made_by.as_bytes()))
             && !task.builds.iter().any(|build| build.text.contains(folder))
     });
     Ok(held.map(|folder| format!("the compiler left a path under `{folder}` in the binary")))

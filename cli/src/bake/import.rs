@@ -148,7 +148,7 @@ fn read(path: &Path, target: &Target, task: &Task, defines: &str) -> Result<Entr
     let entry = Entry {
         defines: defines.to_owned(),
         target: target.clone(),
-        recipe: "imported".to_owned(),
+        made_by: "imported".to_owned(),
         limits: Limits::default(),
         binary: Packed::new(&binary).map_err(|error| anyhow!("it {error}"))?,
     };
@@ -156,7 +156,7 @@ fn read(path: &Path, target: &Target, task: &Task, defines: &str) -> Result<Entr
         ui::warning(format_args!("`{}`: {warning}", show(path)));
     }
     // Only a doubt: a format may compress its names, and a device may compile a kernel out.
-    let names = task.kernels.iter().map(|kernel| &kernel.name);
+    let names = task.kernels().into_iter().map(|kernel| kernel.name);
     let absent = names.filter(|name| memmem::find(&binary, name.as_bytes()).is_none());
     if let Some(absent) = bullets(absent) {
         ui::warning(format_args!(

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use clbake_bundle::{Bundle, Error, Job, Program as Baked, Task};
+use clbake_bundle::{BakedProgram as Baked, Bundle, Error, Job, Task};
 
 use super::{
     Args, build,

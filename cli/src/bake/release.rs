@@ -93,7 +93,7 @@ fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
     for (path, stored) in &store.files {
         for program in &stored.bundle.programs {
             let entries = program.entries.iter().map(|entry| &entry.binary);
-            for packed in entries.chain([&program.interface]) {
+            for packed in entries.chain([program.interface.packed()]) {
                 let bytes = packed.unpack();
                 let bytes = bytes.map_err(|error| anyhow::anyhow!("`{}` {error}", show(path)))?;
                 search(format!("`{}`", show(path)), &bytes);

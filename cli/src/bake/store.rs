@@ -45,7 +45,7 @@ impl Change {
         }
     }
 
-    pub fn apply_to(self, program: &mut clbake_bundle::Program<'static>) {
+    pub fn apply_to(self, program: &mut clbake_bundle::BakedProgram<'static>) {
         program.entries.retain(|old| !self.superseded.contains(old));
         for entry in self.entries {
             program.insert(entry);
@@ -109,7 +109,7 @@ impl Store {
         self.baked(program).map_or(&[], |baked| &baked.entries)
     }
 
-    fn baked(&self, program: &Program) -> Option<&clbake_bundle::Program<'static>> {
+    fn baked(&self, program: &Program) -> Option<&clbake_bundle::BakedProgram<'static>> {
         let stored = self.files.get(&program.bundle_path())?;
         stored.bundle.program(&program.task.program.id)
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow};
 use clap::Parser;
 use clbake::Device;
 use clbake_bundle::{
-    Build, Entry, Job, Program, Task,
+    BakedProgram, Build, Entry, Job, Task,
     wire::{Reader, Writer},
 };
 
@@ -81,14 +81,13 @@ pub(super) fn with_only(task: &Task, entries: Vec<Entry<'static>>) -> Task {
     Task {
         package: task.package.clone(),
         module: task.module.clone(),
-        program: Program {
+        program: BakedProgram {
             name: program.name.clone(),
             interface: program.interface.clone(),
             entries,
             ..*program
         },
         options: task.options.clone(),
-        kernels: task.kernels.clone(),
         builds: Vec::new(),
         unlisted: task.unlisted.clone(),
     }

@@ -1,4 +1,4 @@
-//! The entries of a bundle: listed, or written out.
+//! What a bundle holds: its binaries, listed or written out, and the kernels' signatures.
 
 use std::{
     collections::HashSet,
@@ -8,14 +8,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clbake_bundle::{Bundle, Digest, Entry, Error, HEADER_LEN, Job, MAX_LEN, Program, Target};
+use clbake_bundle::{BakedProgram, Bundle, Digest, Entry, Error, HEADER_LEN, Job, MAX_LEN, Target};
+use clbake_frontend::Interface;
 use serde_json::{Value, json};
 
-use super::Args;
+use super::{Args, interface};
 use crate::{
     bake::is_results,
     file,
-    ui::{self, Table},
+    ui::{self, STRONG, Table},
 };
 
 /// The longest program name, defines or target in a file name. File systems allow 255 in all.
@@ -32,6 +33,14 @@ pub(super) fn inspect(path: &Path, args: &Args) -> Result<()> {
         job => results(job.map_err(unreadable)?, path)?,
     };
 
+    let interfaces = bundle
+        .programs
+        .iter()
+        .map(|program| program.interface.unpack());
+    let interfaces = interfaces
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(unreadable)?;
+
     let mut files = Vec::new();
     if let Some(folder) = &args.extract {
         let mut taken = HashSet::new();
@@ -44,9 +53,9 @@ pub(super) fn inspect(path: &Path, args: &Args) -> Result<()> {
         ui::status("Extracted", format_args!("{count} to {}", folder.display()));
     }
     if args.json {
-        ui::print_json(&json(&bundle, &files))
+        ui::print_json(&json(&bundle, &interfaces, &files))
     } else {
-        ui::print(table(&bundle, &files))
+        ui::print(table(&bundle, &files) + &signatures(&bundle, &interfaces))
     }
 }
 
@@ -62,7 +71,9 @@ fn results(job: Job, path: &Path) -> Result<Bundle<'static>> {
     Ok(bundle)
 }
 
-fn entries<'a>(bundle: &'a Bundle<'_>) -> impl Iterator<Item = (&'a Program<'a>, &'a Entry<'a>)> {
+fn entries<'a>(
+    bundle: &'a Bundle<'_>,
+) -> impl Iterator<Item = (&'a BakedProgram<'a>, &'a Entry<'a>)> {
     let programs = bundle.programs.iter();
     programs.flat_map(|program| program.entries.iter().map(move |entry| (program, entry)))
 }
@@ -89,7 +100,7 @@ fn table(bundle: &Bundle<'_>, files: &[PathBuf]) -> String {
             entry.target.to_string(),
             ui::size(entry.binary.unpacked_len() as u64),
             ui::size(entry.binary.packed_len() as u64),
-            (files.get(index)).map_or(entry.recipe.clone(), |path| path.display().to_string()),
+            (files.get(index)).map_or(entry.made_by.clone(), |path| path.display().to_string()),
         ]);
     }
     for program in bundle
@@ -105,45 +116,55 @@ fn table(bundle: &Bundle<'_>, files: &[PathBuf]) -> String {
     }
 }
 
-fn json(bundle: &Bundle<'_>, files: &[PathBuf]) -> Value {
-    let hex = |digest: &Digest| String::from_iter(digest.map(|byte| format!("{byte:02x}")));
-    let mut files = files.iter();
-    let programs = bundle.programs.iter().map(|program| {
-        let entries = program.entries.iter().map(|entry| {
-            let missing = entry.limits.missing_kernels.iter();
-            let missing = missing.map(|(name, reason)| json!({"name": name, "reason": reason}));
-            json!({
-                "defines": entry.defines,
-                "target": entry.target.to_string(),
-                "kind": kind(&entry.target),
-                "portable": entry.target.is_portable(),
-                "driver": driver_json(&entry.target),
-                "size": entry.binary.unpacked_len(),
-                "packed_size": entry.binary.packed_len(),
-                "recipe": entry.recipe,
-                "global_offset": !entry.limits.no_global_offset,
-                "missing_kernels": Value::from_iter(missing),
-                "file": files.next().map(|path| path.to_string_lossy()),
-            })
-        });
-        json!({
-            "name": program.name,
-            "id": hex(&program.id),
-            "source_hash": hex(&program.source),
-            "entries": Value::from_iter(entries),
-        })
-    });
-    json!({"programs": Value::from_iter(programs)})
+/// The kernels of each program, each on one line.
+fn signatures(bundle: &Bundle<'_>, interfaces: &[Interface]) -> String {
+    let mut text = String::new();
+    for (program, interface) in bundle.programs.iter().zip(interfaces) {
+        if !interface.kernels.is_empty() {
+            text += &format!("\n\n{STRONG}{}{STRONG:#}", ui::printable(&program.name));
+        }
+        for kernel in &interface.kernels {
+            text += "\n  ";
+            text += &ui::printable(&interface::signature(kernel, interface));
+        }
+    }
+    text
 }
 
-fn kind(target: &Target) -> &'static str {
-    match target {
-        Target::Device(_) => "device",
-        Target::Named(_) => "named",
-        Target::Cubin(_) => "cubin",
-        Target::Ptx(_) => "ptx",
-        Target::Spirv(_) => "spirv",
-    }
+fn json(bundle: &Bundle<'_>, interfaces: &[Interface], files: &[PathBuf]) -> Value {
+    let hex = |digest: &Digest| String::from_iter(digest.map(|byte| format!("{byte:02x}")));
+    let mut files = files.iter();
+    let programs = bundle
+        .programs
+        .iter()
+        .zip(interfaces)
+        .map(|(program, interface)| {
+            let entries = program.entries.iter().map(|entry| {
+                let missing = entry.limits.missing_kernels.iter();
+                let missing = missing.map(|(name, reason)| json!({"name": name, "reason": reason}));
+                json!({
+                    "defines": entry.defines,
+                    "target": entry.target.to_string(),
+                    "kind": entry.target.kind(),
+                    "portable": entry.target.is_portable(),
+                    "driver": driver_json(&entry.target),
+                    "size": entry.binary.unpacked_len(),
+                    "packed_size": entry.binary.packed_len(),
+                    "recipe": entry.made_by,
+                    "global_offset": !entry.limits.no_global_offset,
+                    "missing_kernels": Value::from_iter(missing),
+                    "file": files.next().map(|path| path.to_string_lossy()),
+                })
+            });
+            json!({
+                "name": program.name,
+                "id": hex(&program.id),
+                "source_hash": hex(&program.source),
+                "interface": interface::json(interface),
+                "entries": Value::from_iter(entries),
+            })
+        });
+    json!({"programs": Value::from_iter(programs)})
 }
 
 fn driver_json(target: &Target) -> Value {
@@ -163,17 +184,8 @@ fn driver_json(target: &Target) -> Value {
 }
 
 /// A name that every file system takes, and that differs from those in `taken` in more than case.
-fn file_name(program: &Program<'_>, entry: &Entry<'_>, taken: &mut HashSet<String>) -> String {
-    let (target, extension) = match &entry.target {
-        Target::Device(driver) => (
-            format!("{} {}", driver.device, driver.driver_version),
-            "bin",
-        ),
-        Target::Named(name) => (name.clone(), "bin"),
-        Target::Cubin(capability) => (format!("sm_{capability}"), "cubin"),
-        Target::Ptx(capability) => (format!("sm_{capability}"), "ptx"),
-        Target::Spirv(version) => (format!("spirv {} {}", version.major, version.minor), "spv"),
-    };
+fn file_name(program: &BakedProgram<'_>, entry: &Entry<'_>, taken: &mut HashSet<String>) -> String {
+    let (target, extension) = entry.target.file_name_parts();
     // The stem always holds a hyphen and never a dot, so it is none of Windows's reserved names.
     let mut stem = slug(&program.name);
     if !entry.defines.is_empty() {

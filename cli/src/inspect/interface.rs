@@ -1,14 +1,13 @@
 //! What the front end read, as JSON and as tables.
 
 use clbake_frontend::{
-    Access, AddressSpace, Interface, Kernel, Number, ParamKind, Reading, Record, RecordKind, Type,
+    Access, AddressSpace, Interface, Kernel, Number, ParamKind, Record, RecordKind, Type,
 };
 use serde_json::{Value, json};
 
 use crate::ui::{STRONG, Table};
 
-pub(super) fn json(reading: &Reading) -> Value {
-    let interface = &reading.interface;
+pub(super) fn json(interface: &Interface) -> Value {
     let kernels = interface.kernels.iter().map(|kernel| {
         let params = kernel.params.iter().map(|param| {
             let mut value = json!({
@@ -54,7 +53,6 @@ pub(super) fn json(reading: &Reading) -> Value {
         "types": Value::from_iter(types),
         "enums": Value::from_iter(enums),
         "constants": Value::from_iter(constants),
-        "files": Value::from_iter(reading.inputs.iter().map(|input| input.path.as_str())),
     })
 }
 
@@ -103,6 +101,16 @@ pub(super) fn tables(interface: &Interface) -> String {
         section("constants", "", table);
     }
     sections.join("\n\n")
+}
+
+/// A kernel on one line, such as `kernel fill(global int* out, int n)`.
+pub(super) fn signature(kernel: &Kernel, interface: &Interface) -> String {
+    let params = kernel.params.iter().map(|param| {
+        let ty = declaration(&param.kind, interface);
+        format!("{ty} {}", param.name).trim_end().to_owned()
+    });
+    let params = Vec::from_iter(params).join(", ");
+    format!("kernel {}({params}){}", kernel.name, remark(kernel))
 }
 
 /// JSON has no infinities and no NaN, so those are text.

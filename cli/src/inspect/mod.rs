@@ -19,7 +19,7 @@ use crate::{command, exit::misuse, source, ui};
 #[derive(clap::Args)]
 #[command(after_help = command::examples(&[
     ("inspect kernels/gemm.cl -D REAL=float", "the kernels, their parameters, and the structs' layout"),
-    ("inspect baked/gemm.clbake", "the targets that a program is baked for"),
+    ("inspect baked/gemm.clbake", "the targets that a program is baked for, and its kernels"),
     ("inspect baked/gemm.clbake --extract binaries", "write one file for each target"),
 ]))]
 pub(crate) struct Args {
@@ -79,7 +79,9 @@ fn inspect_source(args: &Args) -> Result<()> {
         bail!("found {} in `{files}`", ui::count(errors, "error"));
     }
     if args.json {
-        ui::print_json(&interface::json(&reading))
+        let mut json = interface::json(&reading.interface);
+        json["files"] = reading.inputs.iter().map(|input| &*input.path).collect();
+        ui::print_json(&json)
     } else {
         ui::print(interface::tables(&reading.interface))
     }

@@ -17,7 +17,7 @@ use std::{fmt, path::Path, process::Command};
 use anyhow::Result;
 pub use clang::{Checked, Clang};
 use clbake::Device;
-use clbake_bundle::{Build, Entry, Limits, Packed, Program, Target, Task};
+use clbake_bundle::{BakedProgram, Build, Entry, Limits, Packed, Target, Task};
 pub use options::{LocalSize, Offline, Options};
 
 /// A way to make binaries.
@@ -81,7 +81,7 @@ impl fmt::Display for Baker {
 /// What a [`Baker`] would make with the tools that are at hand.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Plan {
-    /// The [`Entry::recipe`] of each entry: tools, versions and settings, and no paths.
+    /// The [`Entry::made_by`] of each entry: tools, versions and settings, and no paths.
     pub recipe: String,
     /// The targets. The first is always made, but a SPIR-V module may turn out to need a later
     /// version; a cubin is lost if `ptxas` refuses a driver's PTX.
@@ -93,10 +93,10 @@ pub struct Plan {
 impl Plan {
     /// Whether baking `program` with these run-time defines would only repeat an earlier bake. The
     /// caller has checked that the source is unchanged.
-    pub fn is_current(&self, program: &Program<'_>, defines: &str) -> bool {
+    pub fn is_current(&self, program: &BakedProgram<'_>, defines: &str) -> bool {
         program.entries.iter().any(|entry| {
             entry.defines == defines
-                && entry.recipe == self.recipe
+                && entry.made_by == self.recipe
                 && self
                     .targets
                     .iter()
@@ -135,7 +135,7 @@ impl Baked {
             Ok(Entry {
                 defines: build.defines.clone(),
                 target,
-                recipe: recipe.to_owned(),
+                made_by: recipe.to_owned(),
                 limits: limits.clone(),
                 binary: Packed::new(&binary)?,
             })

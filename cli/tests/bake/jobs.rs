@@ -101,13 +101,13 @@ fn bundles_from_other_machines_merge_in_any_order() {
     project.write("added.clbake", project.read(BUNDLE));
     project.write(BUNDLE, &committed);
     let mut rebuilt = project.bundle(BUNDLE);
-    rebuilt.programs[0].entries[0].recipe = "newer".to_owned();
+    rebuilt.programs[0].entries[0].made_by = "newer".to_owned();
     project.write("rebuilt.clbake", rebuilt.to_bytes().unwrap());
 
     let merge = ["--no-build", "--merge", "rebuilt.clbake", "added.clbake"];
     project.bake_without_devices(&merge).ok();
     let entries = project.bundle(BUNDLE).programs.remove(0).entries;
-    assert_eq!((entries.len(), entries[0].recipe.as_str()), (2, "newer"));
+    assert_eq!((entries.len(), entries[0].made_by.as_str()), (2, "newer"));
 
     project.write("kernels/offset.h", "#define OFFSET 2\n");
     project.bake(&merge).exits(1).says("it is stale");

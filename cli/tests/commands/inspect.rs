@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use clbake_bundle::{Bundle, Driver, Entry, Limits, Packed, Program, SpirvVersion, Target};
+use clbake_bundle::{
+    BakedProgram, Bundle, Driver, Entry, Limits, Packed, PackedInterface, SpirvVersion, Target,
+};
 use serde_json::{Value, json};
 
 use crate::support::{Run, Scratch, assert_has, checkout};
@@ -133,18 +135,18 @@ fn bundle(programs: &[(&str, &[(&str, Target)])]) -> Vec<u8> {
         let entries = entries.iter().map(|(defines, target)| Entry {
             defines: defines.to_string(),
             target: target.clone(),
-            recipe: "a compiler".into(),
+            made_by: "a compiler".into(),
             limits: Limits {
                 no_global_offset: matches!(target, Target::Ptx(_)),
                 missing_kernels: Vec::new(),
             },
             binary: Packed::new(format!("{name} {defines} {target}").as_bytes()).unwrap(),
         });
-        Program {
+        BakedProgram {
             name: name.to_string(),
             id: [1; 32],
             source: [2; 32],
-            interface: Packed::new(b"").unwrap(),
+            interface: PackedInterface::new(&Default::default()).unwrap(),
             entries: entries.collect(),
         }
     });
@@ -188,6 +190,24 @@ gemm::single for nvidia:sm_70 PTX takes no global offset
         scratch.read("out/gemm-single-N-4u-spirv-1-2.spv"),
         "gemm::single N=4u SPIR-V 1.2"
     );
+}
+
+#[test]
+fn a_bundle_shows_the_signatures_of_its_kernels() {
+    let job = clbake_bundle::Job::parse(include_bytes!("../bake/format1.cljob")).unwrap();
+    let programs = vec![job.tasks[0].program.clone()];
+    let scratch = Scratch::new();
+    scratch.write("fill.clbake", Bundle { programs }.to_bytes().unwrap());
+    let printed = scratch.clbake(&["inspect", "fill.clbake"]).exits(0);
+    assert_has(
+        &printed.stdout,
+        "\n\nfill::high\n  kernel fill(global int* out)\n",
+    );
+    let printed = scratch
+        .clbake(&["inspect", "fill.clbake", "--json"])
+        .exits(0);
+    let kernel = &printed.json()["programs"][0]["interface"]["kernels"][0];
+    assert_eq!(kernel["params"][0]["type"], "int*");
 }
 
 #[test]

@@ -17,11 +17,12 @@ use support::{Run, Scratch, assert_has, checkout, package, target_folder_lock};
 use toml_edit::{DocumentMut, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 5] = [
+const PUBLISHED: [&str; 6] = [
     "clbake",
     "clbake-bundle",
     "clbake-cli",
     "clbake-frontend",
+    "clbake-interface",
     "clbake-macros",
 ];
 
@@ -157,7 +158,7 @@ fn fresh_folder(name: &str) -> PathBuf {
 }
 
 /// Runs `cargo package`, and gives each package's name and the folder that it is unpacked in.
-fn unpacked_packages(scratch: &Scratch) -> [(&'static str, PathBuf); 5] {
+fn unpacked_packages(scratch: &Scratch) -> [(&'static str, PathBuf); PUBLISHED.len()] {
     let folder = fresh_folder("packages");
     // The application's build is the verification.
     (scratch.cargo(&["package", "--allow-dirty", "--no-verify", "--target-dir"]))

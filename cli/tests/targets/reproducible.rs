@@ -29,7 +29,7 @@ fn two_machines_bake_the_same_bytes_with_no_path_in_them() {
         let (target, binary) = (&entry.target, entry.unpack().unwrap());
         for path in [folder.to_str().unwrap(), "/usr/", "/opt/", "/tmp/"] {
             assert!(!holds(&binary, path), "{target} holds {path}");
-            assert!(!entry.recipe.contains(path), "{}", entry.recipe);
+            assert!(!entry.made_by.contains(path), "{}", entry.made_by);
         }
         assert!(*entry == again, "{target} differs");
     }

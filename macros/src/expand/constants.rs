@@ -1,6 +1,6 @@
 //! The module `consts`.
 
-use clbake_frontend::{Constant, Number};
+use clbake_interface::{Constant, Number};
 use proc_macro2::TokenStream;
 use quote::quote;
 

@@ -1,6 +1,6 @@
 //! A kernel's method, handle and arguments.
 
-use clbake_frontend::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
+use clbake_interface::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -46,7 +46,7 @@ fn method(types: &Types<'_>, kernel: &Kernel, method: &Ident, handle: &Ident) ->
         let ParamKind::Value(ty) = &param.kind else {
             return None;
         };
-        let size = Literal::u64_unsuffixed(types.unpadded_size(ty)?);
+        let size = Literal::u64_unsuffixed(types.interface.unpadded_size(ty)?);
         Some(quote!((#index, #size)))
     });
     quote! {

@@ -1,9 +1,9 @@
-//! Rust twins of the structs, unions and enums that kernels take.
+//! Rust mirrors of the structs, unions and enums that kernels take.
 //!
 //! Every gap gets a field of padding, so offsets never depend on how the host aligns a type. What
 //! remains is to keep Rust from moving a field that OpenCL C has packed: see [`Repr`].
 
-use clbake_frontend::{Enum, Record, RecordKind, Type};
+use clbake_interface::{Enum, Record, RecordKind, Type};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -61,7 +61,7 @@ fn newtype(types: &Types<'_>, item: &Enum, name: &Ident) -> TokenStream {
     }
 }
 
-/// What a type's Rust twin means for a record that contains it.
+/// What a type's Rust mirror means for a record that contains it.
 #[derive(Clone, Copy)]
 struct Shape {
     size: u64,
@@ -74,7 +74,7 @@ struct Shape {
 
 impl Shape {
     fn of(types: &Types<'_>, ty: &Type, records: &[Shape]) -> Self {
-        let size = types.size(ty);
+        let size = types.interface.size_of(ty);
         match ty {
             Type::Scalar(_) | Type::Bool | Type::Enum(_) | Type::Vector(..) => Self {
                 size,

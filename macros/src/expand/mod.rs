@@ -11,14 +11,14 @@ mod types;
 use std::path::Path;
 
 use clbake_bundle::{BINARY_ONLY_VARIABLE, RECORD_VARIABLE};
-use clbake_frontend::Interface;
+use clbake_interface::Interface;
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use self::types::Types;
 use crate::{
     invocation::Invocation,
-    resolve::{Baked, Program, Resolved},
+    resolve::{Baked, Resolved, ResolvedProgram},
 };
 
 pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
@@ -84,7 +84,7 @@ fn include_bytes(path: &Path) -> TokenStream {
 fn program_items(
     invocation: &Invocation,
     resolved: &Resolved,
-    program: &Program,
+    program: &ResolvedProgram,
     interface: &Interface,
 ) -> TokenStream {
     let clbake = &invocation.clbake;
@@ -130,8 +130,10 @@ fn program_items(
                 options: #options,
                 baked: #clbake::__private::Baked::#baked,
             };
+            // SAFETY: the macro has verified the bundle.
+            #[allow(unused_unsafe)]
             ::core::result::Result::Ok(Program {
-                program: #clbake::__private::load(ctx, &__EMBEDDED, &[#(#values),*])?,
+                program: unsafe { #clbake::__private::load(ctx, &__EMBEDDED, &[#(#values),*]) }?,
             })
         }
 

@@ -1,6 +1,6 @@
 //! Rust's spelling of OpenCL C's types.
 
-use clbake_frontend::{Interface, RecordKind, Scalar, Type};
+use clbake_interface::{Interface, Scalar, Type};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
@@ -38,30 +38,6 @@ impl<'a> Types<'a> {
             }
             Type::Record(index) => TokenTree::from(self.names.records[*index].clone()).into(),
             Type::Enum(index) => TokenTree::from(self.names.enums[*index].clone()).into(),
-        }
-    }
-
-    /// Where the last value in `ty` ends, if there is padding after it.
-    pub fn unpadded_size(&self, ty: &Type) -> Option<u64> {
-        let (mut last, mut start) = (ty, 0u64);
-        while let Type::Record(index) = last
-            && let record = &self.interface.records[*index]
-            && record.kind == RecordKind::Struct
-        {
-            let field = record.fields.last()?;
-            (last, start) = (&field.ty, start.saturating_add(field.offset));
-        }
-        Some(start.saturating_add(self.size(last))).filter(|&end| end < self.size(ty))
-    }
-
-    pub fn size(&self, ty: &Type) -> u64 {
-        match ty {
-            Type::Scalar(scalar) => scalar.size(),
-            Type::Bool => 1,
-            Type::Enum(index) => self.interface.enums[*index].repr.size(),
-            Type::Vector(scalar, width) => scalar.size() * u64::from(width.next_power_of_two()),
-            Type::Array(element, len) => self.size(element).saturating_mul(*len),
-            Type::Record(index) => self.interface.records[*index].size,
         }
     }
 

@@ -140,7 +140,7 @@ impl Source {
     }
 }
 
-type BakedProgram = clbake_bundle::Program<'static>;
+type BakedProgram = clbake_bundle::BakedProgram<'static>;
 
 /// The program's part of its bundle, and the bundle's header.
 fn read(baked: &Baked) -> Result<(BakedProgram, &'static [u8]), String> {

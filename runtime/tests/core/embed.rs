@@ -1,13 +1,13 @@
 //! Embeds programs as the macro does, with bundles that are made on the spot.
 
 use clbake::__private::{Baked, Embedded, Source};
-use clbake_bundle::{Bundle, Entry, Limits, Packed, Program, Target};
+use clbake_bundle::{BakedProgram, Bundle, Entry, Limits, Packed, PackedInterface, Target};
 
 pub fn entry(target: Target, binary: &[u8]) -> Entry<'static> {
     Entry {
         defines: String::new(),
         target,
-        recipe: String::new(),
+        made_by: String::new(),
         limits: Limits::default(),
         binary: Packed::new(binary).unwrap(),
     }
@@ -15,11 +15,11 @@ pub fn entry(target: Target, binary: &[u8]) -> Entry<'static> {
 
 pub fn bundle(entries: Vec<Entry<'static>>) -> Baked {
     let id = [7; 32];
-    let programs = vec![Program {
+    let programs = vec![BakedProgram {
         name: "demo".into(),
         id,
         source: [0; 32],
-        interface: Packed::new(b"").unwrap(),
+        interface: PackedInterface::new(&Default::default()).unwrap(),
         entries,
     }];
     let bytes = Bundle { programs }.to_bytes().unwrap().leak();

@@ -12,6 +12,7 @@ use anyhow::Result;
 use archive::{Archive, File};
 use clbake::{Device, DeviceType};
 use clbake_bundle::Task;
+use clbake_frontend::Kernel;
 
 use super::{LocalSize, Options};
 use crate::exit;
@@ -58,9 +59,10 @@ pub(super) fn prepare(
     options: &Options,
     scratch: &Path,
 ) {
-    let kernels = task.kernels.iter();
+    let kernels = task.kernels();
     let sizes: BTreeSet<_> = kernels
-        .flat_map(|kernel| sizes(&kernel.name, task, options))
+        .iter()
+        .flat_map(|kernel| sizes(&kernel.name, &kernels, options))
         .collect();
     let folders = sizes
         .into_iter()
@@ -79,9 +81,9 @@ pub(super) fn prepare(
 }
 
 /// The local sizes that `kernel` gets specialised code for.
-fn sizes(kernel: &str, task: &Task, options: &Options) -> BTreeSet<LocalSize> {
-    let hint = task.kernels.iter().find(|hint| hint.name == kernel);
-    match hint.and_then(|hint| hint.reqd_work_group_size) {
+fn sizes(name: &str, kernels: &[Kernel], options: &Options) -> BTreeSet<LocalSize> {
+    let kernel = kernels.iter().find(|kernel| kernel.name == name);
+    match kernel.and_then(|kernel| kernel.reqd_work_group_size) {
         Some(required) => [LocalSize(required)].into(),
         None => options.sizes(),
     }
@@ -95,8 +97,9 @@ fn specialised(LocalSize([x, y, z]): LocalSize) -> [String; 2] {
 /// `binary` with nothing but the machine code that launches can use; `None` if its format is new.
 pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>> {
     let mut archive = Archive::parse(binary)?;
+    let kernels = task.kernels();
     for kernel in &mut archive.kernels {
-        let wanted: Vec<_> = sizes(kernel.name, task, options)
+        let wanted: Vec<_> = sizes(kernel.name, &kernels, options)
             .into_iter()
             .flat_map(specialised)
             .collect();
@@ -104,7 +107,7 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
             library_folder(file)
                 .is_some_and(|folder| folder == GENERIC || wanted.iter().any(|name| name == folder))
         });
-        for [large, small] in sizes(kernel.name, task, options)
+        for [large, small] in sizes(kernel.name, &kernels, options)
             .into_iter()
             .map(specialised)
         {

@@ -77,7 +77,7 @@ fn run(cases: &[Case], files: &[&str]) -> Result<()> {
             for entry in entries.filter(|entry| entry.target.matches(&identity)) {
                 let mut actual = launch::baked(&context, case, entry).context(name)?;
                 // A driver's own binary has the faults of its compiler.
-                if entry.recipe.starts_with(&identity.driver.platform) {
+                if entry.made_by.starts_with(&identity.driver.platform) {
                     wrong.iter().for_each(|&index| actual[index].clear());
                 }
                 let outcome = suite::compare(case, &expected, &actual);

@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use clbake_bundle::{Build, Digest, KernelHint, Packed, Program, Task, sha256};
+use clbake_bundle::{BakedProgram, Build, Digest, PackedInterface, Task, sha256};
 
 use super::{builtins, expressions, features, kernels};
 
@@ -52,23 +52,18 @@ pub fn task(name: &str, text: &str, options: &str) -> Task {
     };
     let open = &mut |_: &str| Ok(Box::new(io::Cursor::new(text.to_owned())) as _);
     let reading = clbake_frontend::read(&request, open);
-    let hint = |kernel: &clbake_frontend::Kernel| KernelHint {
-        name: kernel.name.clone(),
-        reqd_work_group_size: kernel.reqd_work_group_size,
-    };
     let digest = digest(name, text, options);
     Task {
         package: "tests".into(),
         module: name.into(),
-        program: Program {
+        program: BakedProgram {
             name: name.into(),
             id: digest,
             source: digest,
-            interface: Packed::new(&[]).unwrap(),
+            interface: PackedInterface::new(&reading.interface).unwrap(),
             entries: Vec::new(),
         },
         options: options.into(),
-        kernels: reading.interface.kernels.iter().map(hint).collect(),
         builds: vec![Build {
             defines: String::new(),
             text: reading.flat.text,

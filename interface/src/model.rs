@@ -108,7 +108,7 @@ pub enum Access {
 /// A type whose values pass between host and device, with typedefs resolved.
 ///
 /// Inside records and behind pointers, `size_t`, its kin and pointers are read as 64-bit integers
-/// and atomic types as their plain twins. The driver's check refuses a device that differs.
+/// and atomic types as their plain counterparts. The driver's check refuses a device that differs.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Type {
     /// A number.

@@ -1,15 +1,16 @@
 //! An interface as a bundle holds it: names, types and layouts, and no comments.
 
-use clbake_bundle::{
-    Error, Packed,
-    wire::{Reader, Writer},
-};
-use clbake_frontend::{
+use clbake_interface::{
     Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Number, Param,
     ParamKind, Record, RecordKind, Scalar, Type,
 };
 
-const INVALID: Error = Error::Damaged("its interface makes no sense");
+use crate::{
+    Error, Packed,
+    wire::{Reader, Writer},
+};
+
+const INVALID: Error = Error::Damaged("the interface in it is not valid");
 
 /// The front end nests no deeper than this.
 const MAX_DIMENSIONS: usize = 256;
@@ -39,7 +40,48 @@ const IMAGES: &[ImageKind] = {
 const ACCESSES: &[Access] = &[Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
 const RECORD_KINDS: &[RecordKind] = &[RecordKind::Struct, RecordKind::Union];
 
-pub fn pack_interface(interface: &Interface) -> Result<Packed<'static>, Error> {
+/// An [`Interface`] that stays encoded and compressed until someone needs it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PackedInterface<'a>(Packed<'a>);
+
+impl<'a> PackedInterface<'a> {
+    /// Encodes and compresses `interface`; fails past [`MAX_LEN`](crate::MAX_LEN).
+    pub fn new(interface: &Interface) -> Result<Self, Error> {
+        Packed::new(&encode_interface(interface)).map(Self)
+    }
+
+    /// The interface, without its comments.
+    pub fn unpack(&self) -> Result<Interface, Error> {
+        decode_interface(&self.0.unpack()?)
+    }
+
+    /// The encoded bytes, still compressed.
+    pub fn packed(&self) -> &Packed<'a> {
+        &self.0
+    }
+
+    pub(crate) fn into_owned(self) -> PackedInterface<'static> {
+        PackedInterface(self.0.into_owned())
+    }
+
+    pub(crate) fn write(&self, writer: &mut Writer) {
+        self.0.write(writer);
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Result<Self, Error> {
+        Packed::read(reader).map(Self)
+    }
+}
+
+/// Takes any bytes for an encoded interface. [`PackedInterface::unpack`] checks them.
+impl<'a> From<Packed<'a>> for PackedInterface<'a> {
+    fn from(packed: Packed<'a>) -> Self {
+        Self(packed)
+    }
+}
+
+/// The bytes of `interface`, without its comments.
+pub fn encode_interface(interface: &Interface) -> Vec<u8> {
     let mut writer = Writer::default();
     writer.list(&interface.enums, write_enum);
     writer.list(&interface.records, write_record);
@@ -48,12 +90,12 @@ pub fn pack_interface(interface: &Interface) -> Result<Packed<'static>, Error> {
         writer.text(&constant.name);
         write_number(writer, constant.value);
     });
-    Packed::new(&writer.finish())
+    writer.finish()
 }
 
-pub fn unpack_interface(packed: &Packed<'_>) -> Result<Interface, Error> {
-    let bytes = packed.unpack()?;
-    let mut reader = Reader::new(&bytes);
+/// Reads what [`encode_interface`] wrote, in this release or an earlier one.
+pub fn decode_interface(bytes: &[u8]) -> Result<Interface, Error> {
+    let mut reader = Reader::new(bytes);
     let enums = reader.list(read_enum)?;
     let mut known = Known {
         enums: enums.len(),
@@ -156,9 +198,7 @@ fn write_kernel(writer: &mut Writer, kernel: &Kernel) {
         writer.text(&param.name);
         write_param_kind(writer, &param.kind);
     });
-    writer.option(kernel.reqd_work_group_size, |writer, size| {
-        size.into_iter().for_each(|items| writer.number(items));
-    });
+    writer.option(kernel.reqd_work_group_size, write_work_group_size);
 }
 
 fn read_kernel(reader: &mut Reader<'_>, known: Known) -> Result<Kernel, Error> {
@@ -171,9 +211,16 @@ fn read_kernel(reader: &mut Reader<'_>, known: Known) -> Result<Kernel, Error> {
                 kind: read_param_kind(reader, known)?,
             })
         })?,
-        reqd_work_group_size: reader
-            .option(|reader| Ok([reader.number()?, reader.number()?, reader.number()?]))?,
+        reqd_work_group_size: reader.option(read_work_group_size)?,
     })
+}
+
+pub(crate) fn write_work_group_size(writer: &mut Writer, size: [u64; 3]) {
+    size.into_iter().for_each(|items| writer.number(items));
+}
+
+pub(crate) fn read_work_group_size(reader: &mut Reader<'_>) -> Result<[u64; 3], Error> {
+    Ok([reader.number()?, reader.number()?, reader.number()?])
 }
 
 fn write_param_kind(writer: &mut Writer, kind: &ParamKind) {
@@ -303,64 +350,4 @@ fn read_number(reader: &mut Reader<'_>) -> Result<Number, Error> {
         10 => f64::from_le_bytes(reader.array()?).into(),
         _ => return Err(INVALID),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use clbake_frontend::{Request, Std};
-
-    use super::*;
-
-    const SOURCE: &str = "
-        #define A (-1)
-        #define B 2ul
-        #define C 0.5f
-        #define D ((uchar)7)
-        #define E 1e300
-        typedef enum { LOW = -4, HIGH } Level;
-        typedef struct { bool live; half3 h; union { Level level; short grid[2][3]; }; } Cell;
-        __attribute__((reqd_work_group_size(8, 4, 2)))
-        kernel void a(global const Cell *cells, local void *scratch, double x,
-                      write_only image2d_array_t image, sampler_t sampler) {}
-        kernel void b(read_only pipe int numbers) {}";
-
-    fn interface() -> Interface {
-        let request = Request {
-            files: vec!["a.cl".into()],
-            std: Std::Cl20,
-            ..Request::default()
-        };
-        let reading = clbake_frontend::read(&request, &mut |_| Ok(Box::new(SOURCE.as_bytes())));
-        assert_eq!(reading.errors().count(), 0, "{:?}", reading.diagnostics);
-        reading.interface
-    }
-
-    #[test]
-    fn an_interface_reads_back() {
-        let interface = interface();
-        assert_eq!((interface.kernels.len(), interface.records.len()), (2, 2));
-        assert_eq!(
-            unpack_interface(&pack_interface(&interface).unwrap()),
-            Ok(interface)
-        );
-    }
-
-    #[test]
-    fn comments_are_not_stored() {
-        let mut commented = interface();
-        commented.kernels[0].doc = "secret".into();
-        commented.records[0].doc = "secret".into();
-        commented.records[0].fields[0].doc = "secret".into();
-        assert_eq!(pack_interface(&commented), pack_interface(&interface()));
-    }
-
-    #[test]
-    fn a_record_cannot_contain_itself() {
-        let mut cyclic = interface();
-        cyclic.records[0].fields[0].ty = Type::Record(0);
-        assert_eq!(
-            unpack_interface(&pack_interface(&cyclic).unwrap()),
-            Err(INVALID)
-        );
-    }
 }

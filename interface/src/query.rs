@@ -49,6 +49,19 @@ impl Interface {
         }
     }
 
+    /// Where the last value in `ty` ends, if there is padding after it.
+    pub fn unpadded_size(&self, ty: &Type) -> Option<u64> {
+        let (mut last, mut start) = (ty, 0u64);
+        while let Type::Record(index) = last
+            && let record = &self.records[*index]
+            && record.kind == RecordKind::Struct
+        {
+            let field = record.fields.last()?;
+            (last, start) = (&field.ty, start.saturating_add(field.offset));
+        }
+        Some(start.saturating_add(self.size_of(last))).filter(|&end| end < self.size_of(ty))
+    }
+
     /// The name of the innermost element, and the lengths in brackets.
     fn name_parts(&self, mut ty: &Type) -> (String, String) {
         let mut lengths = String::new();
