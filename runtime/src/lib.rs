@@ -42,19 +42,16 @@
 //!
 //! # Safety
 //!
-//! Launching is `unsafe`, because no type can keep a kernel within its buffers. So is loading code
-//! that the application supplies, as a binary or a library. All else is safe.
+//! Three things are `unsafe`:
+//!
+//! - launching a kernel, because no type can keep it within its buffers;
+//! - loading code that the application supplies, as a binary or a library;
+//! - adopting a buffer with [`Buffer::from_opencl3`], because other code can still reach its memory.
 //!
 //! # Environment variables
 //!
-//! | Variable | Meaning |
-//! |---|---|
-//! | `CLBAKE_DEVICE` | the device of [`Context::new`], as a [`Selector`] |
-//! | `CLBAKE_CACHE_DIR` | the cache's folder |
-//! | `CLBAKE_CACHE_LIMIT` | its size, such as `500M`; the default is `1G` |
-//! | `CLBAKE_NO_CACHE=1` | no cache |
-//! | `CLBAKE_FROM_SOURCE=1` | build from source wherever there is source |
-//! | `OPENCL_DYLIB_PATH` | the OpenCL library; see [`load_library`] |
+//! Variables choose the device ([`Device::best`]), the cache ([`Cache::from_env`]) and the OpenCL
+//! library ([`load_library`]). The manual's page `docs/commands.md` lists them all.
 //!
 //! # Features
 //!
@@ -66,27 +63,46 @@
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
-mod cache;
-mod context;
-mod device;
-mod error;
-mod ffi;
-mod launch;
-mod memory;
-mod program;
 mod program_macro;
+
+// The layers, from the bottom. Each imports only those before it, which `tests/layers.rs` checks.
+mod error;
 mod settings;
+mod trace;
 mod types;
 
+mod ffi;
+
+mod device;
+
+mod queue;
+
+mod memory;
+
+mod cache;
+mod program;
+
+mod launch;
+
 pub use cache::{Cache, CacheEntry};
-pub use context::Context;
 pub use device::{Device, DeviceType, Flags, Platform, Property, PropertyValue, Selector, Version};
 pub use error::{Error, ErrorKind, Result};
 pub use ffi::library::load_library;
-pub use launch::*;
-pub use memory::*;
+pub use launch::{Arg, AsArg, Extent, Kernel, Local, Range, Signature};
+pub use memory::{
+    Addressing, AnyBuffer, Buffer, ChannelOrder, ChannelType, Filter, HostMemory, Image1d,
+    Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, ImageFormat, Mapped, MappedMut,
+    Pinned, Pixel, Sampler, Transfer,
+};
 pub use program::{
     BuildLog, Diagnostic, Location, Origin, OriginKind, Program, ProgramBuilder, Severity,
 };
-pub use types::*;
+pub use queue::{Context, Event, Profile, Queue};
+pub use types::{
+    Bool, Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
+    Float3, Float4, Float8, Float16, Half, Half2, Half3, Half4, Half8, Half16, Int2, Int3, Int4,
+    Int8, Int16, Long2, Long3, Long4, Long8, Long16, Short2, Short3, Short4, Short8, Short16,
+    Uchar2, Uchar3, Uchar4, Uchar8, Uchar16, Uint2, Uint3, Uint4, Uint8, Uint16, Ulong2, Ulong3,
+    Ulong4, Ulong8, Ulong16, Unaligned, Ushort2, Ushort3, Ushort4, Ushort8, Ushort16, Vector,
+};
 pub use {bytemuck, opencl3};

@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Whether a variable is set to anything but `0` or `false`.
 pub(crate) fn flag(name: &str) -> bool {

@@ -31,7 +31,8 @@ impl Peer for Clbake {
         if !is_cached {
             self.0.set_cache(None);
         }
-        Ok(clbake::__private::load(&self.0, embedded, &[])?)
+        // SAFETY: a bundle here is one that the benchmark has just baked for this device.
+        Ok(unsafe { clbake::__private::load(&self.0, embedded, &[])? })
     }
 
     fn binary(&self, program: &Program) -> Result<Vec<u8>> {

@@ -12,7 +12,8 @@ use anyhow::{Context, Result, bail};
 use self::{oclgrind::Oclgrind, sources::Sources};
 use crate::{command, exit::Reported, ui};
 
-/// The runtime adds a line to this file for each kernel that it launches on a simulator.
+/// The runtime adds `KERNEL<tab>DEVICE TYPE` to this file for each kernel that it launches. Release
+/// 0.1.0 writes the name alone, and only on a simulator.
 const LAUNCH_LOG_VARIABLE: &str = "CLBAKE_LAUNCH_LOG";
 
 /// Run a program or its tests under Oclgrind, and fail on a bad access or a data race
@@ -74,7 +75,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
         ui::error(format_args!("Oclgrind found {problems}"));
     }
     let launches = fs::read_to_string(launches).unwrap_or_default();
-    let kernels = BTreeSet::from_iter(launches.lines());
+    let on_simulator = |line: &&str| line.ends_with("\tsimulator") || !line.contains('\t');
+    let kernels = BTreeSet::from_iter(launches.lines().filter(on_simulator));
     if !status.success() {
         let advice = match kernels.is_empty() {
             true => {

@@ -4,11 +4,12 @@
 
 use std::borrow::Cow;
 
-use bytemuck::{Pod, Zeroable};
 use clbake_bundle::{
     Digest, Driver, Error,
     wire::{Reader, Writer},
 };
+
+use crate::types::Unaligned;
 
 /// Its last byte is the format version, which also counts in every key.
 pub(super) const MAGIC: &[u8; 8] = b"CLBAKE\0\x01";
@@ -20,8 +21,8 @@ const BODY_AT: usize = MAGIC.len() + size_of::<u64>();
 pub struct Entry {
     /// The program's name, for people.
     pub name: String,
-    /// A hash of what the binary was built from.
-    pub recipe: Digest,
+    /// A hash of what the binary was built from: the source, the options and the variables.
+    pub input_hash: Digest,
     /// The device and driver that made it.
     pub driver: Driver,
     /// The options that it was built with.
@@ -39,7 +40,7 @@ impl Entry {
         writer.raw(MAGIC);
         writer.raw(&0u64.to_le_bytes());
         writer.text(&self.name);
-        writer.raw(&self.recipe);
+        writer.raw(&self.input_hash);
         self.driver.write(&mut writer);
         writer.text(&self.options);
         writer.text(&self.log);
@@ -63,7 +64,7 @@ impl Entry {
         }
         let mut entry = Self {
             name: reader.text()?,
-            recipe: reader.array()?,
+            input_hash: reader.array()?,
             driver: Driver::read(&mut reader)?,
             options: reader.text()?,
             log: reader.text()?,
@@ -84,14 +85,7 @@ impl Entry {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Block([u64; 4]);
-
-// SAFETY: it is four `u64` and nothing else.
-unsafe impl Zeroable for Block {}
-// SAFETY: it is four `u64` and nothing else.
-unsafe impl Pod for Block {}
+type Block = Unaligned<[u64; 4]>;
 
 /// Finds accidental damage. Every step can be undone, so a change within one word always shows.
 ///

@@ -33,9 +33,8 @@ pub(super) fn read_private(path: &Path) -> io::Result<(File, Vec<u8>)> {
     if !metadata.is_file() || metadata.len() > clbake_bundle::MAX_LEN as u64 {
         return Err(io::Error::other("it is not a file that clbake wrote"));
     }
-    // SAFETY: `geteuid` has no preconditions.
     #[cfg(unix)]
-    if metadata.uid() != unsafe { libc::geteuid() } || metadata.mode() & 0o022 != 0 {
+    if metadata.uid() != crate::ffi::system::effective_user() || metadata.mode() & 0o022 != 0 {
         return Err(io::Error::other("another user can write to it"));
     }
     let mut bytes = Vec::new();

@@ -3,11 +3,11 @@
 //! An entry is one file, named by its key, and its modification time is its last use. There is no
 //! index and no lock: files appear by rename, and a reader verifies what it gets.
 
-mod choice;
 pub(crate) mod entry;
 mod exit;
 pub(crate) mod files;
 pub(crate) mod saver;
+mod setting;
 
 use std::{
     env, fs, io,
@@ -15,13 +15,16 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-pub(crate) use choice::Choice;
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
 use entry::Entry;
 pub(crate) use exit::has_begun as is_exiting;
 use files::{DRAFT_SUFFIX, Draft, Readers};
 
-use crate::{Error, ErrorKind, Result, device::readable_size, settings};
+use crate::{
+    device::readable_size,
+    error::{Error, ErrorKind, Result},
+    settings,
+};
 
 const EXTENSION: &str = ".clcache";
 const DEFAULT_LIMIT: u64 = 1 << 30;
@@ -142,16 +145,17 @@ impl Cache {
         saver::finish(&|_| true);
     }
 
-    /// The verified entry for a recipe and a driver, or why there is none.
-    pub(crate) fn read(&self, recipe: &Digest, driver: &Driver) -> Result<Entry, String> {
-        let (file, bytes) = files::read_private(&self.path(recipe, driver)).map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::NotFound => "not in the cache".to_owned(),
-                _ => format!("the cache entry cannot be used: {error}"),
-            }
-        })?;
+    /// The verified entry for these build inputs and this driver, or why there is none.
+    pub(crate) fn read(&self, input_hash: &Digest, driver: &Driver) -> Result<Entry, String> {
+        let (file, bytes) =
+            files::read_private(&self.path(input_hash, driver)).map_err(|error| {
+                match error.kind() {
+                    io::ErrorKind::NotFound => "not in the cache".to_owned(),
+                    _ => format!("the cache entry cannot be used: {error}"),
+                }
+            })?;
         let entry = Entry::decode(bytes).map_err(|error| format!("the cache entry {error}"))?;
-        if entry.recipe != *recipe || entry.driver != *driver {
+        if entry.input_hash != *input_hash || entry.driver != *driver {
             return Err("the cache entry is another program's".to_owned());
         }
         // Windows sets times only through a handle that may write.
@@ -159,7 +163,7 @@ impl Cache {
         let _ = file.set_modified(now).or_else(|_| {
             let file = fs::File::options()
                 .append(true)
-                .open(self.path(recipe, driver))?;
+                .open(self.path(input_hash, driver))?;
             file.set_modified(now)
         });
         Ok(entry)
@@ -189,7 +193,7 @@ impl Cache {
     }
 
     fn draft(&self, entry: &Entry, bytes: &[u8]) -> Result<Draft> {
-        Draft::create(&self.path(&entry.recipe, &entry.driver), Readers::Owner)
+        Draft::create(&self.path(&entry.input_hash, &entry.driver), Readers::Owner)
             .and_then(|mut draft| draft.write(bytes).map(|()| draft))
             .map_err(|error| Error::io("write to", &self.dir, &error))
     }
@@ -234,16 +238,16 @@ impl Cache {
         Ok(entries)
     }
 
-    fn path(&self, recipe: &Digest, driver: &Driver) -> PathBuf {
-        self.dir.join(key(recipe, driver) + EXTENSION)
+    fn path(&self, input_hash: &Digest, driver: &Driver) -> PathBuf {
+        self.dir.join(key(input_hash, driver) + EXTENSION)
     }
 }
 
-/// The SHA-256 of the format, a recipe and a driver, in hex.
-pub(crate) fn key(recipe: &Digest, driver: &Driver) -> String {
+/// The SHA-256 of the format, the hash of the build inputs and a driver, in hex.
+pub(crate) fn key(input_hash: &Digest, driver: &Driver) -> String {
     let mut writer = Writer::default();
     driver.write(&mut writer);
-    let digest = sha256(&[entry::MAGIC, recipe, &writer.finish()]);
+    let digest = sha256(&[entry::MAGIC, input_hash, &writer.finish()]);
     digest.map(|byte| format!("{byte:02x}")).concat()
 }
 

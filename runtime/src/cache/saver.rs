@@ -19,7 +19,7 @@ use std::{
 use clbake_bundle::Digest;
 
 use super::{Cache, entry::Entry, exit};
-use crate::Result;
+use crate::error::Result;
 
 const DELAY: Duration = Duration::from_secs(10);
 
@@ -44,7 +44,7 @@ pub(crate) struct Save {
 /// What is known of a save from when it is asked for until it is done.
 pub(crate) struct Ticket {
     cache: Cache,
-    recipe: Digest,
+    input_hash: Digest,
     files: Vec<std::path::PathBuf>,
     program: Weak<dyn Any + Send + Sync>,
     due: Instant,
@@ -70,10 +70,10 @@ pub(crate) fn submit(save: Save) {
         return;
     };
     let slow = save.fetch.is_some();
-    let file = |entry: &Entry| save.cache.path(&entry.recipe, &entry.driver);
+    let file = |entry: &Entry| save.cache.path(&entry.input_hash, &entry.driver);
     let ticket = Ticket {
         cache: save.cache.clone(),
-        recipe: first.recipe,
+        input_hash: first.input_hash,
         files: save.entries.iter().map(file).collect(),
         program: save.program.clone(),
         due: Instant::now() + if slow { DELAY } else { Duration::ZERO },
@@ -95,10 +95,10 @@ pub(crate) fn submit(save: Save) {
     CHANGED.notify_all();
 }
 
-/// Makes an earlier build of `recipe` ready to be read, unless that would hold up its own user.
-pub(crate) fn settle(cache: &Cache, recipe: &Digest) {
+/// Makes an earlier build of `input_hash` ready to be read, unless that would hold up its own user.
+pub(crate) fn settle(cache: &Cache, input_hash: &Digest) {
     finish(&|ticket| {
-        ticket.recipe == *recipe
+        ticket.input_hash == *input_hash
             && ticket.cache == *cache
             && (!ticket.slow || ticket.program.strong_count() == 0)
     });

@@ -7,20 +7,14 @@
 use std::{
     env,
     fmt::Write,
-    ptr,
     sync::{Mutex, OnceLock},
 };
 
-use opencl3::{
-    device::CL_DEVICE_TYPE_ALL,
-    error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR},
-};
-
-use super::{Device, Platform, unregistered};
+use super::{Device, Platform, quirks, unregistered};
 use crate::{
-    Error, ErrorKind, Result,
+    error::{Error, ErrorKind, Result},
     ffi::{
-        self,
+        PlatformHandle,
         library::{self, System},
     },
 };
@@ -67,7 +61,10 @@ pub(super) fn devices() -> Result<Vec<Device>> {
     for listing in listings {
         let platform = &listing.platform;
         let state = match listing.devices() {
-            Ok(_) => format!("no device{}", why_empty(platform)),
+            Ok(_) => match quirks::why_no_device(platform) {
+                Some(why) => format!("no device ({why})"),
+                None => "no device".to_owned(),
+            },
             Err(error) => error.to_string(),
         };
         let _ = writeln!(message, "  {}  {platform}: {state}", platform.index());
@@ -86,17 +83,11 @@ fn listings() -> Result<&'static [Listing]> {
         None => error,
     })?;
     let listings = LISTINGS.get_or_init(|| {
-        // SAFETY: `list` describes its own buffer.
-        let ids = list(
-            "clGetPlatformIDs",
-            CL_PLATFORM_NOT_FOUND_KHR,
-            |room, ids, count| unsafe { ffi::clGetPlatformIDs(room, ids, count) },
-        );
-        let ids = ids.map_err(|error| {
+        let handles = PlatformHandle::all().map_err(|error| {
             let what = format!("the OpenCL library {} lists no platform", library.display());
             error.context(what).with_kind(ErrorKind::NoPlatform)
         })?;
-        if ids.is_empty() {
+        if handles.is_empty() {
             let message = format!(
                 "found no OpenCL platform: the library {} is there, but no driver is registered \
                  with it.\n{}",
@@ -105,9 +96,8 @@ fn listings() -> Result<&'static [Listing]> {
             );
             return Err(Error::new(ErrorKind::NoPlatform, message));
         }
-        let listings = ids.into_iter().enumerate().map(|(index, id)| {
-            // SAFETY: the library has just listed this platform.
-            let platform = unsafe { Platform::read(id, index) };
+        let listings = handles.into_iter().enumerate().map(|(index, handle)| {
+            let platform = Platform::read(handle, index);
             let devices = OnceLock::new();
             Listing { platform, devices }
         });
@@ -117,18 +107,9 @@ fn listings() -> Result<&'static [Listing]> {
 }
 
 fn list_devices(platform: &Platform) -> Result<Vec<Device>> {
-    // SAFETY: the platform is live, and `list` describes its own buffer.
-    let ids = list(
-        "clGetDeviceIDs",
-        CL_DEVICE_NOT_FOUND,
-        |room, ids, count| unsafe {
-            ffi::clGetDeviceIDs(platform.raw(), CL_DEVICE_TYPE_ALL, room, ids, count)
-        },
-    )?;
     let (mut devices, mut failure) = (Vec::new(), None);
-    for (index, id) in ids.into_iter().enumerate() {
-        // SAFETY: a device that its platform lists lives for ever.
-        match unsafe { Device::read(id, platform.clone(), Some(index), None) } {
+    for (index, handle) in platform.handle().devices()?.into_iter().enumerate() {
+        match Device::read(handle, platform.clone(), Some(index)) {
             Ok(device) => devices.push(device),
             Err(error) => {
                 log::warn!(target: "clbake", "passing over device {index} of {platform}: {error}");
@@ -139,34 +120,6 @@ fn list_devices(platform: &Platform) -> Result<Vec<Device>> {
     match failure {
         Some(error) if devices.is_empty() => Err(error),
         _ => Ok(devices),
-    }
-}
-
-/// Runs a `clGet*IDs` function, to which the status `none` means an empty list.
-fn list(
-    call: &'static str,
-    none: i32,
-    get: impl Fn(u32, *mut *mut std::ffi::c_void, *mut u32) -> i32,
-) -> Result<Vec<*mut std::ffi::c_void>> {
-    let mut count = 0;
-    let status = get(0, ptr::null_mut(), &raw mut count);
-    if status == none || (status == 0 && count == 0) {
-        return Ok(Vec::new());
-    }
-    ffi::check(call, status)?;
-    let mut ids = vec![ptr::null_mut(); count as usize];
-    ffi::check(call, get(count, ids.as_mut_ptr(), ptr::null_mut()))?;
-    ids.retain(|id| !id.is_null());
-    Ok(ids)
-}
-
-fn why_empty(platform: &Platform) -> &'static str {
-    if platform.is_pocl() {
-        " (PoCL lists none if it cannot create its cache folder; set POCL_CACHE_DIR)"
-    } else if platform.name() == "rusticl" {
-        " (set RUSTICL_ENABLE to a Mesa driver, such as llvmpipe, iris or radeonsi)"
-    } else {
-        ""
     }
 }
 

@@ -4,7 +4,7 @@ use std::env;
 
 use clbake_bundle::{DeviceIdentity, Driver, SpirvVersion};
 
-use super::{Device, DeviceType};
+use super::Device;
 
 impl Device {
     pub(crate) fn identity(&self) -> &DeviceIdentity {
@@ -17,16 +17,15 @@ impl Device {
                 device_version: self.version().to_owned(),
                 driver_version: self.driver_version().to_owned(),
                 address_bits: self.address_bits().unwrap_or(0),
-                isa: self.hidden_isa(),
+                isa: self.hidden_instruction_set(),
             },
             compute_capability: self.cuda_capability(),
             spirv: self.spirv_versions(),
         })
     }
 
-    /// PoCL and Mesa also drive NVIDIA's GPUs, and take neither cubins nor PTX.
     fn cuda_capability(&self) -> Option<u32> {
-        if !self.platform().is_nvidia() {
+        if !self.quirks().binary_is_ptx {
             return None;
         }
         let major = self.compute_capability_major_nv()?;
@@ -51,10 +50,10 @@ impl Device {
         names.iter().filter_map(version).collect()
     }
 
-    /// Intel's CPU runtime compiles for the processor's vector extensions, which its device name
-    /// does not show: a virtual machine can hide some, and a variable can too.
-    fn hidden_isa(&self) -> String {
-        if self.device_type() != DeviceType::Cpu || !self.platform().vendor().contains("Intel") {
+    /// The vector extensions that the driver compiles for, where the device's name does not show
+    /// them. A virtual machine can hide some from it, and a variable can too.
+    fn hidden_instruction_set(&self) -> String {
+        if !self.quirks().name_hides_instruction_set {
             return String::new();
         }
         match env::var("CL_CONFIG_CPU_TARGET_ARCH") {

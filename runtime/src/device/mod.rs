@@ -5,6 +5,7 @@ mod identity;
 mod platform;
 mod properties;
 mod query;
+mod quirks;
 mod select;
 pub(crate) mod unregistered;
 mod value;
@@ -15,15 +16,16 @@ use std::{
 };
 
 use clbake_bundle::DeviceIdentity;
-use opencl3::device::*;
+use opencl3::{device::*, types::cl_device_id};
 pub use platform::Platform;
+pub use quirks::Quirks;
 pub use select::Selector;
 pub(crate) use value::readable_size;
 pub use value::{Flags, Property, PropertyValue, Version};
 
 use crate::{
-    Result,
-    ffi::{self, OwnedDevice, cl_device_id},
+    error::{Error, Result},
+    ffi::{DeviceHandle, OwnedContext},
 };
 
 /// An OpenCL device. Cheap to clone.
@@ -34,9 +36,7 @@ use crate::{
 pub struct Device(Arc<Inner>);
 
 struct Inner {
-    id: usize,
-    /// Keeps a sub-device alive; the devices that a platform lists live for ever.
-    _reference: Option<OwnedDevice>,
+    handle: DeviceHandle,
     platform: Platform,
     index: Option<usize>,
     type_bits: u64,
@@ -52,6 +52,7 @@ struct Inner {
     max_mem_alloc_size: u64,
     mem_base_addr_align: u32,
     image_support: bool,
+    quirks: Quirks,
     identity: OnceLock<DeviceIdentity>,
 }
 
@@ -95,7 +96,7 @@ impl Device {
     /// `CL_DEVICE_TYPE`, as one type.
     pub fn device_type(&self) -> DeviceType {
         let is = |bits| self.0.type_bits & bits == bits;
-        if is(CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU) || self.platform().is_oclgrind() {
+        if is(CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU) || self.quirks().is_simulator {
             DeviceType::Simulator
         } else if is(CL_DEVICE_TYPE_GPU) {
             DeviceType::Gpu
@@ -131,12 +132,6 @@ impl Device {
     /// `CL_DRIVER_VERSION`.
     pub fn driver_version(&self) -> &str {
         &self.0.driver_version
-    }
-
-    /// PoCL's major version, or `None` for another driver.
-    pub(crate) fn pocl_version(&self) -> Option<u32> {
-        let version = Version::find(self.driver_version())?;
-        self.platform().is_pocl().then_some(version.major)
     }
 
     /// `CL_DEVICE_EXTENSIONS`.
@@ -186,74 +181,72 @@ impl Device {
 
     /// The `cl_device_id`, valid for as long as this device or a clone lives.
     pub fn raw(&self) -> cl_device_id {
-        self.0.id as cl_device_id
+        self.handle().address() as cl_device_id
     }
 
-    /// # Safety
-    /// `raw` is a device of `platform` that lives for ever, or that `reference` keeps alive.
-    unsafe fn read(
-        raw: cl_device_id,
-        platform: Platform,
-        index: Option<usize>,
-        reference: Option<OwnedDevice>,
-    ) -> Result<Self> {
-        let get = |name| {
-            // SAFETY: the caller vouches for the device, and the queries describe their own buffers.
-            move |room, value, size| unsafe { ffi::clGetDeviceInfo(raw, name, room, value, size) }
-        };
-        let text = |name| ffi::query_text(CALL, &get(name)).map(|text| text.trim().to_owned());
-        let sizes = ffi::query_list::<usize>(CALL, &get(CL_DEVICE_MAX_WORK_ITEM_SIZES))?;
+    pub(crate) fn handle(&self) -> &DeviceHandle {
+        &self.0.handle
+    }
+
+    #[inline]
+    pub(crate) fn quirks(&self) -> &Quirks {
+        &self.0.quirks
+    }
+
+    fn read(handle: DeviceHandle, platform: Platform, index: Option<usize>) -> Result<Self> {
+        let text = |name| handle.info(name).text().map(|text| text.trim().to_owned());
+        let sizes: Vec<usize> = handle.info(CL_DEVICE_MAX_WORK_ITEM_SIZES).list()?;
+        let type_bits = handle.info(CL_DEVICE_TYPE).value()?;
+        let (name, driver_version) = (text(CL_DEVICE_NAME)?, text(CL_DRIVER_VERSION)?);
+        let quirks = Quirks::of(&quirks::Description {
+            platform: &platform,
+            type_bits,
+            name: &name,
+            driver_version: &driver_version,
+        });
         Ok(Self(Arc::new(Inner {
-            id: raw as usize,
-            _reference: reference,
             platform,
             index,
-            type_bits: ffi::query(CALL, &get(CL_DEVICE_TYPE))?,
-            name: text(CL_DEVICE_NAME)?,
+            type_bits,
+            name,
             vendor: text(CL_DEVICE_VENDOR)?,
             version: text(CL_DEVICE_VERSION)?,
-            driver_version: text(CL_DRIVER_VERSION)?,
+            driver_version,
             extensions: text(CL_DEVICE_EXTENSIONS)?,
-            max_work_group_size: ffi::query(CALL, &get(CL_DEVICE_MAX_WORK_GROUP_SIZE))?,
+            max_work_group_size: handle.info(CL_DEVICE_MAX_WORK_GROUP_SIZE).value()?,
             max_work_item_sizes: [0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1)),
-            local_mem_size: ffi::query(CALL, &get(CL_DEVICE_LOCAL_MEM_SIZE))?,
-            global_mem_size: ffi::query(CALL, &get(CL_DEVICE_GLOBAL_MEM_SIZE))?,
-            max_mem_alloc_size: ffi::query(CALL, &get(CL_DEVICE_MAX_MEM_ALLOC_SIZE))?,
-            mem_base_addr_align: ffi::query(CALL, &get(CL_DEVICE_MEM_BASE_ADDR_ALIGN))?,
-            image_support: ffi::query::<u32>(CALL, &get(CL_DEVICE_IMAGE_SUPPORT))? != 0,
+            local_mem_size: handle.info(CL_DEVICE_LOCAL_MEM_SIZE).value()?,
+            global_mem_size: handle.info(CL_DEVICE_GLOBAL_MEM_SIZE).value()?,
+            max_mem_alloc_size: handle.info(CL_DEVICE_MAX_MEM_ALLOC_SIZE).value()?,
+            mem_base_addr_align: handle.info(CL_DEVICE_MEM_BASE_ADDR_ALIGN).value()?,
+            image_support: handle.info(CL_DEVICE_IMAGE_SUPPORT).value::<u32>()? != 0,
+            quirks,
             identity: OnceLock::new(),
+            handle,
         })))
     }
 
-    /// The device behind a handle that someone else made.
-    ///
-    /// # Safety
-    /// `raw` is a live device.
-    pub(crate) unsafe fn adopt(raw: cl_device_id) -> Result<Self> {
-        if let Some(listed) = Self::all()?.into_iter().find(|device| device.raw() == raw) {
-            return Ok(listed);
+    /// The device at `address` in a context that someone else made. It may be a sub-device, which no
+    /// platform lists.
+    pub(crate) fn of_context(context: &OwnedContext, address: usize) -> Result<Self> {
+        let mut listed = Self::all()?.into_iter();
+        if let Some(device) = listed.find(|device| device.handle().address() == address) {
+            return Ok(device);
         }
-        // SAFETY: the caller vouches for the device, and the reference keeps it alive.
-        unsafe {
-            let owner: usize = ffi::query(CALL, &|room, value, size| {
-                ffi::clGetDeviceInfo(raw, CL_DEVICE_PLATFORM, room, value, size)
-            })?;
-            let mut platforms = Platform::all()?.into_iter();
-            let platform = platforms.find(|platform| platform.raw() as usize == owner);
-            let platform = platform.ok_or_else(|| {
-                let message = "the device belongs to no platform that the OpenCL library lists";
-                crate::Error::new(crate::ErrorKind::InvalidArgument, message)
-            })?;
-            Self::read(raw, platform, None, Some(OwnedDevice::retain(raw)?))
-        }
+        let handle = context.retain_device(address)?;
+        let owner: usize = handle.info(CL_DEVICE_PLATFORM).value()?;
+        let mut platforms = Platform::all()?.into_iter();
+        let platform = platforms.find(|platform| platform.handle().address() == owner);
+        let platform = platform.ok_or_else(|| {
+            Error::invalid("the device belongs to no platform that the OpenCL library lists")
+        })?;
+        Self::read(handle, platform, None)
     }
 }
 
-const CALL: &str = "clGetDeviceInfo";
-
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
+        self.raw() == other.raw()
     }
 }
 
@@ -261,7 +254,7 @@ impl Eq for Device {}
 
 impl hash::Hash for Device {
     fn hash<H: hash::Hasher>(&self, state: &mut H) {
-        self.0.id.hash(state);
+        self.handle().address().hash(state);
     }
 }
 

@@ -2,20 +2,18 @@
 
 use std::{fmt, sync::Arc};
 
-use cl3::platform::*;
+use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VENDOR, CL_PLATFORM_VERSION};
+use opencl3::types::cl_platform_id;
 
 use super::{Device, discover};
-use crate::{
-    Result,
-    ffi::{self, cl_platform_id},
-};
+use crate::{error::Result, ffi::PlatformHandle};
 
 /// An installed OpenCL driver. Cheap to clone.
 #[derive(Clone)]
 pub struct Platform(Arc<Inner>);
 
 struct Inner {
-    id: usize,
+    handle: PlatformHandle,
     index: usize,
     name: String,
     vendor: String,
@@ -61,46 +59,36 @@ impl Platform {
 
     /// The `cl_platform_id`, valid for the life of the process.
     pub fn raw(&self) -> cl_platform_id {
-        self.0.id as cl_platform_id
+        self.handle().address() as cl_platform_id
     }
 
-    pub(crate) fn is_pocl(&self) -> bool {
-        self.name() == "Portable Computing Language"
-    }
-
-    pub(crate) fn is_nvidia(&self) -> bool {
-        self.name() == "NVIDIA CUDA"
-    }
-
-    pub(crate) fn is_oclgrind(&self) -> bool {
-        self.name() == "Oclgrind"
+    pub(crate) fn handle(&self) -> &PlatformHandle {
+        &self.0.handle
     }
 
     /// A platform that cannot describe itself keeps its index, under empty names.
-    ///
-    /// # Safety
-    /// `raw` came from `clGetPlatformIDs`.
-    pub(super) unsafe fn read(raw: cl_platform_id, index: usize) -> Self {
+    pub(super) fn read(handle: PlatformHandle, index: usize) -> Self {
         let text = |name| {
-            // SAFETY: the caller vouches for the platform, and the query describes its own buffer.
-            let text = ffi::query_text("clGetPlatformInfo", &|room, value, size| unsafe {
-                ffi::clGetPlatformInfo(raw, name, room, value, size)
-            });
-            text.unwrap_or_default().trim().to_owned()
+            handle
+                .info(name)
+                .text()
+                .unwrap_or_default()
+                .trim()
+                .to_owned()
         };
         Self(Arc::new(Inner {
-            id: raw as usize,
             index,
             name: text(CL_PLATFORM_NAME),
             vendor: text(CL_PLATFORM_VENDOR),
             version: text(CL_PLATFORM_VERSION),
+            handle,
         }))
     }
 }
 
 impl PartialEq for Platform {
     fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
+        self.raw() == other.raw()
     }
 }
 

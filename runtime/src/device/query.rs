@@ -1,14 +1,12 @@
 //! Reads a property of a platform or device as one of the types that OpenCL uses for them.
 
-use std::ffi::c_void;
-
 use bytemuck::Pod;
 
 use super::{
     Device, Platform,
     value::{BitNames, Flags, Version},
 };
-use crate::ffi;
+use crate::ffi::Info;
 
 /// One property of one platform or device. Each reader gives `None` if the driver has no answer.
 #[derive(Clone, Copy)]
@@ -17,21 +15,17 @@ pub(super) enum Query<'a> {
     Device(&'a Device, u32),
 }
 
-/// Errors are dropped here, so nobody reads the name of the call.
-const CALL: &str = "clGetInfo";
-
-impl Query<'_> {
+impl<'a> Query<'a> {
     pub(super) fn scalar<T: Pod>(self) -> Option<T> {
-        ffi::query(CALL, &|room, value, size| self.get(room, value, size)).ok()
+        self.info().value().ok()
     }
 
     pub(super) fn array<T: Pod>(self) -> Option<Vec<T>> {
-        ffi::query_list(CALL, &|room, value, size| self.get(room, value, size)).ok()
+        self.info().list().ok()
     }
 
     pub(super) fn text(self) -> Option<String> {
-        let text = ffi::query_text(CALL, &|room, value, size| self.get(room, value, size));
-        Some(text.ok()?.trim().to_owned())
+        Some(self.info().text().ok()?.trim().to_owned())
     }
 
     pub(super) fn boolean(self) -> Option<bool> {
@@ -83,17 +77,10 @@ impl Query<'_> {
         Some(kinds.filter(|&kind| kind != 0).map(name).collect())
     }
 
-    fn get(self, room: usize, value: *mut c_void, size: *mut usize) -> i32 {
-        // SAFETY: the object is live, and the callers pass on what `ffi::query*` gave them.
-        unsafe {
-            match self {
-                Self::Platform(platform, name) => {
-                    ffi::clGetPlatformInfo(platform.raw(), name, room, value, size)
-                }
-                Self::Device(device, name) => {
-                    ffi::clGetDeviceInfo(device.raw(), name, room, value, size)
-                }
-            }
+    fn info(self) -> Info<'a> {
+        match self {
+            Self::Platform(platform, name) => platform.handle().info(name),
+            Self::Device(device, name) => device.handle().info(name),
         }
     }
 }

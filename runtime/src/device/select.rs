@@ -3,7 +3,7 @@
 use std::{env, fmt, fmt::Write, str::FromStr};
 
 use super::{Device, DeviceType, Platform, unregistered};
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const VARIABLE: &str = "CLBAKE_DEVICE";
 
@@ -53,7 +53,7 @@ impl Device {
         let text = env::var_os(VARIABLE).unwrap_or_default();
         let text = text.to_string_lossy();
         if text.trim().is_empty() {
-            let best = unbeatable(&|_| true).map_or_else(|| Self::find(|_| true), Ok)?;
+            let best = first_discrete_gpu(&|_| true).map_or_else(|| Self::find(|_| true), Ok)?;
             if log::log_enabled!(target: "clbake", log::Level::Warn)
                 && best.device_type() != DeviceType::Gpu
                 && let Some(note) = unregistered::gpu_drivers(&Platform::all()?)
@@ -121,7 +121,7 @@ impl Selector {
                 let devices = platforms.get(platform).and_then(|it| it.devices().ok());
                 devices.and_then(|devices| devices.into_iter().find(|device| self.matches(device)))
             }
-            _ => unbeatable(&|device| self.matches(device)),
+            _ => first_discrete_gpu(&|device| self.matches(device)),
         };
         found.map_or_else(|| Ok(self.devices_or(wanted)?.swap_remove(0)), Ok)
     }
@@ -170,8 +170,9 @@ impl Selector {
     }
 }
 
-/// The first suitable device of the best rank there is. Later platforms are not started.
-fn unbeatable(is_suitable: &dyn Fn(&Device) -> bool) -> Option<Device> {
+/// The first suitable device of rank 0. No other can be better, so later platforms need not be
+/// asked for their devices, which can be slow.
+fn first_discrete_gpu(is_suitable: &dyn Fn(&Device) -> bool) -> Option<Device> {
     Platform::all().ok()?.iter().find_map(|platform| {
         let mut devices = platform.devices().ok()?.into_iter();
         devices.find(|device| device.rank() == 0 && is_suitable(device))

@@ -2,11 +2,9 @@
 
 mod codes;
 
-use std::{fmt, io, path::Path};
+use std::{any::Any, fmt, io, panic::RefUnwindSafe, path::Path, sync::Arc};
 
 use opencl3::error_codes::ClError;
-
-use crate::BuildLog;
 
 /// The result of everything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,8 +21,11 @@ struct Inner {
     message: String,
     call: Option<&'static str>,
     code: Option<i32>,
-    logs: Vec<BuildLog>,
+    details: Option<Arc<dyn Details>>,
 }
+
+/// What a higher layer attaches to an error, such as build logs. It is printed after the message.
+pub(crate) trait Details: Any + fmt::Display + Send + Sync + RefUnwindSafe {}
 
 /// The sort of an [`Error`], for programs that react to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,11 +76,6 @@ impl Error {
         self.0.call
     }
 
-    /// What the driver said of a build that it refused: a log for each device. Else empty.
-    pub fn build_logs(&self) -> &[BuildLog] {
-        &self.0.logs
-    }
-
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Inner {
@@ -87,7 +83,7 @@ impl Error {
             message: message.into(),
             call: None,
             code: None,
-            logs: Vec::new(),
+            details: None,
         }))
     }
 
@@ -119,9 +115,15 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_logs(mut self, logs: Vec<BuildLog>) -> Self {
-        self.0.logs = logs;
+    pub(crate) fn with_details(mut self, details: impl Details) -> Self {
+        self.0.details = Some(Arc::new(details));
         self
+    }
+
+    /// The details, if there are any of this type.
+    pub(crate) fn details<T: Details>(&self) -> Option<&T> {
+        let details: &dyn Any = self.0.details.as_deref()?;
+        details.downcast_ref()
     }
 
     /// `cannot {action} {path}: {error}`.
@@ -130,7 +132,7 @@ impl Error {
         Self::new(ErrorKind::Io, message)
     }
 
-    /// The message without the build logs.
+    /// The message without the details.
     pub(crate) fn message(&self) -> &str {
         &self.0.message
     }
@@ -149,7 +151,7 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
-        self.0.logs.iter().try_for_each(|log| write!(f, "\n{log}"))
+        self.0.details.iter().try_for_each(|details| details.fmt(f))
     }
 }
 

@@ -15,7 +15,7 @@ use opencl3::types::*;
 use super::{library, serial};
 
 /// The status of a call that the library does not export; `opencl3` uses the same number.
-pub(crate) const MISSING_FUNCTION: cl_int = -2001;
+pub(super) const MISSING_FUNCTION: cl_int = -2001;
 
 type Out = *mut c_void;
 type In = *const c_void;
@@ -54,7 +54,7 @@ macro_rules! calls {
         }
 
         $(#[inline]
-        pub(crate) unsafe fn $name($($arg: $ty),*) -> cl_int {
+        pub(super) unsafe fn $name($($arg: $ty),*) -> cl_int {
             let Some(Table { $name: Some(call), .. }) = library::table() else {
                 return MISSING_FUNCTION;
             };
@@ -64,7 +64,7 @@ macro_rules! calls {
         })*
 
         $(#[inline]
-        pub(crate) unsafe fn $maker($($maker_arg: $maker_ty,)* status: *mut cl_int) -> Out {
+        pub(super) unsafe fn $maker($($maker_arg: $maker_ty,)* status: *mut cl_int) -> Out {
             let Some(Table { $maker: Some(call), .. }) = library::table() else {
                 // SAFETY: as for the C function, `status` is null or can be written.
                 if let Some(status) = unsafe { status.as_mut() } {
@@ -101,6 +101,7 @@ calls! {
         clRetainMemObject(memory: cl_mem);
         clReleaseMemObject(memory: cl_mem);
         clGetMemObjectInfo(memory: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
+        clGetImageInfo(image: cl_mem, name: u32, room: usize, value: Out, size: *mut usize);
         clGetSupportedImageFormats(context: cl_context, flags: u64, kind: u32, room: u32, formats: *mut cl_image_format, count: *mut u32);
         clRetainSampler(sampler: cl_sampler);
         clReleaseSampler(sampler: cl_sampler);

@@ -1,20 +1,23 @@
-//! Handles that own one reference to an OpenCL object.
+//! Handles that own one reference to an OpenCL object, which is therefore live while they are.
 
-use super::*;
+use std::ffi::c_void;
+
+use super::{call, calls};
+use crate::error::Result;
 
 macro_rules! handles {
-    ($($name:ident($raw:ty): $retain:ident, $release:ident;)*) => {$(
+    ($($name:ident: $retain:ident, $release:ident;)*) => {$(
         #[derive(Debug)]
-        pub(crate) struct $name($raw);
+        pub(crate) struct $name(*mut c_void);
 
-        #[allow(dead_code, reason = "not every kind of object is both made and adopted")]
+        #[allow(dead_code, reason = "not every kind of object is both made and shared")]
         impl $name {
             /// Takes over a reference.
             ///
             /// # Safety
             /// `raw` is a live object of this kind, and the caller gives up one reference to it.
             #[inline]
-            pub(crate) unsafe fn from_raw(raw: $raw) -> Self {
+            pub(super) unsafe fn from_raw(raw: *mut c_void) -> Self {
                 Self(raw)
             }
 
@@ -22,39 +25,55 @@ macro_rules! handles {
             ///
             /// # Safety
             /// `raw` is a live object of this kind.
-            pub(crate) unsafe fn retain(raw: $raw) -> Result<Self> {
+            pub(super) unsafe fn retain(raw: *mut c_void) -> Result<Self> {
                 // SAFETY: the caller vouches for `raw`.
-                check(stringify!($retain), unsafe { $retain(raw) }).map(|()| Self(raw))
+                unsafe { call!($retain(raw)) }.map(|()| Self(raw))
+            }
+
+            /// A second handle to the same object.
+            pub(crate) fn try_clone(&self) -> Result<Self> {
+                // SAFETY: this handle keeps the object alive.
+                unsafe { Self::retain(self.0) }
+            }
+
+            /// The object's address, to compare with one that the driver reports.
+            #[inline]
+            pub(crate) fn address(&self) -> usize {
+                self.0 as usize
             }
 
             #[inline]
-            pub(crate) fn raw(&self) -> $raw {
+            pub(super) fn raw(&self) -> *mut c_void {
                 self.0
+            }
+
+            /// Leaves the reference for the caller to release.
+            pub(super) fn into_raw(self) -> *mut c_void {
+                std::mem::ManuallyDrop::new(self).0
             }
         }
 
         impl Drop for $name {
             fn drop(&mut self) {
                 // SAFETY: this handle owns the reference. A failure leaks it, and nothing more.
-                unsafe { $release(self.0) };
+                unsafe { calls::$release(self.0) };
             }
         }
 
         // SAFETY: OpenCL objects belong to no thread.
         unsafe impl Send for $name {}
-        // SAFETY: a shared handle only gives out the pointer. Every call on it is thread-safe but
-        // `clSetKernelArg`, whose callers vouch for having the kernel to themselves.
+        // SAFETY: every OpenCL call is thread-safe but `clSetKernelArg`, whose wrapper takes `&mut`.
         unsafe impl Sync for $name {}
     )*};
 }
 
 handles! {
-    OwnedDevice(cl_device_id): clRetainDevice, clReleaseDevice;
-    OwnedContext(cl_context): clRetainContext, clReleaseContext;
-    OwnedQueue(cl_command_queue): clRetainCommandQueue, clReleaseCommandQueue;
-    OwnedMem(cl_mem): clRetainMemObject, clReleaseMemObject;
-    OwnedSampler(cl_sampler): clRetainSampler, clReleaseSampler;
-    OwnedProgram(cl_program): clRetainProgram, clReleaseProgram;
-    OwnedKernel(cl_kernel): clRetainKernel, clReleaseKernel;
-    OwnedEvent(cl_event): clRetainEvent, clReleaseEvent;
+    OwnedDevice: clRetainDevice, clReleaseDevice;
+    OwnedContext: clRetainContext, clReleaseContext;
+    OwnedQueue: clRetainCommandQueue, clReleaseCommandQueue;
+    OwnedMem: clRetainMemObject, clReleaseMemObject;
+    OwnedSampler: clRetainSampler, clReleaseSampler;
+    OwnedProgram: clRetainProgram, clReleaseProgram;
+    OwnedKernel: clRetainKernel, clReleaseKernel;
+    OwnedEvent: clRetainEvent, clReleaseEvent;
 }

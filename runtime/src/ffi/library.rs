@@ -11,7 +11,7 @@ use std::{
 use dlopen2::raw::Library;
 
 use super::calls::Table;
-use crate::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The variable that `opencl3` reads too, so that both end up on one library.
 const PATH_VARIABLE: &str = "OPENCL_DYLIB_PATH";
@@ -61,7 +61,7 @@ pub(crate) fn load() -> Result<&'static Path> {
 }
 
 /// Fails unless `opencl3` calls the library that we call. Only then may handles cross over.
-pub(crate) fn check_shared_with_opencl3() -> Result<()> {
+pub(super) fn check_shared_with_opencl3() -> Result<()> {
     // Ours goes first: `opencl3` then finds it already open, if it bears the usual soname.
     let ours = search()?;
     // SAFETY: the handles are only compared.

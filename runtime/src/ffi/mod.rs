@@ -1,71 +1,80 @@
-//! The raw OpenCL calls, and handles that release what they own.
+//! The only code that calls the OpenCL library, in three steps:
+//!
+//! 1. [`calls`] has the C functions as they are. It is private to this module.
+//! 2. [`handle`] has a type for each kind of object, which owns one reference to it.
+//! 3. The other files give those types methods that take handles and slices and return a `Result`.
+//!
+//! A method is `unsafe` only if no type can state what it needs: that a binary is intact, that an
+//! argument suits its parameter, that a kernel stays in bounds, or that memory outlives a copy.
+//! Nothing here knows of any particular driver.
 //!
 //! The crate calls the driver through its own table, not through `opencl3`, which cannot load a
 //! library by path, allocates on every launch and panics in `Drop`.
 
 mod calls;
+mod context;
+mod device;
+mod event;
 mod handle;
+mod host;
+mod info;
+mod interop;
+mod kernel;
 pub(crate) mod library;
+mod memory;
+mod program;
+mod queue;
 mod serial;
+pub(crate) mod system;
 
-use std::{ffi::c_void, ptr};
+use std::ffi::c_void;
 
-use bytemuck::Pod;
-pub(crate) use calls::*;
-pub(crate) use handle::*;
-pub(crate) use opencl3::types::*;
+pub(crate) use device::{DeviceHandle, PlatformHandle};
+pub(crate) use event::EventRef;
+pub(crate) use handle::{
+    OwnedContext, OwnedEvent, OwnedKernel, OwnedMem, OwnedProgram, OwnedQueue, OwnedSampler,
+};
+pub(crate) use host::{Direction, Host};
+pub(crate) use info::Info;
+pub(crate) use kernel::{ArgValue, Shape};
+pub(crate) use memory::{Area, ImageDescription, Mapping};
 pub(crate) use serial::serialise_calls;
 
-use crate::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Turns the status that `call` returned into a result.
 #[inline]
-pub(crate) fn check(call: &'static str, status: cl_int) -> Result<()> {
+fn check(call: &'static str, status: i32) -> Result<()> {
     match status {
         0 => Ok(()),
         _ => Err(Error::driver(call, status)),
     }
 }
 
-/// Runs a `clCreate*` function, which is handed the place for its status.
-pub(crate) fn create(
-    call: &'static str,
-    create: impl FnOnce(*mut cl_int) -> *mut c_void,
-) -> Result<*mut c_void> {
-    let mut status = 0;
-    let raw = create(&raw mut status);
+/// Checks the status and the pointer that `call` gave. The pointer that it passes on is not null.
+fn check_pointer(call: &'static str, status: i32, pointer: *mut c_void) -> Result<*mut c_void> {
     check(call, status)?;
-    if raw.is_null() {
+    if pointer.is_null() {
         let message = format!("{call} reported success but returned nothing");
-        return Err(Error::new(crate::ErrorKind::Driver, message));
+        return Err(Error::new(ErrorKind::Driver, message));
     }
-    Ok(raw)
+    Ok(pointer)
 }
 
-/// The last three arguments of a `clGet*Info` function: room, buffer, and the place for the size.
-pub(crate) type Query<'a> = &'a dyn Fn(usize, *mut c_void, *mut usize) -> cl_int;
-
-/// Asks for a value of fixed size. Handles are asked for as `usize`.
-pub(crate) fn query<T: Pod>(call: &'static str, get: Query<'_>) -> Result<T> {
-    let mut value = T::zeroed();
-    let status = get(size_of::<T>(), (&raw mut value).cast(), ptr::null_mut());
-    check(call, status).map(|()| value)
+/// Calls a C function that returns a status. An error names the function.
+macro_rules! call {
+    ($name:ident($($arg:expr),* $(,)?)) => {
+        $crate::ffi::check(stringify!($name), $crate::ffi::calls::$name($($arg),*))
+    };
 }
+use call;
 
-/// Asks for an array.
-pub(crate) fn query_list<T: Pod>(call: &'static str, get: Query<'_>) -> Result<Vec<T>> {
-    let mut size = 0;
-    check(call, get(0, ptr::null_mut(), &raw mut size))?;
-    let mut list = vec![T::zeroed(); size.div_ceil(size_of::<T>())];
-    if size > 0 {
-        check(call, get(size, list.as_mut_ptr().cast(), ptr::null_mut()))?;
-    }
-    Ok(list)
+/// Calls a C function that returns a pointer, and whose last argument is the place for its status.
+macro_rules! create {
+    ($name:ident($($arg:expr),* $(,)?)) => {{
+        let mut status = 0;
+        let pointer = $crate::ffi::calls::$name($($arg,)* &raw mut status);
+        $crate::ffi::check_pointer(stringify!($name), status, pointer)
+    }};
 }
-
-/// Asks for a string.
-pub(crate) fn query_text(call: &'static str, get: Query<'_>) -> Result<String> {
-    let bytes = query_list::<u8>(call, get)?;
-    let text = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
-    Ok(String::from_utf8_lossy(text).into_owned())
-}
+use create;

@@ -6,11 +6,12 @@ use std::{fmt, ptr};
 
 use bytemuck::AnyBitPattern;
 
-use crate::memory::{Access, Allocation, Region, Texels};
-use crate::types::Number;
 use crate::{
-    AnyBuffer, Buffer, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
-    Sampler,
+    memory::{
+        Access, Allocation, AnyBuffer, Buffer, Image1d, Image1dArray, Image1dBuffer, Image2d,
+        Image2dArray, Image3d, Region, Sampler, UntypedImage,
+    },
+    types::Number,
 };
 
 /// One argument of a launch, borrowed until the launch is enqueued.
@@ -39,7 +40,7 @@ pub(super) enum Value<'a> {
         len: usize,
         element: usize,
     },
-    Image(&'a Texels),
+    Image(&'a UntypedImage),
     Sampler(&'a Sampler),
 }
 
@@ -82,11 +83,6 @@ impl<'a> Arg<'a> {
     }
 
     #[inline]
-    pub(crate) fn image(image: &'a Texels) -> Self {
-        Self::new(Value::Image(image))
-    }
-
-    #[inline]
     fn new(value: Value<'a>) -> Self {
         Self {
             value,
@@ -103,6 +99,25 @@ impl<'a> Arg<'a> {
         }
     }
 }
+
+macro_rules! from_images {
+    ($($image:ty),*) => {$(
+        impl<'a> From<&'a $image> for Arg<'a> {
+            fn from(image: &'a $image) -> Self {
+                Self::new(Value::Image(&image.0))
+            }
+        }
+    )*};
+}
+
+from_images!(
+    Image1d,
+    Image1dArray,
+    Image1dBuffer,
+    Image2d,
+    Image2dArray,
+    Image3d
+);
 
 impl<'a> From<&'a Sampler> for Arg<'a> {
     fn from(sampler: &'a Sampler) -> Self {

@@ -1,13 +1,13 @@
 //! What a driver says of a kernel's parameters, and the check of an argument against it.
 
-use std::ffi::c_void;
-
 use opencl3::kernel as cl;
 
 use super::arg::{Arg, Value};
-use crate::ffi::{self, OwnedKernel};
-use crate::types::Number;
-use crate::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    ffi::OwnedKernel,
+    types::Number,
+};
 
 pub(super) struct Declared {
     kind: Kind,
@@ -27,14 +27,13 @@ enum Kind {
 }
 
 pub(super) const SAMPLER: &str = "sampler_t";
-const CALL: &str = "clGetKernelArgInfo";
 
 impl Declared {
     pub(super) fn of(kernel: &OwnedKernel, index: u32) -> Result<Self> {
-        let get = |name| getter(kernel, index, name);
-        let space: u32 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER))?;
-        let access: u32 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER))?;
-        let qualifiers: u64 = ffi::query(CALL, &get(cl::CL_KERNEL_ARG_TYPE_QUALIFIER))?;
+        let info = |name| kernel.parameter_info(index, name);
+        let space: u32 = info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER).value()?;
+        let access: u32 = info(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER).value()?;
+        let qualifiers: u64 = info(cl::CL_KERNEL_ARG_TYPE_QUALIFIER).value()?;
         let type_name = type_name(kernel, index)?;
         let number = Number::named(type_name.trim_end_matches(['*', ' ']));
         let may_be_image = number.is_none() && !type_name.ends_with('*');
@@ -98,13 +97,18 @@ impl Declared {
 
 /// The parameter's name in the source.
 pub(super) fn name(kernel: &OwnedKernel, index: u32) -> Option<String> {
-    let name = ffi::query_text(CALL, &getter(kernel, index, cl::CL_KERNEL_ARG_NAME)).ok()?;
+    let name = kernel
+        .parameter_info(index, cl::CL_KERNEL_ARG_NAME)
+        .text()
+        .ok()?;
     // PoCL renames what is called like a built-in function, such as `step`.
     Some(name.trim_start_matches("_cl_").to_owned()).filter(|name| !name.is_empty())
 }
 
 pub(super) fn type_name(kernel: &OwnedKernel, index: u32) -> Result<String> {
-    ffi::query_text(CALL, &getter(kernel, index, cl::CL_KERNEL_ARG_TYPE_NAME))
+    kernel
+        .parameter_info(index, cl::CL_KERNEL_ARG_TYPE_NAME)
+        .text()
 }
 
 /// Whether this is the name of one of OpenCL C's own image types.
@@ -112,15 +116,4 @@ pub(super) fn is_image(type_name: &str) -> bool {
     ["image1d_", "image2d_", "image3d_"]
         .iter()
         .any(|start| type_name.starts_with(start))
-}
-
-fn getter(
-    kernel: &OwnedKernel,
-    index: u32,
-    name: u32,
-) -> impl Fn(usize, *mut c_void, *mut usize) -> i32 {
-    // SAFETY: the kernel is live, and the `query` functions describe their own buffers.
-    move |room, value, size| unsafe {
-        ffi::clGetKernelArgInfo(kernel.raw(), index, name, room, value, size)
-    }
 }

@@ -1,22 +1,23 @@
 //! Kernels, and launching them.
 
-use std::ffi::CString;
-use std::fs::File;
-use std::io::Write;
-use std::sync::Arc;
-use std::{fmt, ptr};
+use std::{ffi::CString, fmt, sync::Arc};
 
-use opencl3::error_codes::CL_INVALID_KERNEL_NAME;
-use opencl3::kernel::CL_KERNEL_NUM_ARGS;
+use opencl3::{error_codes::CL_INVALID_KERNEL_NAME, kernel::CL_KERNEL_NUM_ARGS};
 
-use super::arg::Value;
-use super::limits::{Limits, Shape};
-use super::overlap::Gate;
-use super::param::{Param, local_size};
-use super::watch::Tried;
-use super::{Arg, Event, Line, Queue, Range};
-use crate::ffi::{self, OwnedEvent, OwnedKernel, cl_event};
-use crate::{DeviceType, Error, ErrorKind, Program, Result, settings};
+use super::{
+    Arg, Range, Signature,
+    arg::Value,
+    limits::Limits,
+    param::{Param, local_size},
+    watched::WatchedShapes,
+};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    ffi::{EventRef, OwnedEvent, OwnedKernel, Shape},
+    program::Program,
+    queue::{Event, Gate, Queue},
+    trace,
+};
 
 /// One kernel of a program, ready to launch.
 ///
@@ -26,9 +27,9 @@ pub struct Kernel {
     handle: OwnedKernel,
     params: Vec<Param>,
     limits: Limits,
-    tried: Tried,
+    watched: WatchedShapes,
     gate: Option<Arc<Gate>>,
-    latest: Option<Checked>,
+    latest: Option<CheckedRange>,
     name: Arc<str>,
     signature: Option<&'static Signature>,
     queue: Queue,
@@ -36,22 +37,11 @@ pub struct Kernel {
 }
 
 /// A range that has passed its checks. Most launches repeat the range of the one before.
-struct Checked {
+struct CheckedRange {
     range: Range,
     shape: Shape,
     /// Whether a launch of this shape has been watched.
-    is_tried: bool,
-}
-
-/// What the macro has read of a kernel.
-#[doc(hidden)]
-#[derive(Debug)]
-pub struct Signature {
-    pub name: &'static str,
-    pub params: &'static [&'static str],
-    pub reqd_work_group_size: Option<[usize; 3]>,
-    /// The index of each parameter that is a struct with padding at its end, and its size without.
-    pub unpadded: &'static [(u32, usize)],
+    is_watched: bool,
 }
 
 impl Program {
@@ -184,10 +174,7 @@ impl Kernel {
     ) -> Result<Self> {
         let handle = create(program, name, signature.is_some())?;
         let described = || {
-            // SAFETY: the kernel is live, and `query` describes its own buffer.
-            let count: u32 = ffi::query("clGetKernelInfo", &|room, value, size| unsafe {
-                ffi::clGetKernelInfo(handle.raw(), CL_KERNEL_NUM_ARGS, room, value, size)
-            })?;
+            let count: u32 = handle.info(CL_KERNEL_NUM_ARGS).value()?;
             let params = match signature {
                 None => (0..count)
                     .map(|index| Param::described(&handle, index, queue.device()))
@@ -217,7 +204,7 @@ impl Kernel {
             handle,
             params,
             limits,
-            tried: Tried::new(queue.device()),
+            watched: WatchedShapes::new(queue.device()),
             gate: Gate::of(queue.device(), name),
             latest: None,
             name: name.into(),
@@ -238,18 +225,18 @@ impl Kernel {
         let list = wait.iter().map(|event| {
             let event = event.awaited_by(&self.queue)?;
             self.queue
-                .line()
+                .state()
                 .prepare_to_await(event)
-                .map(|()| event.raw())
+                .map(|()| event.borrow())
         });
         let list: Vec<_> = list
             .collect::<Result<_>>()
             .map_err(|error| self.failed(error))?;
         let mut event = None;
-        // SAFETY: the caller vouches for the launch, and the events are borrowed.
+        // SAFETY: the caller vouches for the launch.
         unsafe { self.submit(range, args, &list, Some(&mut event))? };
         match event {
-            Some(event) => Ok(Event::new(event, self.queue.context(), self.queue.line())),
+            Some(event) => Ok(Event::new(event, self.queue.context(), self.queue.state())),
             // The range was empty.
             None => {
                 wait.iter()
@@ -260,23 +247,23 @@ impl Kernel {
     }
 
     /// # Safety
-    /// As for [`launch`](Self::launch), and `wait` holds live events of this context.
+    /// As for [`launch`](Self::launch).
     unsafe fn submit(
         &mut self,
         range: &Range,
         args: &[Arg<'_>],
-        wait: &[cl_event],
+        wait: &[EventRef<'_>],
         event: Option<&mut Option<OwnedEvent>>,
     ) -> Result<()> {
         let submit = || {
             let checked = match &mut self.latest {
                 Some(latest) if latest.range == *range => latest,
-                latest => latest.insert(Checked::new(range, &self.limits, &self.tried)?),
+                latest => latest.insert(CheckedRange::new(range, &self.limits, &self.watched)?),
             };
-            // SAFETY: `&mut self` has the kernel to itself, and the caller vouches for `args`.
+            // SAFETY: the caller vouches for `args`.
             unsafe {
                 set_args(
-                    &self.handle,
+                    &mut self.handle,
                     &mut self.params,
                     args,
                     &self.limits,
@@ -288,41 +275,32 @@ impl Kernel {
                 return Ok(());
             }
 
-            let (line, shape) = (self.queue.line(), &checked.shape);
+            let (queue, shape) = (self.queue.state(), &checked.shape);
             for (param, arg) in self.params.iter().zip(args) {
                 if let Some(allocation) = arg.allocation() {
-                    allocation.usage.claim(line, param.access(arg))?;
+                    allocation.usage.claim(queue, param.access(arg))?;
                 }
             }
-            let mut raw = ptr::null_mut();
-            let wants_event = !checked.is_tried || event.is_some();
+            let wants_event = !checked.is_watched || event.is_some();
             let turn = self
                 .gate
                 .as_ref()
                 .map(|gate| gate.enter(&self.queue, *shape));
             let turn = turn.transpose()?;
             // SAFETY: the shape is checked, the arguments are set, and the caller vouches for the rest.
-            unsafe {
-                enqueue(
-                    line,
-                    &self.handle,
-                    shape,
-                    wait,
-                    wants_event.then_some(&mut raw),
-                )?
+            let own_event = unsafe {
+                queue
+                    .handle()
+                    .launch(&self.handle, shape, wait, wants_event)?
             };
             drop(turn);
             for (param, arg) in self.params.iter().zip(args) {
                 if let Some(allocation) = arg.allocation() {
                     let context = self.queue.context();
-                    allocation.usage.confirm(line, param.access(arg), context);
+                    allocation.usage.confirm(queue, param.access(arg), context);
                 }
             }
-            if raw.is_null() {
-                return Ok(());
-            }
-            // SAFETY: the event is new, and comes with one reference.
-            self.watch(unsafe { OwnedEvent::from_raw(raw) }, event)
+            own_event.map_or(Ok(()), |own| self.watch(own, event))
         };
         submit().map_err(|error| self.failed(error))
     }
@@ -330,31 +308,19 @@ impl Kernel {
     /// Has the latest launch's event watched, and gives the caller a reference if it wants one.
     #[inline(never)]
     fn watch(&mut self, event: OwnedEvent, wanted: Option<&mut Option<OwnedEvent>>) -> Result<()> {
-        // SAFETY: the event is live.
-        let share = || unsafe { OwnedEvent::retain(event.raw()) };
-        let shared = wanted.map_or(Ok(()), |wanted| share().map(|own| *wanted = Some(own)));
-        let (line, context) = (self.queue.line(), self.queue.context());
-        context.watch().add(line, event, &self.name);
+        let shared = wanted.map_or(Ok(()), |wanted| {
+            event.try_clone().map(|own| *wanted = Some(own))
+        });
+        let failures = self.queue.context().failures();
+        failures.watch(self.queue.state(), event, &self.name);
         if let Some(latest) = &mut self.latest
-            && !latest.is_tried
+            && !latest.is_watched
         {
-            latest.is_tried = true;
-            self.tried.add(latest.shape);
-            self.log_first_launch();
+            latest.is_watched = true;
+            self.watched.add(latest.shape);
+            trace::first_launch(&self.name, self.queue.device().device_type());
         }
         shared
-    }
-
-    /// Oclgrind leaves no trace of a clean launch, and `cargo clbake sanitize` must know of one.
-    #[cold]
-    fn log_first_launch(&self) {
-        if self.queue.device().device_type() == DeviceType::Simulator
-            && let Some(path) = settings::path("CLBAKE_LAUNCH_LOG")
-            && let Ok(mut log) = File::options().append(true).create(true).open(path)
-        {
-            // A line that is lost makes `sanitize` fail, which is the safe side.
-            let _ = log.write_all(format!("{}\n", self.name).as_bytes());
-        }
     }
 
     #[cold]
@@ -363,24 +329,23 @@ impl Kernel {
     }
 }
 
-impl Checked {
+impl CheckedRange {
     #[inline(never)]
-    fn new(range: &Range, limits: &Limits, tried: &Tried) -> Result<Self> {
+    fn new(range: &Range, limits: &Limits, watched: &WatchedShapes) -> Result<Self> {
         let shape = limits.shape(range)?;
         Ok(Self {
             range: *range,
             shape,
-            is_tried: tried.covers(&shape),
+            is_watched: watched.covers(&shape),
         })
     }
 }
 
 /// # Safety
-/// These are the parameters of `kernel`, which no other thread is using, and each argument is of
-/// its parameter's kind.
+/// These are the parameters of `kernel`, and each argument is of its parameter's kind.
 #[inline]
 unsafe fn set_args(
-    kernel: &OwnedKernel,
+    kernel: &mut OwnedKernel,
     params: &mut [Param],
     args: &[Arg<'_>],
     limits: &Limits,
@@ -409,42 +374,6 @@ unsafe fn set_args(
     limits.check_local_memory(local_memory)
 }
 
-/// # Safety
-/// As for [`Kernel::submit`], and the kernel's arguments are set and `shape` is checked.
-#[inline]
-unsafe fn enqueue(
-    line: &Line,
-    kernel: &OwnedKernel,
-    shape: &Shape,
-    wait: &[cl_event],
-    event: Option<&mut cl_event>,
-) -> Result<()> {
-    let sizes = |sizes: &Option<[usize; 3]>| match sizes {
-        Some(sizes) => sizes.as_ptr(),
-        None => ptr::null(),
-    };
-    // SAFETY: the objects are live, and the caller vouches for the rest.
-    ffi::check("clEnqueueNDRangeKernel", unsafe {
-        ffi::clEnqueueNDRangeKernel(
-            line.raw(),
-            kernel.raw(),
-            shape.global.count as u32,
-            sizes(&shape.offset),
-            shape.global.sizes.as_ptr(),
-            sizes(&shape.local),
-            wait.len() as u32,
-            match wait {
-                [] => ptr::null(),
-                _ => wait.as_ptr(),
-            },
-            match event {
-                Some(event) => event,
-                None => ptr::null_mut(),
-            },
-        )
-    })
-}
-
 fn create(program: &Program, name: &str, is_typed: bool) -> Result<OwnedKernel> {
     program.check_runnable()?;
     if let Some(reason) = program.kernel_limit(name) {
@@ -467,16 +396,11 @@ fn create(program: &Program, name: &str, is_typed: bool) -> Result<OwnedKernel> 
         Error::new(ErrorKind::MissingKernel, message)
     };
     let text = CString::new(name).map_err(|_| missing())?;
-    // SAFETY: the program is live and built, and the handle takes the reference.
-    unsafe {
-        match ffi::create("clCreateKernel", |status| {
-            ffi::clCreateKernel(program.raw(), text.as_ptr(), status)
-        }) {
-            Ok(raw) => Ok(OwnedKernel::from_raw(raw)),
-            Err(error) if error.code() == Some(CL_INVALID_KERNEL_NAME) => Err(missing()),
-            Err(error) => Err(error.context(format!("cannot use kernel `{name}`"))),
-        }
-    }
+    let created = program.handle().create_kernel(&text);
+    created.map_err(|error| match error.code() {
+        Some(CL_INVALID_KERNEL_NAME) => missing(),
+        _ => error.context(format!("cannot use kernel `{name}`")),
+    })
 }
 
 impl fmt::Debug for Kernel {

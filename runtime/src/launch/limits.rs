@@ -3,13 +3,14 @@
 //! Drivers cannot be left to do this: a local size of zero is accepted by PoCL 3.1 and rusticl and
 //! crashes Oclgrind, and too much local memory crashes PoCL.
 
-use bytemuck::Pod;
-
 use opencl3::kernel as cl;
 
 use super::range::{Dims, Range};
-use crate::ffi::{self, OwnedKernel};
-use crate::{Device, Error, ErrorKind, Result, Version};
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind, Result},
+    ffi::{OwnedKernel, Shape},
+};
 
 pub(super) struct Limits {
     pub(super) work_group_size: usize,
@@ -24,24 +25,9 @@ pub(super) struct Limits {
     largest_local: [usize; 3],
     /// The largest value of the device's `size_t`.
     largest_id: usize,
-    /// PoCL numbers work-groups in 32 bits, and silently runs the first ones again.
+    /// How many work-groups the driver can count.
     most_groups: usize,
     takes_offsets: bool,
-}
-
-/// A checked range, as the driver takes it.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Shape {
-    pub(super) global: Dims,
-    pub(super) local: Option<[usize; 3]>,
-    pub(super) offset: Option<[usize; 3]>,
-}
-
-impl Shape {
-    pub(super) fn is_empty(&self) -> bool {
-        let [x, y, z] = self.global.sizes;
-        x == 0 || y == 0 || z == 0
-    }
 }
 
 impl Limits {
@@ -53,31 +39,24 @@ impl Limits {
         declared: Option<[usize; 3]>,
         takes_offsets: bool,
     ) -> Result<Self> {
-        let reported: [usize; 3] = info(kernel, device, cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+        let info = |name| kernel.work_group_info(device.handle(), name);
+        let reported: [usize; 3] = info(cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value()?;
         let required = Some(reported)
             .filter(|size| !size.contains(&0))
             .or(declared);
-        let work_group_size = info(kernel, device, cl::CL_KERNEL_WORK_GROUP_SIZE)?;
-        let local_memory: u64 = info(kernel, device, cl::CL_KERNEL_LOCAL_MEM_SIZE)?;
-        let platform = device.platform();
-        // NVIDIA reports a cautious size, and runs larger groups while their registers last.
-        let is_cautious = platform.name() == "NVIDIA CUDA" || required.is_some();
-        // rusticl 22.3 reports 64 bits, and aborts at a size that needs them.
-        let counts_in_32_bits = device.address_bits() == Some(32)
-            || platform.name() == "rusticl"
-                && Version::find(device.driver_version()).is_some_and(|version| version.major < 24);
+        let work_group_size = info(cl::CL_KERNEL_WORK_GROUP_SIZE).value()?;
+        let local_memory: u64 = info(cl::CL_KERNEL_LOCAL_MEM_SIZE).value()?;
+        let quirks = device.quirks();
+        let may_exceed_kernel_limit = quirks.understates_kernel_group_limit || required.is_some();
+        let counts_in_32_bits = device.address_bits() == Some(32) || quirks.counts_items_in_32_bits;
         Ok(Self {
             work_group_size,
-            preferred_multiple: info(
-                kernel,
-                device,
-                cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
-            )?,
+            preferred_multiple: info(cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value()?,
             required,
             local_memory,
-            private_memory: info(kernel, device, cl::CL_KERNEL_PRIVATE_MEM_SIZE)?,
+            private_memory: info(cl::CL_KERNEL_PRIVATE_MEM_SIZE).value()?,
             device_local_memory: device.local_mem_size(),
-            largest_group: if is_cautious {
+            largest_group: if may_exceed_kernel_limit {
                 device.max_work_group_size()
             } else {
                 work_group_size
@@ -88,7 +67,7 @@ impl Limits {
             } else {
                 usize::MAX
             },
-            most_groups: if platform.is_pocl() {
+            most_groups: if quirks.counts_groups_in_32_bits {
                 u32::MAX as usize
             } else {
                 usize::MAX
@@ -112,13 +91,14 @@ impl Limits {
             }
         }
         let shape = Shape {
-            global,
+            dimensions: global.count,
+            global: global.sizes,
             local: local.map(|local| local.sizes),
             offset: self.offset(range, global)?,
         };
         match product(global.sizes) {
             Some(items) if items <= self.largest_id.min(self.most_groups) => Ok(shape),
-            Some(items) if items <= self.largest_id => self.check_groups(shape, items),
+            Some(items) if items <= self.largest_id => self.check_groups(shape, global, items),
             _ if shape.is_empty() => Ok(shape),
             _ => Err(self.too_many(range)),
         }
@@ -207,8 +187,8 @@ impl Limits {
 
     /// Where the driver chooses the local size, that may be 1.
     #[cold]
-    fn check_groups(&self, shape: Shape, items: usize) -> Result<Shape> {
-        let (global, most) = (shape.global, self.most_groups);
+    fn check_groups(&self, shape: Shape, global: Dims, items: usize) -> Result<Shape> {
+        let most = self.most_groups;
         if items / shape.local.and_then(product).unwrap_or(1) <= most {
             return Ok(shape);
         }
@@ -253,11 +233,4 @@ fn same_dimensions(what: &str, dims: Dims, global: Dims) -> Result<Dims> {
     Err(Error::invalid(format!(
         "the {what} {dims:?} and the global size {global:?} differ in their number of dimensions"
     )))
-}
-
-fn info<T: Pod>(kernel: &OwnedKernel, device: &Device, name: u32) -> Result<T> {
-    // SAFETY: both objects are live, and `query` describes its own buffer.
-    ffi::query("clGetKernelWorkGroupInfo", &|room, value, size| unsafe {
-        ffi::clGetKernelWorkGroupInfo(kernel.raw(), device.raw(), name, room, value, size)
-    })
 }

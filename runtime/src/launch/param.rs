@@ -1,20 +1,20 @@
 //! A kernel's parameters: what each takes, and setting it.
 
 use std::borrow::Cow;
-use std::ffi::c_void;
-use std::{fmt, ptr};
+use std::{fmt, slice};
 
 use opencl3::error_codes::CL_INVALID_ARG_SIZE;
 
+use super::Signature;
 use super::arg::{Arg, Value};
 use super::declared::{self, Declared};
-use super::{Queue, Signature};
-use crate::ffi::{self, OwnedKernel};
-use crate::memory::{Access, Handle};
-use crate::{Context, Device, Error, ErrorKind, Result};
-
-/// The size of a memory object or a sampler, as an argument.
-const OBJECT: usize = size_of::<*mut c_void>();
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind, Result},
+    ffi::{ArgValue, OwnedKernel},
+    memory::{Access, Handle},
+    queue::{Context, Queue},
+};
 
 pub(super) struct Param {
     index: u32,
@@ -23,18 +23,18 @@ pub(super) struct Param {
     declared: Option<Declared>,
     /// The size of a struct without the padding at its end, which is what rusticl 22.3 expects.
     unpadded: Option<usize>,
-    /// See [`hides_objects`].
-    hides_objects: bool,
+    /// See [`refuses_images`].
+    refuses_images: bool,
     held: Held,
 }
 
-/// What the kernel object holds for a parameter, so that it need not be set again.
+/// What the kernel object holds for a parameter, so that the same need not be set again.
 #[derive(Clone, Copy, PartialEq)]
-struct Held(Sort, u64);
+struct Held(HeldKind, u64);
 
 /// What the number in a [`Held`] is.
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+enum HeldKind {
     Unknown,
     /// The id of a handle: a new object may get the address of a released one.
     Memory,
@@ -44,7 +44,7 @@ enum Sort {
     Bits64,
 }
 
-const UNKNOWN: Held = Held(Sort::Unknown, 0);
+const UNKNOWN: Held = Held(HeldKind::Unknown, 0);
 
 impl Param {
     /// A parameter of a typed handle, whose arguments the compiler has checked.
@@ -60,7 +60,7 @@ impl Param {
             name: Some(signature.params[index as usize].into()),
             unpadded: unpadded.find(|(at, _)| *at == index).map(|&(_, size)| size),
             declared: None,
-            hides_objects: hides_objects(kernel, index, device),
+            refuses_images: refuses_images(kernel, index, device),
             held: UNKNOWN,
         }
     }
@@ -73,7 +73,7 @@ impl Param {
             declared: name.as_ref().and_then(|_| Declared::of(kernel, index).ok()),
             name: name.map(Cow::Owned),
             unpadded: None,
-            hides_objects: hides_objects(kernel, index, device),
+            refuses_images: refuses_images(kernel, index, device),
             held: UNKNOWN,
         }
     }
@@ -81,12 +81,11 @@ impl Param {
     /// Checks `arg` and hands it to the kernel.
     ///
     /// # Safety
-    /// This is a parameter of `kernel`, which no other thread is using. Where the driver has not
-    /// described the parameter, `arg` is of the right kind.
+    /// This is a parameter of `kernel`. Where the driver has not described it, `arg` is of its kind.
     #[inline]
     pub(super) unsafe fn set(
         &mut self,
-        kernel: &OwnedKernel,
+        kernel: &mut OwnedKernel,
         arg: &Arg<'_>,
         queue: &Queue,
     ) -> Result<()> {
@@ -107,11 +106,14 @@ impl Param {
                     ..
                 } => {
                     let held = match (is_word, size) {
-                        (true, 4) => Held(Sort::Bits32, data.cast::<u32>().read_unaligned().into()),
-                        (true, 8) => Held(Sort::Bits64, data.cast::<u64>().read_unaligned()),
+                        (true, 4) => {
+                            Held(HeldKind::Bits32, data.cast::<u32>().read_unaligned().into())
+                        }
+                        (true, 8) => Held(HeldKind::Bits64, data.cast::<u64>().read_unaligned()),
                         _ => UNKNOWN,
                     };
-                    self.set_raw(kernel, arg, held, data, size)
+                    let bytes = slice::from_raw_parts(data.cast(), size);
+                    self.set_value(kernel, arg, held, ArgValue::Bytes(bytes))
                 }
                 _ => self.set_rare(kernel, arg, queue),
             }
@@ -125,17 +127,17 @@ impl Param {
     #[inline(never)]
     unsafe fn set_rare(
         &mut self,
-        kernel: &OwnedKernel,
+        kernel: &mut OwnedKernel,
         arg: &Arg<'_>,
         queue: &Queue,
     ) -> Result<()> {
-        // SAFETY: each pointer is null or has its size, and the caller vouches for the rest.
+        // SAFETY: the caller's promise.
         unsafe {
             match arg.value {
                 Value::Local { len, element } => {
                     let size = local_size(len, element) as usize;
-                    let held = Held(Sort::LocalSize, size as u64);
-                    self.set_raw(kernel, arg, held, ptr::null(), size)
+                    let held = Held(HeldKind::LocalSize, size as u64);
+                    self.set_value(kernel, arg, held, ArgValue::Local(size))
                 }
                 Value::Image(image) => {
                     self.check_object("image", &image.allocation.context, queue)?;
@@ -143,8 +145,7 @@ impl Param {
                 }
                 Value::Sampler(sampler) => {
                     self.check_object("sampler", &sampler.context, queue)?;
-                    let object = sampler.raw();
-                    self.set_raw(kernel, arg, UNKNOWN, (&raw const object).cast(), OBJECT)
+                    self.set_value(kernel, arg, UNKNOWN, ArgValue::Sampler(sampler.handle()))
                 }
                 Value::Buffer(..) | Value::Bytes { .. } => unreachable!("`set` has taken these"),
             }
@@ -156,45 +157,45 @@ impl Param {
     #[inline]
     unsafe fn set_memory(
         &mut self,
-        kernel: &OwnedKernel,
+        kernel: &mut OwnedKernel,
         arg: &Arg<'_>,
         handle: &Handle,
     ) -> Result<()> {
-        let (held, object) = (Held(Sort::Memory, handle.id), handle.raw());
-        // SAFETY: the pointer is to an object, and the caller vouches for the rest.
-        unsafe { self.set_raw(kernel, arg, held, (&raw const object).cast(), OBJECT) }
+        let held = Held(HeldKind::Memory, handle.id);
+        // SAFETY: the caller's promise.
+        unsafe { self.set_value(kernel, arg, held, ArgValue::Memory(&handle.memory)) }
     }
 
     /// Calls the driver, unless the kernel holds this already.
     ///
     /// # Safety
-    /// As for [`set`](Self::set), and `data` is null or points to `size` bytes.
+    /// As for [`set`](Self::set).
     #[inline]
-    unsafe fn set_raw(
+    unsafe fn set_value(
         &mut self,
-        kernel: &OwnedKernel,
+        kernel: &mut OwnedKernel,
         arg: &Arg<'_>,
         held: Held,
-        data: *const c_void,
-        size: usize,
+        value: ArgValue<'_>,
     ) -> Result<()> {
-        if held == self.held && held.0 != Sort::Unknown {
+        if held == self.held && held.0 != HeldKind::Unknown {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        let mut status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
-        if status == CL_INVALID_ARG_SIZE
-            && let Some(size) = self.unpadded.filter(|&unpadded| unpadded < size)
+        let mut outcome = unsafe { kernel.set_arg(self.index, value) };
+        if let (Err(error), ArgValue::Bytes(bytes)) = (&outcome, value)
+            && error.code() == Some(CL_INVALID_ARG_SIZE)
+            && let Some(size) = self.unpadded.filter(|&unpadded| unpadded < bytes.len())
         {
             // SAFETY: as above, for fewer bytes.
-            status = unsafe { ffi::clSetKernelArg(kernel.raw(), self.index, size, data) };
+            outcome = unsafe { kernel.set_arg(self.index, ArgValue::Bytes(&bytes[..size])) };
         }
-        self.held = if status == 0 { held } else { UNKNOWN };
-        ffi::check("clSetKernelArg", status).map_err(|error| self.refused(arg, error))
+        self.held = if outcome.is_ok() { held } else { UNKNOWN };
+        outcome.map_err(|error| self.refused(arg, error))
     }
 
     fn check_object(&self, what: &str, context: &Context, queue: &Queue) -> Result<()> {
-        if self.hides_objects {
+        if self.refuses_images {
             return Err(Error::new(
                 ErrorKind::Unsupported,
                 "PoCL does not recognise an image or a sampler behind a typedef. Write the \
@@ -228,10 +229,9 @@ impl Param {
     }
 }
 
-/// PoCL 3.1 and 7.1 know images and samplers by the name of the type. Behind a typedef, an image
-/// reads as zeros and a sampler crashes.
-fn hides_objects(kernel: &OwnedKernel, index: u32, device: &Device) -> bool {
-    device.platform().is_pocl()
+/// Whether the driver would not recognise an image or a sampler that is passed for this parameter.
+fn refuses_images(kernel: &OwnedKernel, index: u32, device: &Device) -> bool {
+    device.quirks().misses_images_behind_typedefs
         && declared::type_name(kernel, index)
             .is_ok_and(|name| name != declared::SAMPLER && !declared::is_image(&name))
 }

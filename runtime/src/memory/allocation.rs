@@ -1,14 +1,15 @@
 //! One piece of device memory, shared by all the handles that refer to it.
 
-use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::order::{Access, Usage};
 use super::sub_buffers::SubBuffers;
-use crate::ffi::{self, OwnedMem, cl_command_queue, cl_mem};
-use crate::launch::{Line, Queue};
-use crate::{Context, Error, Result};
+use crate::{
+    error::{Error, Result},
+    ffi::{OwnedMem, OwnedQueue},
+    queue::{Context, Queue, QueueState},
+};
 
 /// A buffer or an image, with the queues that use it.
 pub(crate) struct Allocation {
@@ -25,7 +26,7 @@ impl Allocation {
     /// Starts out on the context's own queue.
     pub(crate) fn new(context: &Context, memory: OwnedMem, size: usize) -> Arc<Self> {
         Arc::new(Self {
-            usage: Usage::new(context.line()),
+            usage: Usage::new(context.own_queue()),
             sub_buffers: SubBuffers::default(),
             handle: Handle::new(memory),
             size,
@@ -34,35 +35,35 @@ impl Allocation {
     }
 
     /// The queue for a transfer: the one `chosen`, or else the one that last wrote this memory.
-    pub(crate) fn line(&self, chosen: Option<&Queue>) -> Arc<Line> {
+    pub(crate) fn transfer_queue(&self, chosen: Option<&Queue>) -> Arc<QueueState> {
         match chosen {
-            Some(queue) => queue.line().clone(),
+            Some(queue) => queue.state().clone(),
             None => self
                 .usage
                 .writer()
-                .unwrap_or_else(|| self.context.line().clone()),
+                .unwrap_or_else(|| self.context.own_queue().clone()),
         }
     }
 
-    /// Lets `enqueue` put commands on `line`, in order with every other use of this memory.
+    /// Lets `enqueue` put commands on `queue`, in order with every other use of this memory.
     pub(crate) fn enqueue<R>(
         &self,
-        line: &Arc<Line>,
+        queue: &Arc<QueueState>,
         access: Access,
-        enqueue: impl FnOnce(cl_command_queue) -> Result<R>,
+        enqueue: impl FnOnce(&OwnedQueue) -> Result<R>,
     ) -> Result<R> {
-        self.usage.claim(line, access)?;
-        let result = enqueue(line.raw());
-        self.usage.confirm(line, access, &self.context);
+        self.usage.claim(queue, access)?;
+        let result = enqueue(queue.handle());
+        self.usage.confirm(queue, access, &self.context);
         result
     }
 
     /// Like [`enqueue`](Self::enqueue), for commands that read `source` and write this memory.
     pub(super) fn enqueue_copy(
         &self,
-        line: &Arc<Line>,
+        queue: &Arc<QueueState>,
         source: &Self,
-        enqueue: impl FnOnce(cl_command_queue) -> Result<()>,
+        enqueue: impl FnOnce(&OwnedQueue) -> Result<()>,
     ) -> Result<()> {
         if source.context != self.context {
             return Err(Error::invalid(
@@ -70,15 +71,15 @@ impl Allocation {
                  there.",
             ));
         }
-        self.enqueue(line, Access::Write, |_| {
-            source.enqueue(line, Access::Read, enqueue)
+        self.enqueue(queue, Access::Write, |_| {
+            source.enqueue(queue, Access::Read, enqueue)
         })
     }
 }
 
 /// A memory object with a number that, unlike its address, no later object will have.
 pub(crate) struct Handle {
-    memory: OwnedMem,
+    pub(crate) memory: OwnedMem,
     pub(crate) id: u64,
 }
 
@@ -87,11 +88,6 @@ impl Handle {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
         Self { memory, id }
-    }
-
-    #[inline]
-    pub(crate) fn raw(&self) -> cl_mem {
-        self.memory.raw()
     }
 }
 
@@ -112,12 +108,6 @@ pub(super) fn checked_size(context: &Context, len: usize, element: usize) -> Res
 
 /// A buffer with undefined contents. Drivers refuse an empty one, so it has at least one byte.
 pub(super) fn create_buffer(context: &Context, flags: u64, size: usize) -> Result<OwnedMem> {
-    // SAFETY: the context is live, no host memory is named, and the handle takes the reference.
-    unsafe {
-        let raw = ffi::create("clCreateBuffer", |status| {
-            ffi::clCreateBuffer(context.raw(), flags, size.max(1), ptr::null_mut(), status)
-        });
-        let raw = raw.map_err(|error| error.context(format!("cannot allocate {size} bytes")))?;
-        Ok(OwnedMem::from_raw(raw))
-    }
+    let buffer = context.handle().create_buffer(flags, size.max(1));
+    buffer.map_err(|error| error.context(format!("cannot allocate {size} bytes")))
 }

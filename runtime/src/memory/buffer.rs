@@ -4,14 +4,17 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
-use std::ptr;
+use std::slice;
 
 use bytemuck::{AnyBitPattern, Pod};
 
-use super::host::reserve;
-use super::region::{Host, Region};
-use crate::types::Number;
-use crate::{Context, Queue, Result};
+use super::region::Region;
+use crate::{
+    error::Result,
+    ffi::Host,
+    queue::{Context, Queue},
+    types::Number,
+};
 
 /// An array of `T` in device memory, which may be empty.
 ///
@@ -38,9 +41,7 @@ impl Context {
     /// # Errors
     /// The device cannot allocate as much.
     pub fn upload<T: AnyBitPattern>(&self, data: &[T]) -> Result<Buffer<T>> {
-        // SAFETY: the pointer and the length are those of a slice.
-        unsafe { Region::upload(self, data.as_ptr().cast(), data.len(), size_of::<T>()) }
-            .map(Buffer::new)
+        Region::upload(self, Host::source(data), size_of::<T>()).map(Buffer::new)
     }
 
     /// A buffer of `len` elements with every byte zero. The device clears it, and the host does
@@ -116,15 +117,7 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// The transfer or an earlier launch has failed.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut data = Vec::<T>::new();
-        reserve(&mut data, self.len())?;
-        // SAFETY: there is room for the elements, and whatever bytes arrive are valid ones.
-        unsafe {
-            self.region
-                .transfer(Host::To(data.as_mut_ptr().cast()), self.len())?;
-            data.set_len(self.len());
-        }
-        Ok(data)
+        self.region.to_vec()
     }
 
     /// Like [`to_vec`](Self::to_vec), into memory that exists.
@@ -132,11 +125,7 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// The lengths differ, or the transfer or an earlier launch has failed.
     pub fn read(&self, into: &mut [T]) -> Result<()> {
-        // SAFETY: the pointer and the length are those of a slice that takes any bytes.
-        unsafe {
-            self.region
-                .transfer(Host::To(into.as_mut_ptr().cast()), into.len())
-        }
+        self.region.transfer(Host::destination(into))
     }
 
     /// Replaces the contents with `data`.
@@ -144,11 +133,7 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// The lengths differ, or the transfer or an earlier launch has failed.
     pub fn write(&mut self, data: &[T]) -> Result<()> {
-        // SAFETY: the pointer and the length are those of a slice.
-        unsafe {
-            self.region
-                .transfer(Host::From(data.as_ptr().cast()), data.len())
-        }
+        self.region.transfer(Host::source(data))
     }
 
     /// Sets every element to `value`, which may be of any size, without waiting.
@@ -156,11 +141,7 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// The driver refuses the command.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        // SAFETY: the pattern is one element.
-        unsafe {
-            self.region
-                .fill(ptr::from_ref(&value).cast(), size_of::<T>())
-        }
+        self.region.fill(Host::source(slice::from_ref(&value)))
     }
 
     /// Replaces the contents with those of `source`, on the device and without waiting. The two
@@ -188,25 +169,6 @@ impl<T: Pod> Buffer<T> {
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Buffer<{}> of {}", type_name::<T>(), self.len())
-    }
-}
-
-/// Lets a buffer of `half::f16` go wherever a kernel takes `half*`.
-#[cfg(feature = "half")]
-impl std::ops::Deref for Buffer<half::f16> {
-    type Target = Buffer<crate::Half>;
-
-    fn deref(&self) -> &Self::Target {
-        // SAFETY: both are a transparent `Region`, with elements of the same layout.
-        unsafe { &*ptr::from_ref(self).cast() }
-    }
-}
-
-#[cfg(feature = "half")]
-impl std::ops::DerefMut for Buffer<half::f16> {
-    fn deref_mut(&mut self) -> &mut Self::Target {
-        // SAFETY: as for `deref`.
-        unsafe { &mut *ptr::from_mut(self).cast() }
     }
 }
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use opencl3::memory as cl;
 
-use crate::ffi::cl_image_format;
 use crate::types::{Half, Lane, Number, Vector};
 
 /// The channels of a pixel, and how each is stored.
@@ -50,11 +49,8 @@ impl ImageFormat {
         }
     }
 
-    pub(super) fn to_raw(self) -> cl_image_format {
-        cl_image_format {
-            image_channel_order: self.order as u32,
-            image_channel_data_type: self.channel_type as u32,
-        }
+    pub(super) fn to_raw(self) -> [u32; 2] {
+        [self.order as u32, self.channel_type as u32]
     }
 
     /// `None` for a vendor's format.

@@ -1,34 +1,56 @@
-//! Room on the host for what a device sends.
+//! Reading from a device into a new vector, without initialising that first.
 
-use crate::{Error, Result};
+use bytemuck::AnyBitPattern;
 
-/// Makes room in an empty vector, where `Vec::with_capacity` would abort for lack of memory. The
-/// caller is about to fill all of it.
-pub(super) fn reserve<T>(data: &mut Vec<T>, len: usize) -> Result<()> {
+use super::{Pixel, Region, UntypedImage, untyped_image::PixelType};
+use crate::{
+    error::{Error, Result},
+    ffi::{Host, system},
+};
+
+/// From this size glibc maps each block by itself, so advice about its pages ends when it is freed.
+const SEPARATELY_MAPPED: usize = 32 << 20;
+
+impl Region {
+    pub(super) fn to_vec<T: AnyBitPattern>(&self) -> Result<Vec<T>> {
+        // SAFETY: a transfer that succeeds has written all of its destination.
+        unsafe { read_new(self.len, &|room| self.transfer(room)) }
+    }
+}
+
+impl UntypedImage {
+    pub(super) fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
+        let (area, pixels) = (self.whole(), PixelType::of::<P>());
+        let len = self.len_of(area, pixels)?;
+        // SAFETY: a transfer that succeeds has written all of its destination.
+        unsafe { read_new(len, &|room| self.transfer(area, room, pixels)) }
+    }
+}
+
+/// # Safety
+/// If `read` succeeds, it has written every byte of the room that it was given.
+unsafe fn read_new<T: AnyBitPattern>(
+    len: usize,
+    read: &dyn Fn(Host<'_>) -> Result<()>,
+) -> Result<Vec<T>> {
+    let mut data = Vec::new();
+    read(reserve(&mut data, len)?)?;
+    // SAFETY: the caller vouches that the elements are written, and any bytes are valid ones.
+    unsafe { data.set_len(len) };
+    Ok(data)
+}
+
+/// Makes room for `len` elements in an empty vector, where `Vec::with_capacity` would abort for lack
+/// of memory. The caller is about to fill all of it.
+pub(super) fn reserve<T>(data: &mut Vec<T>, len: usize) -> Result<Host<'_>> {
     let is_new = data.capacity() < len;
     data.try_reserve_exact(len).map_err(|error| {
         Error::invalid(format!("cannot read {len} elements to the host: {error}"))
     })?;
-    if is_new {
-        prefer_huge_pages(data.as_mut_ptr().cast(), len * size_of::<T>());
+    let room = Host::uninitialised(&mut data.spare_capacity_mut()[..len]);
+    // A read into new memory spends more time on page faults than on copying, unless pages are huge.
+    if is_new && room.size() >= SEPARATELY_MAPPED {
+        system::prefer_huge_pages(room);
     }
-    Ok(())
+    Ok(room)
 }
-
-/// A read into new memory spends more time on page faults than on copying, unless pages are huge.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages(start: *mut u8, size: usize) {
-    /// From this size glibc maps each block by itself, so the advice ends when the block is freed.
-    const LEAST: usize = 32 << 20;
-    /// A multiple of every size of an ordinary page.
-    const HUGE_PAGE: usize = 2 << 20;
-    if size >= LEAST {
-        let skip = start.addr().wrapping_neg() % HUGE_PAGE;
-        let whole = (size - skip) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: this advice changes no contents. A kernel that does not take it is only slower.
-        unsafe { libc::madvise(start.wrapping_add(skip).cast(), whole, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages(_: *mut u8, _: usize) {}

@@ -2,16 +2,19 @@
 
 use std::fmt;
 
-use super::host::reserve;
-use super::region::Host;
-use super::texels::{Area, Pixels, Texels};
-use super::{AnyBuffer, Buffer, ImageFormat, Pixel, kind};
-use crate::{Arg, Context, Queue, Result};
+use super::{
+    AnyBuffer, Buffer, ImageFormat, Pixel, UntypedImage, image_kind, untyped_image::PixelType,
+};
+use crate::{
+    error::Result,
+    ffi::{Area, Host},
+    queue::{Context, Queue},
+};
 
 macro_rules! image {
     ($(#[$doc:meta])* $name:ident, $kind:ident, $size:ty) => {
         $(#[$doc])*
-        pub struct $name(Texels);
+        pub struct $name(pub(crate) UntypedImage);
 
         impl $name {
             /// The formats in which the context can make this kind of image.
@@ -19,7 +22,7 @@ macro_rules! image {
             /// # Errors
             /// The driver fails to list them.
             pub fn formats(context: &Context) -> Result<Vec<ImageFormat>> {
-                kind::$kind.formats(context)
+                image_kind::$kind.formats(context)
             }
 
             /// The size in pixels.
@@ -30,12 +33,6 @@ macro_rules! image {
             /// The format of the pixels.
             pub fn format(&self) -> ImageFormat {
                 self.0.format
-            }
-        }
-
-        impl<'a> From<&'a $name> for Arg<'a> {
-            fn from(image: &'a $name) -> Self {
-                Arg::image(&image.0)
             }
         }
 
@@ -63,8 +60,9 @@ macro_rules! owning_image {
                 format: ImageFormat,
                 pixels: &[P],
             ) -> Result<Self> {
-                let texels = Texels::undefined(context, &kind::$kind, size.widen(1), format)?;
-                write(&texels, texels.whole(), pixels).map(|()| Self(texels))
+                let kind = &image_kind::$kind;
+                let image = UntypedImage::undefined(context, kind, size.widen(1), format)?;
+                write(&image, image.whole(), pixels).map(|()| Self(image))
             }
 
             /// An image with every channel zero.
@@ -72,8 +70,9 @@ macro_rules! owning_image {
             /// # Errors
             /// The device lacks the size or the format.
             pub fn zeros(context: &Context, size: $size, format: ImageFormat) -> Result<Self> {
-                let texels = Texels::undefined(context, &kind::$kind, size.widen(1), format)?;
-                texels.paint(Default::default()).map(|()| Self(texels))
+                let kind = &image_kind::$kind;
+                let image = UntypedImage::undefined(context, kind, size.widen(1), format)?;
+                image.fill_with_bits(Default::default()).map(|()| Self(image))
             }
 
             /// Waits for the commands that write the image, and returns its pixels.
@@ -81,7 +80,7 @@ macro_rules! owning_image {
             /// # Errors
             /// `P` does not match the format, or the transfer or an earlier launch has failed.
             pub fn to_vec<P: Pixel>(&self) -> Result<Vec<P>> {
-                to_vec(&self.0)
+                self.0.to_vec()
             }
 
             /// Like [`to_vec`](Self::to_vec), into memory that exists.
@@ -139,7 +138,7 @@ macro_rules! owning_image {
             /// # Errors
             /// The buffer does not match the size and the format, or the contexts differ.
             pub fn copy_from_buffer<P: Pixel>(&mut self, source: &Buffer<P>) -> Result<()> {
-                self.0.copy_from_buffer(&source.region, Pixels::of::<P>())
+                self.0.copy_from_buffer(&source.region, PixelType::of::<P>())
             }
 
             /// Copies all pixels to `target`, on the device and without waiting.
@@ -147,7 +146,7 @@ macro_rules! owning_image {
             /// # Errors
             /// The buffer does not match the size and the format, or the contexts differ.
             pub fn copy_to_buffer<P: Pixel>(&self, target: &mut Buffer<P>) -> Result<()> {
-                self.0.copy_to_buffer(&target.region, Pixels::of::<P>())
+                self.0.copy_to_buffer(&target.region, PixelType::of::<P>())
             }
 
             /// Sets every pixel to a red, green, blue and alpha, without waiting. They are as a
@@ -156,7 +155,7 @@ macro_rules! owning_image {
             /// # Errors
             /// `C` does not match the format.
             pub fn fill<C: Pixel>(&mut self, color: [C; 4]) -> Result<()> {
-                self.0.fill(bytemuck::bytes_of(&color), Pixels::of::<C>())
+                self.0.fill(bytemuck::bytes_of(&color), PixelType::of::<C>())
             }
 
             /// Runs the image's transfers on `queue`. Otherwise they go to the queue that last
@@ -220,45 +219,16 @@ impl Image1dBuffer {
     /// The device lacks the size or the format, or the buffer is a slice or is not a whole number
     /// of pixels.
     pub fn new(buffer: &dyn AnyBuffer, format: ImageFormat) -> Result<Self> {
-        Texels::over(buffer.region(), format).map(Self)
+        UntypedImage::over(buffer.region(), format).map(Self)
     }
 }
 
-fn to_vec<P: Pixel>(image: &Texels) -> Result<Vec<P>> {
-    let (area, pixels) = (image.whole(), Pixels::of::<P>());
-    let len = image.len_of(area, pixels)?;
-    let mut data = Vec::<P>::new();
-    reserve(&mut data, len)?;
-    // SAFETY: there is room for the elements, and whatever bytes arrive are valid ones.
-    unsafe {
-        image.transfer(area, Host::To(data.as_mut_ptr().cast()), len, pixels)?;
-        data.set_len(len);
-    }
-    Ok(data)
+fn read<P: Pixel>(image: &UntypedImage, area: Area, into: &mut [P]) -> Result<()> {
+    image.transfer(area, Host::destination(into), PixelType::of::<P>())
 }
 
-fn read<P: Pixel>(image: &Texels, area: Area, into: &mut [P]) -> Result<()> {
-    // SAFETY: the pointer and the length are those of a slice that takes any bytes.
-    unsafe {
-        image.transfer(
-            area,
-            Host::To(into.as_mut_ptr().cast()),
-            into.len(),
-            Pixels::of::<P>(),
-        )
-    }
-}
-
-fn write<P: Pixel>(image: &Texels, area: Area, from: &[P]) -> Result<()> {
-    // SAFETY: the pointer and the length are those of a slice.
-    unsafe {
-        image.transfer(
-            area,
-            Host::From(from.as_ptr().cast()),
-            from.len(),
-            Pixels::of::<P>(),
-        )
-    }
+fn write<P: Pixel>(image: &UntypedImage, area: Area, from: &[P]) -> Result<()> {
+    image.transfer(area, Host::source(from), PixelType::of::<P>())
 }
 
 fn area<S: Size>(origin: S, size: S) -> Area {

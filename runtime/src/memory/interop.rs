@@ -1,14 +1,16 @@
-//! Buffers shared with `opencl3`.
+//! Buffers shared with `opencl3`, and buffers of the `half` crate's type.
 
-use bytemuck::{AnyBitPattern, Pod};
+use bytemuck::AnyBitPattern;
 use opencl3::memory::{
-    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_OFFSET, CL_MEM_SIZE,
-    CL_MEM_TYPE, ClMem,
+    CL_MEM_CONTEXT, CL_MEM_OBJECT_BUFFER, CL_MEM_OFFSET, CL_MEM_SIZE, CL_MEM_TYPE,
 };
 
 use super::{Access, Allocation, Buffer, Region};
-use crate::ffi::{self, OwnedMem, cl_mem, library};
-use crate::{Context, Error, Result};
+use crate::{
+    error::{Error, Result},
+    ffi::OwnedMem,
+    queue::Context,
+};
 
 impl<T: AnyBitPattern> Buffer<T> {
     /// Adopts a buffer of `opencl3`, which stays usable there. Commands that are already on the
@@ -25,10 +27,7 @@ impl<T: AnyBitPattern> Buffer<T> {
         context: &Context,
         buffer: &opencl3::memory::Buffer<T>,
     ) -> Result<Self> {
-        library::check_shared_with_opencl3()?;
-        // SAFETY: the wrapper keeps its object alive.
-        let bytes = unsafe { adopt(context, buffer.get())? };
-        bytes
+        adopt(context, OwnedMem::from_opencl3(buffer)?)?
             .cast(std::any::type_name::<T>(), size_of::<T>(), align_of::<T>())
             .map(Self::new)
     }
@@ -42,69 +41,68 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// The buffer is empty, which OpenCL cannot express, or is a slice at an unaligned start.
     pub fn to_opencl3(&self) -> Result<opencl3::memory::Buffer<T>> {
-        self.region.share().map(opencl3::memory::Buffer::new)
+        self.region.hand_over()?.to_opencl3()
     }
 }
 
 impl Region {
-    /// A reference for the caller to release.
-    fn share(&self) -> Result<cl_mem> {
-        library::check_shared_with_opencl3()?;
+    /// The region's memory object, ready for commands that others put on the region's queue.
+    fn hand_over(&self) -> Result<&OwnedMem> {
         if self.size() == 0 {
             return Err(Error::invalid("`opencl3` has no empty buffers"));
         }
-        let line = self
+        let queue = self
             .queue
             .as_ref()
-            .map_or(self.context().line(), |queue| queue.line());
-        let memory = self.handle(line.device())?.raw();
-        self.allocation.usage.claim(line, Access::Write)?;
-        // SAFETY: the region keeps the object alive.
-        ffi::check("clRetainMemObject", unsafe {
-            ffi::clRetainMemObject(memory)
-        })?;
-        Ok(memory)
+            .map_or(self.context().own_queue(), |queue| queue.state());
+        let handle = self.handle(queue.device())?;
+        self.allocation.usage.claim(queue, Access::Write)?;
+        Ok(&handle.memory)
     }
 }
 
 /// The bytes of `memory`. A sub-buffer becomes a slice of its parent, since OpenCL does not nest them.
-///
-/// # Safety
-/// `memory` is live.
-unsafe fn adopt(context: &Context, memory: cl_mem) -> Result<Region> {
-    // SAFETY: the caller vouches for the object, and a sub-buffer keeps its parent alive.
-    unsafe {
-        if info::<usize>(memory, CL_MEM_CONTEXT)? != context.raw() as usize {
-            return Err(Error::invalid(
-                "cannot adopt a buffer that belongs to another context. Adopt that context with \
-                 `Context::from_opencl3`.",
-            ));
-        }
-        if info::<u32>(memory, CL_MEM_TYPE)? != CL_MEM_OBJECT_BUFFER {
-            return Err(Error::invalid(
-                "cannot adopt an image or a pipe as a buffer",
-            ));
-        }
-        let (root, offset) = match info::<usize>(memory, CL_MEM_ASSOCIATED_MEMOBJECT)? {
-            0 => (memory, 0),
-            parent => (parent as cl_mem, info(memory, CL_MEM_OFFSET)?),
-        };
-        let allocation =
-            Allocation::new(context, OwnedMem::retain(root)?, info(root, CL_MEM_SIZE)?);
-        Ok(Region::new(
-            allocation,
-            offset,
-            info(memory, CL_MEM_SIZE)?,
-            1,
-        ))
+fn adopt(context: &Context, memory: OwnedMem) -> Result<Region> {
+    if memory.info(CL_MEM_CONTEXT).value::<usize>()? != context.handle().address() {
+        return Err(Error::invalid(
+            "cannot adopt a buffer that belongs to another context. Adopt that context with \
+             `Context::from_opencl3`.",
+        ));
+    }
+    if memory.info(CL_MEM_TYPE).value::<u32>()? != CL_MEM_OBJECT_BUFFER {
+        return Err(Error::invalid(
+            "cannot adopt an image or a pipe as a buffer",
+        ));
+    }
+    let size = memory.info(CL_MEM_SIZE).value()?;
+    let (whole, offset) = match memory.parent()? {
+        Some(parent) => (parent, memory.info(CL_MEM_OFFSET).value()?),
+        None => (memory, 0),
+    };
+    let whole_size = whole.info(CL_MEM_SIZE).value()?;
+    Ok(Region::new(
+        Allocation::new(context, whole, whole_size),
+        offset,
+        size,
+        1,
+    ))
+}
+
+/// Lets a buffer of `half::f16` go wherever a kernel takes `half*`.
+#[cfg(feature = "half")]
+impl std::ops::Deref for Buffer<half::f16> {
+    type Target = Buffer<crate::types::Half>;
+
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: both are a transparent `Region`, with elements of the same layout.
+        unsafe { &*std::ptr::from_ref(self).cast() }
     }
 }
 
-/// # Safety
-/// `memory` is live.
-unsafe fn info<T: Pod>(memory: cl_mem, name: u32) -> Result<T> {
-    // SAFETY: the caller vouches for the object, and `query` describes its own buffer.
-    ffi::query("clGetMemObjectInfo", &|room, value, size| unsafe {
-        ffi::clGetMemObjectInfo(memory, name, room, value, size)
-    })
+#[cfg(feature = "half")]
+impl std::ops::DerefMut for Buffer<half::f16> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        // SAFETY: as for `deref`.
+        unsafe { &mut *std::ptr::from_mut(self).cast() }
+    }
 }

@@ -3,9 +3,8 @@
 //! A guard borrows the only handle to its allocation, so nothing can be enqueued on that memory
 //! while it lives. The next command ends the mapping, whether the guard was dropped or forgotten.
 
-use std::ffi::c_void;
 use std::ops::{Bound, Deref, DerefMut, RangeBounds};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::{fmt, slice};
 
@@ -15,8 +14,7 @@ use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 use super::host::reserve;
 use super::order::Access;
 use super::{Buffer, Region};
-use crate::ffi::{self, CL_BLOCKING, cl_command_queue, cl_mem};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 /// A part of a buffer that the host reads as a slice; from [`Buffer::map`].
 pub struct Mapped<'a, T> {
@@ -97,7 +95,7 @@ impl Region {
         &mut self,
         bounds: (Bound<&usize>, Bound<&usize>),
         flags: u64,
-    ) -> Result<(Option<NonNull<c_void>>, usize)> {
+    ) -> Result<(Option<NonNull<u8>>, usize)> {
         let range = self.resolve(bounds)?;
         if Arc::get_mut(&mut self.allocation).is_none() {
             return Err(Error::invalid(
@@ -109,53 +107,23 @@ impl Region {
             self.offset + range.start * self.element,
             range.len() * self.element,
         );
-        let memory = self.allocation.handle.raw();
-        let mut result = Ok(None);
-        if size > 0 {
-            result = self
+        let start = (&self.allocation.handle.memory, offset);
+        let result = match size {
+            0 => Ok(None),
+            _ => self
                 .allocation
-                .enqueue(&self.line(), Access::Write, |queue| {
-                    // SAFETY: the range lies within the buffer.
-                    unsafe { map(queue, memory, flags, offset, size) }.map(Some)
-                });
-        }
-        if let Ok(Some(address)) = result {
-            self.allocation.usage.set_mapped(memory, address.as_ptr());
-        }
-        self.context().watch().check()?;
-        Ok((result?, range.len()))
-    }
-}
-
-/// Maps `size` bytes, and waits until they are there.
-///
-/// # Safety
-/// The objects are live, and the buffer has `size` bytes at `offset`.
-pub(super) unsafe fn map(
-    queue: cl_command_queue,
-    buffer: cl_mem,
-    flags: u64,
-    offset: usize,
-    size: usize,
-) -> Result<NonNull<c_void>> {
-    let (wait, event) = (ptr::null(), ptr::null_mut());
-    // SAFETY: the caller vouches for the arguments, and `create` does not return null.
-    unsafe {
-        ffi::create("clEnqueueMapBuffer", |status| {
-            ffi::clEnqueueMapBuffer(
-                queue,
-                buffer,
-                CL_BLOCKING,
-                flags,
-                offset,
-                size,
-                0,
-                wait,
-                event,
-                status,
-            )
-        })
-        .map(|address| NonNull::new_unchecked(address))
+                .enqueue(&self.transfer_queue(), Access::Write, |queue| {
+                    queue.map(start, size, flags).map(Some)
+                }),
+        };
+        let address = result.map(|mapping| {
+            let mapping = mapping?;
+            let address = mapping.start();
+            self.allocation.usage.set_mapped(mapping);
+            Some(address)
+        });
+        self.context().failures().check()?;
+        Ok((address?, range.len()))
     }
 }
 
@@ -185,7 +153,10 @@ impl<T> Drop for Mapped<'_, T> {
     fn drop(&mut self) {
         let region = &self.buffer.region;
         // If this fails, the next command tries again and reports it.
-        let _ = region.allocation.usage.claim(&region.line(), Access::Write);
+        let _ = region
+            .allocation
+            .usage
+            .claim(&region.transfer_queue(), Access::Write);
     }
 }
 

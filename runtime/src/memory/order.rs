@@ -11,14 +11,14 @@
 //! comes too early. It clears the masks first, so the claim is *confirmed* after the enqueue: if
 //! it was lost, claiming again puts the command back on record.
 
-use std::ffi::c_void;
-use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::ffi::{self, OwnedEvent, cl_mem};
-use crate::launch::Line;
-use crate::{Context, Result};
+use crate::{
+    error::Result,
+    ffi::{Direction, Host, Mapping, OwnedEvent},
+    queue::{Context, QueueState},
+};
 
 /// What a command may do to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,17 @@ pub(crate) enum Access {
     Write,
 }
 
+impl Access {
+    /// What a transfer with `host` does to the device's memory.
+    pub(super) fn of(host: Host<'_>) -> Self {
+        match host.direction() {
+            Direction::ToHost => Self::Read,
+            Direction::ToDevice => Self::Write,
+        }
+    }
+}
+
+/// Which queues have used an allocation.
 pub(crate) struct Usage {
     /// For each [`Access`], the bits of the queues that may go ahead.
     ready: [AtomicU64; 2],
@@ -34,20 +45,20 @@ pub(crate) struct Usage {
 }
 
 struct Users {
-    writer: Arc<Line>,
+    writer: Arc<QueueState>,
     /// The marker behind the last write, once a reader has needed it.
     written: Option<OwnedEvent>,
-    readers: Vec<Arc<Line>>,
-    /// A buffer and the address at which `writer` has mapped it.
-    mapping: Option<(usize, usize)>,
+    readers: Vec<Arc<QueueState>>,
+    /// What `writer` has mapped.
+    mapping: Option<Mapping>,
 }
 
 impl Usage {
-    pub(super) fn new(line: &Arc<Line>) -> Self {
+    pub(super) fn new(queue: &Arc<QueueState>) -> Self {
         Self {
-            ready: [line.bit(); 2].map(AtomicU64::new),
+            ready: [queue.bit(); 2].map(AtomicU64::new),
             users: Mutex::new(Users {
-                writer: line.clone(),
+                writer: queue.clone(),
                 written: None,
                 readers: Vec::new(),
                 mapping: None,
@@ -55,58 +66,61 @@ impl Usage {
         }
     }
 
-    /// Makes the next commands on `line` wait for the earlier uses that they must follow.
+    /// Makes the next commands on `queue` wait for the earlier uses that they must follow.
     #[inline]
-    pub(crate) fn claim(&self, line: &Arc<Line>, access: Access) -> Result<()> {
-        if self.ready[access as usize].load(Ordering::SeqCst) & line.bit() != 0 {
+    pub(crate) fn claim(&self, queue: &Arc<QueueState>, access: Access) -> Result<()> {
+        if self.ready[access as usize].load(Ordering::SeqCst) & queue.bit() != 0 {
             return Ok(());
         }
-        self.hand_over(line, access)
+        self.hand_over(queue, access)
     }
 
     /// Follows the enqueue. The command is under way by now, perhaps into the caller's memory, so
     /// a failure is left for the next read to report.
     #[inline]
-    pub(crate) fn confirm(&self, line: &Arc<Line>, access: Access, context: &Context) {
-        if let Err(error) = self.claim(line, access) {
-            context.watch().fail(error);
+    pub(crate) fn confirm(&self, queue: &Arc<QueueState>, access: Access, context: &Context) {
+        if let Err(error) = self.claim(queue, access) {
+            context.failures().record(error);
         }
     }
 
     /// The queue that wrote last, unless the application has dropped it.
-    pub(super) fn writer(&self) -> Option<Arc<Line>> {
-        Some(self.lock().writer.clone()).filter(|line| line.is_open())
+    pub(super) fn writer(&self) -> Option<Arc<QueueState>> {
+        Some(self.lock().writer.clone()).filter(|queue| queue.is_open())
     }
 
     /// Notes a mapping by the writer, which the next claim ends. The caller makes sure that there
     /// is no claim while the host can reach the mapping.
-    pub(super) fn set_mapped(&self, buffer: cl_mem, address: *mut c_void) {
+    pub(super) fn set_mapped(&self, mapping: Mapping) {
         let mut users = self.lock();
         self.set_ready(0, 0);
-        users.mapping = Some((buffer as usize, address as usize));
+        users.mapping = Some(mapping);
     }
 
     /// Waits on the host for every use so far.
     pub(super) fn finish(&self) -> Result<()> {
         let users = self.lock();
-        users.writer.finish()?;
-        users.readers.iter().try_for_each(|line| line.finish())
+        users.writer.handle().finish()?;
+        users
+            .readers
+            .iter()
+            .try_for_each(|queue| queue.handle().finish())
     }
 
     #[cold]
-    fn hand_over(&self, line: &Arc<Line>, access: Access) -> Result<()> {
+    fn hand_over(&self, queue: &Arc<QueueState>, access: Access) -> Result<()> {
         let mut users = self.lock();
         users.unmap()?;
-        let is_alone = Arc::ptr_eq(&users.writer, line) && users.readers.is_empty();
+        let is_alone = Arc::ptr_eq(&users.writer, queue) && users.readers.is_empty();
         if access == Access::Write || is_alone {
             self.set_ready(0, 0);
             for other in users.readers.iter().chain([&users.writer]) {
-                line.follow(other)?;
+                queue.follow(other)?;
             }
-            users.writer = line.clone();
+            users.writer = queue.clone();
             users.written = None;
             users.readers.clear();
-            self.set_ready(line.bit(), line.bit());
+            self.set_ready(queue.bit(), queue.bit());
         } else {
             // The writer is not on the list of readers, so it has to ask again even to read.
             let ready = self.ready[Access::Read as usize].load(Ordering::SeqCst);
@@ -118,13 +132,17 @@ impl Usage {
                 .iter()
                 .fold(ready, |ready, reader| ready & !reader.bit());
             self.set_ready(ready, 0);
-            closed.iter().try_for_each(|reader| line.follow(reader))?;
-            users.wait_for_write(line)?;
+            closed.iter().try_for_each(|reader| queue.follow(reader))?;
+            users.wait_for_write(queue)?;
             users.readers = open;
-            if !users.readers.iter().any(|reader| Arc::ptr_eq(reader, line)) {
-                users.readers.push(line.clone());
+            if !users
+                .readers
+                .iter()
+                .any(|reader| Arc::ptr_eq(reader, queue))
+            {
+                users.readers.push(queue.clone());
             }
-            self.set_ready(ready | line.bit(), 0);
+            self.set_ready(ready | queue.bit(), 0);
         }
         Ok(())
     }
@@ -147,28 +165,17 @@ impl Drop for Usage {
 }
 
 impl Users {
-    fn wait_for_write(&mut self, line: &Arc<Line>) -> Result<()> {
+    fn wait_for_write(&mut self, queue: &Arc<QueueState>) -> Result<()> {
         let written = match self.written.take() {
             Some(marker) => marker,
-            None => self.writer.marker()?,
+            None => self.writer.handle().marker()?,
         };
-        line.wait_for(self.written.insert(written))
+        queue.wait_for(self.written.insert(written))
     }
 
     fn unmap(&mut self) -> Result<()> {
-        if let Some((buffer, address)) = self.mapping {
-            let (queue, buffer, address) = (self.writer.raw(), buffer as cl_mem, address as _);
-            // SAFETY: the allocation outlives its usage, and no guard can reach the mapping now.
-            ffi::check("clEnqueueUnmapMemObject", unsafe {
-                ffi::clEnqueueUnmapMemObject(
-                    queue,
-                    buffer,
-                    address,
-                    0,
-                    ptr::null(),
-                    ptr::null_mut(),
-                )
-            })?;
+        if let Some(mapping) = &self.mapping {
+            self.writer.handle().unmap(mapping)?;
             self.mapping = None;
         }
         Ok(())

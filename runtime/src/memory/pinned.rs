@@ -1,18 +1,14 @@
 //! Host memory that a device reaches directly.
 
-use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
 use bytemuck::AnyBitPattern;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 
 use super::allocation::{checked_size, create_buffer};
-use super::map::map;
-use crate::ffi::{self, OwnedMem};
-use crate::{Context, Result};
+use crate::{error::Result, ffi::Mapping, queue::Context};
 
 /// A slice in page-locked host memory; from [`Context::pinned`].
 ///
@@ -36,10 +32,9 @@ pub struct Pinned<T> {
 
 /// A buffer that stays mapped for life, and that no command ever names.
 struct Block {
-    mapping: NonNull<c_void>,
+    mapping: Mapping,
     /// The first aligned address in the mapping.
     data: *mut u8,
-    memory: OwnedMem,
     context: Context,
 }
 
@@ -67,41 +62,30 @@ impl Block {
         // Not every driver aligns a mapping for the widest vectors.
         let room = size + align;
         let memory = create_buffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, room)?;
-        // SAFETY: the buffer has `room` bytes, so `size` are left after the first aligned address.
-        unsafe {
-            let mapping = map(
-                context.line().raw(),
-                memory.raw(),
-                CL_MAP_READ | CL_MAP_WRITE,
-                0,
-                room,
-            )?;
-            let skip = mapping.addr().get().wrapping_neg() % align;
-            let data = mapping.as_ptr().cast::<u8>().add(skip);
+        let queue = context.own_queue().handle();
+        let mapping = queue.map((&memory, 0), room, CL_MAP_READ | CL_MAP_WRITE)?;
+        let skip = mapping.start().addr().get().wrapping_neg() % align;
+        // SAFETY: the mapping has `room` bytes, so `size` are left after the first aligned address.
+        let data = unsafe {
+            let data = mapping.start().as_ptr().add(skip);
             data.write_bytes(0, size);
-            Ok(Self {
-                mapping,
-                data,
-                memory,
-                context: context.clone(),
-            })
-        }
+            data
+        };
+        Ok(Self {
+            mapping,
+            data,
+            context: context.clone(),
+        })
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let (queue, memory, mapping) = (
-            self.context.line().raw(),
-            self.memory.raw(),
-            self.mapping.as_ptr(),
-        );
-        // SAFETY: this is the buffer's one mapping. A failure leaks it, and nothing more.
-        unsafe {
-            ffi::clEnqueueUnmapMemObject(queue, memory, mapping, 0, ptr::null(), ptr::null_mut())
-        };
+        let queue = self.context.own_queue().handle();
+        // A failure leaks the mapping, and nothing more.
+        let _ = queue.unmap(&self.mapping);
         // The driver frees the memory only once that command has run.
-        let _ = self.context.line().flush();
+        let _ = queue.flush();
     }
 }
 

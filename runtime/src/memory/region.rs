@@ -1,19 +1,22 @@
 //! What a buffer is without its element type, so that applications compile this only once.
 
-use std::ffi::c_void;
-use std::ops::{Bound, Range};
-use std::ptr;
-use std::sync::{Arc, OnceLock};
-
-use opencl3::memory::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
-
-use super::allocation::{Allocation, Handle, checked_size, create_buffer};
-use super::order::Access;
-use crate::ffi::{
-    self, CL_BLOCKING, CL_NON_BLOCKING, OwnedMem, cl_command_queue, cl_event, cl_mem,
+use std::{
+    ops::{Bound, Range},
+    sync::{Arc, OnceLock},
 };
-use crate::launch::{Event, Line, Queue};
-use crate::{Context, Device, Error, Result};
+
+use opencl3::memory::CL_MEM_READ_WRITE;
+
+use super::{
+    Access,
+    allocation::{Allocation, Handle, checked_size, create_buffer},
+};
+use crate::{
+    device::Device,
+    error::{Error, Result},
+    ffi::{Direction, Host, OwnedMem},
+    queue::{Context, Queue, QueueState},
+};
 
 /// `len` elements of `element` bytes each, `offset` bytes into an allocation.
 pub struct Region {
@@ -24,13 +27,6 @@ pub struct Region {
     pub(super) len: usize,
     pub(super) element: usize,
     pub(super) queue: Option<Queue>,
-}
-
-/// The host's end of a transfer.
-#[derive(Clone, Copy)]
-pub(super) enum Host {
-    To(*mut c_void),
-    From(*const c_void),
 }
 
 /// The largest pattern that `clEnqueueFillBuffer` takes.
@@ -58,23 +54,14 @@ impl Region {
         // Drivers fill faster with a longer pattern.
         let size = region.size();
         let pattern = 1 << (size | 16).trailing_zeros();
-        // SAFETY: the pattern is at most 16 bytes long, and divides the size.
-        unsafe { region.fill(ptr::from_ref(&0u128).cast(), pattern)? };
+        region.fill(Host::source(&bytemuck::bytes_of(&0u128)[..pattern]))?;
         Ok(region)
     }
 
-    /// # Safety
-    /// `data` points to `len` elements.
-    pub(super) unsafe fn upload(
-        context: &Context,
-        data: *const c_void,
-        len: usize,
-        element: usize,
-    ) -> Result<Self> {
+    pub(super) fn upload(context: &Context, data: Host<'_>, element: usize) -> Result<Self> {
         // With CL_MEM_COPY_HOST_PTR, a driver that allocates late makes a copy on the host first.
-        let region = Self::undefined(context, len, element)?;
-        // SAFETY: the caller vouches for `data`.
-        unsafe { region.transfer(Host::From(data), len)? };
+        let region = Self::undefined(context, data.len(), element)?;
+        region.transfer(data)?;
         Ok(region)
     }
 
@@ -99,8 +86,18 @@ impl Region {
         &self.allocation.context
     }
 
-    pub(super) fn line(&self) -> Arc<Line> {
-        self.allocation.line(self.queue.as_ref())
+    /// The whole buffer, and the byte of it at which the region starts.
+    pub(super) fn start(&self) -> (&OwnedMem, usize) {
+        (&self.allocation.handle.memory, self.offset)
+    }
+
+    pub(super) fn transfer_queue(&self) -> Arc<QueueState> {
+        self.allocation.transfer_queue(self.queue.as_ref())
+    }
+
+    /// The same memory, with bytes for its elements.
+    pub(super) fn as_bytes(&self) -> Self {
+        self.view(self.offset, self.size(), 1)
     }
 
     /// Another handle on the same allocation and queue.
@@ -184,125 +181,53 @@ impl Region {
     }
 
     /// Copies to or from the host, and returns when the driver is done with the host's memory.
-    ///
-    /// # Safety
-    /// `host` points to `len` elements.
-    pub(super) unsafe fn transfer(&self, host: Host, len: usize) -> Result<()> {
-        self.check_len(host, len)?;
+    pub(super) fn transfer(&self, host: Host<'_>) -> Result<()> {
+        self.check_len(host)?;
         let result = match self.size() {
             // PoCL 7.1 refuses a transfer of no bytes.
             0 => Ok(()),
-            // SAFETY: the caller vouches for `host`, which a blocking call does not keep.
-            _ => unsafe { self.enqueue_transfer(&self.line(), host, CL_BLOCKING, ptr::null_mut()) },
+            _ => self
+                .allocation
+                .enqueue(&self.transfer_queue(), Access::of(host), |queue| {
+                    queue.transfer(self.start(), host)
+                }),
         };
-        self.context().watch().check().and(result)
+        self.context().failures().check().and(result)
     }
 
-    /// Starts a copy to or from the host.
-    ///
-    /// # Safety
-    /// `host` points to `len` elements, and is left alone until the event has ended.
-    pub(super) unsafe fn start_transfer(&self, host: Host, len: usize) -> Result<Event> {
-        self.check_len(host, len)?;
-        let line = self.line();
-        if self.size() == 0 {
-            return Ok(Event::new(line.marker()?, self.context(), &line));
-        }
-        let mut event = ptr::null_mut();
-        // SAFETY: the caller vouches for `host`, and the handle takes the event's reference.
-        let event = unsafe {
-            self.enqueue_transfer(&line, host, CL_NON_BLOCKING, &raw mut event)?;
-            ffi::OwnedEvent::from_raw(event)
-        };
-        // The copy is under way, so this must not fail; waiting flushes again and reports.
-        let _ = line.flush();
-        Ok(Event::new(event, self.context(), &line))
-    }
-
-    fn check_len(&self, host: Host, len: usize) -> Result<()> {
-        let held = self.len;
-        let problem = match host {
+    pub(super) fn check_len(&self, host: Host<'_>) -> Result<()> {
+        let (held, len) = (self.len, host.len());
+        let problem = match host.direction() {
             _ if len == held => return Ok(()),
-            Host::To(_) => format!("cannot read a buffer of {held} elements into room for {len}"),
-            Host::From(_) => format!("cannot write {len} elements to a buffer of {held}"),
+            Direction::ToHost => {
+                format!("cannot read a buffer of {held} elements into room for {len}")
+            }
+            Direction::ToDevice => format!("cannot write {len} elements to a buffer of {held}"),
         };
         Err(Error::invalid(format!(
             "{problem}. Use `slice` for a part of the buffer."
         )))
     }
 
-    /// # Safety
-    /// `host` holds as many bytes as the region for as long as the copy takes, and `event` is null
-    /// or can be written.
-    unsafe fn enqueue_transfer(
-        &self,
-        line: &Arc<Line>,
-        host: Host,
-        blocking: u32,
-        event: *mut cl_event,
-    ) -> Result<()> {
-        let (memory, offset, size) = (self.allocation.handle.raw(), self.offset, self.size());
-        let wait = ptr::null();
-        match host {
-            Host::To(to) => self.allocation.enqueue(line, Access::Read, |queue| {
-                // SAFETY: the region lies within the buffer, and the caller vouches for the rest.
-                ffi::check("clEnqueueReadBuffer", unsafe {
-                    ffi::clEnqueueReadBuffer(
-                        queue, memory, blocking, offset, size, to, 0, wait, event,
-                    )
-                })
-            }),
-            Host::From(from) => self.allocation.enqueue(line, Access::Write, |queue| {
-                // SAFETY: as above.
-                ffi::check("clEnqueueWriteBuffer", unsafe {
-                    ffi::clEnqueueWriteBuffer(
-                        queue, memory, blocking, offset, size, from, 0, wait, event,
-                    )
-                })
-            }),
-        }
-    }
-
-    /// Repeats the `step` bytes at `pattern` over the region.
-    ///
-    /// # Safety
-    /// `pattern` points to `step` bytes, and `step` divides the region's size.
-    pub(super) unsafe fn fill(&self, pattern: *const c_void, step: usize) -> Result<()> {
-        let (memory, offset, size) = (self.allocation.handle.raw(), self.offset, self.size());
+    /// Repeats `pattern`, whose size divides the region's, over the region.
+    pub(super) fn fill(&self, pattern: Host<'_>) -> Result<()> {
+        let ((memory, offset), size, step) = (self.start(), self.size(), pattern.size());
         if size == 0 {
             return Ok(());
         }
         self.allocation
-            .enqueue(&self.line(), Access::Write, |queue| {
+            .enqueue(&self.transfer_queue(), Access::Write, |queue| {
                 if step.is_power_of_two() && step <= MAX_PATTERN && offset % step == 0 {
-                    let (wait, event) = (ptr::null(), ptr::null_mut());
-                    // SAFETY: the region lies within the buffer, and the driver copies the pattern.
-                    return ffi::check("clEnqueueFillBuffer", unsafe {
-                        ffi::clEnqueueFillBuffer(
-                            queue, memory, pattern, step, offset, size, 0, wait, event,
-                        )
-                    });
+                    return queue.fill(self.start(), size, pattern);
                 }
                 // OpenCL takes no other pattern, so place one element and keep doubling it.
-                // SAFETY: the driver copies the pattern at once, and each copy stays in the region.
-                unsafe {
-                    let seed = OwnedMem::from_raw(ffi::create("clCreateBuffer", |status| {
-                        let flags = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
-                        ffi::clCreateBuffer(
-                            self.context().raw(),
-                            flags,
-                            step,
-                            pattern.cast_mut(),
-                            status,
-                        )
-                    })?);
-                    copy(queue, (seed.raw(), 0), (memory, offset), step)?;
-                    let mut done = step;
-                    while done < size {
-                        let next = done.min(size - done);
-                        copy(queue, (memory, offset), (memory, offset + done), next)?;
-                        done += next;
-                    }
+                let first = self.context().handle().create_buffer_from(pattern)?;
+                queue.copy((&first, 0), self.start(), step)?;
+                let mut done = step;
+                while done < size {
+                    let next = done.min(size - done);
+                    queue.copy(self.start(), (memory, offset + done), next)?;
+                    done += next;
                 }
                 Ok(())
             })
@@ -330,26 +255,9 @@ impl Region {
                 .copy_from(source)
                 .and_then(|()| self.copy_from(&between));
         }
-        let [from, to] =
-            [source, self].map(|region| (region.allocation.handle.raw(), region.offset));
-        // SAFETY: both regions lie within their buffers.
-        let copy = |queue| unsafe { copy(queue, from, to, size) };
         self.allocation
-            .enqueue_copy(&self.line(), &source.allocation, copy)
+            .enqueue_copy(&self.transfer_queue(), &source.allocation, |queue| {
+                queue.copy(source.start(), self.start(), size)
+            })
     }
-}
-
-/// # Safety
-/// The objects are live, and each buffer has `size` bytes at its offset.
-unsafe fn copy(
-    queue: cl_command_queue,
-    from: (cl_mem, usize),
-    to: (cl_mem, usize),
-    size: usize,
-) -> Result<()> {
-    let (wait, event) = (ptr::null(), ptr::null_mut());
-    // SAFETY: the caller vouches for all of it.
-    ffi::check("clEnqueueCopyBuffer", unsafe {
-        ffi::clEnqueueCopyBuffer(queue, from.0, to.0, from.1, to.1, size, 0, wait, event)
-    })
 }

@@ -5,9 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use opencl3::memory as cl;
 
-use super::kind::check_support;
-use crate::ffi::{self, OwnedSampler, cl_sampler};
-use crate::{Context, Error, Result};
+use super::image_kind::check_support;
+use crate::{
+    error::{Error, Result},
+    ffi::OwnedSampler,
+    queue::Context,
+};
 
 /// OpenCL C's `sampler_t`: how a kernel's coordinates pick the pixels of an image.
 pub struct Sampler {
@@ -21,7 +24,7 @@ type Settings = (Coordinates, Addressing, Filter);
 /// Every sampler of a context, of which there can be only a few. They last as long as it does,
 /// because PoCL 3.1 and 7.1 read one when a kernel runs, and hold no reference to it until then.
 #[derive(Default)]
-pub(crate) struct Samplers(Mutex<Vec<(Settings, Arc<OwnedSampler>)>>);
+struct Samplers(Mutex<Vec<(Settings, Arc<OwnedSampler>)>>);
 
 /// What a read outside the image gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -86,11 +89,8 @@ impl Sampler {
     ) -> Result<Self> {
         check_support(context)?;
         let settings = (coordinates, addressing, filter);
-        let mut known = context
-            .samplers()
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let samplers = context.attached::<Samplers>();
+        let mut known = samplers.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, handle)) = known.iter().find(|(known, _)| *known == settings) {
             return Ok(Self {
                 handle: handle.clone(),
@@ -98,7 +98,7 @@ impl Sampler {
                 context: context.clone(),
             });
         }
-        let normalized = u32::from(coordinates == Coordinates::Normalized);
+        let is_normalized = coordinates == Coordinates::Normalized;
         let addressing = match addressing {
             Addressing::None => cl::CL_ADDRESS_NONE,
             Addressing::ClampToEdge => cl::CL_ADDRESS_CLAMP_TO_EDGE,
@@ -110,12 +110,11 @@ impl Sampler {
             Filter::Nearest => cl::CL_FILTER_NEAREST,
             Filter::Linear => cl::CL_FILTER_LINEAR,
         };
-        // SAFETY: the context is live, and the handle takes the reference.
-        let handle = Arc::new(unsafe {
-            OwnedSampler::from_raw(ffi::create("clCreateSampler", |status| {
-                ffi::clCreateSampler(context.raw(), normalized, addressing, filter, status)
-            })?)
-        });
+        let handle = Arc::new(context.handle().create_sampler(
+            is_normalized,
+            addressing,
+            filter,
+        )?);
         known.push((settings, handle.clone()));
         Ok(Self {
             handle,
@@ -124,8 +123,8 @@ impl Sampler {
         })
     }
 
-    pub(crate) fn raw(&self) -> cl_sampler {
-        self.handle.raw()
+    pub(crate) fn handle(&self) -> &OwnedSampler {
+        &self.handle
     }
 }
 

@@ -8,18 +8,16 @@
 //!   uses. So they are first used in the order in which they are made, and freed newest first, once
 //!   no waiting command can hold one back.
 
-use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{mem, ptr};
+use std::{
+    mem,
+    ops::Range,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
-use opencl3::memory::CL_BUFFER_CREATE_TYPE_REGION;
+use super::{Access, Allocation, Handle};
+use crate::{error::Result, ffi::Host};
 
-use super::allocation::{Allocation, Handle};
-use super::order::Access;
-use crate::Result;
-use crate::ffi::{self, CL_BLOCKING, OwnedMem, cl_buffer_region};
-
-/// On NVIDIA, a buffer with this many frees those that it can before it gets another.
+/// Where they may be freed, a buffer with this many frees the unused ones before it gets another.
 const MANY: usize = 256;
 
 /// The oldest comes first.
@@ -29,17 +27,15 @@ pub(super) struct SubBuffers(Mutex<Vec<Kept>>);
 struct Kept {
     bytes: Range<usize>,
     handle: Arc<Handle>,
-    is_touched: bool,
+    has_been_used: bool,
 }
 
 impl Allocation {
     /// A sub-buffer of `size` bytes at `origin`, which lie within this buffer and are aligned.
     pub(super) fn sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
-        let device = self.context.device();
-        let is_nvidia = device.platform().is_nvidia();
-        let is_pocl_7 =
-            device.platform().is_pocl() && device.pocl_version().is_none_or(|major| major >= 7);
-        if !is_nvidia && !is_pocl_7 {
+        let quirks = self.context.device().quirks();
+        let frees_in_order = quirks.needs_sub_buffers_freed_in_order;
+        if !frees_in_order && !quirks.races_on_freed_sub_buffers {
             return self.create_sub_buffer(origin, size);
         }
 
@@ -47,47 +43,36 @@ impl Allocation {
         if let Some(old) = kept.iter().find(|old| old.bytes == bytes) {
             return Ok(old.handle.clone());
         }
-        if is_nvidia && kept.len() >= MANY {
+        if frees_in_order && kept.len() >= MANY {
             self.free_newest(&mut kept)?;
         }
         let overlaps = |old: &Kept| old.bytes.start < bytes.end && bytes.start < old.bytes.end;
-        let needs_order = is_nvidia && kept.iter().any(overlaps);
+        let needs_order = frees_in_order && kept.iter().any(overlaps);
         let handle = self.create_sub_buffer(origin, size)?;
         kept.push(Kept {
             bytes: bytes.clone(),
             handle: handle.clone(),
-            is_touched: false,
+            has_been_used: false,
         });
         if needs_order {
             let mut involved = kept.iter_mut().filter(|one| overlaps(one));
-            involved.try_for_each(|one| self.touch(one))?;
+            involved.try_for_each(|one| self.use_once(one))?;
         }
         Ok(handle)
     }
 
     fn create_sub_buffer(&self, origin: usize, size: usize) -> Result<Arc<Handle>> {
-        let (parent, region) = (self.handle.raw(), cl_buffer_region { origin, size });
-        // SAFETY: the parent is live, and the handle takes the reference.
-        Ok(Arc::new(Handle::new(unsafe {
-            OwnedMem::from_raw(ffi::create("clCreateSubBuffer", |status| {
-                let region = (&raw const region).cast();
-                ffi::clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, region, status)
-            })?)
-        })))
+        let memory = self.handle.memory.create_sub_buffer(origin, size)?;
+        Ok(Arc::new(Handle::new(memory)))
     }
 
     /// Makes sure that `one` has had its first use, by reading a byte of it.
-    fn touch(&self, one: &mut Kept) -> Result<()> {
-        if mem::replace(&mut one.is_touched, true) {
+    fn use_once(&self, one: &mut Kept) -> Result<()> {
+        if mem::replace(&mut one.has_been_used, true) {
             return Ok(());
         }
-        let (memory, mut byte) = (one.handle.raw(), 0u8);
-        let (to, wait, event) = ((&raw mut byte).cast(), ptr::null(), ptr::null_mut());
-        self.enqueue(&self.line(None), Access::Read, |queue| {
-            // SAFETY: no sub-buffer is empty, and a blocking call does not keep `byte`.
-            ffi::check("clEnqueueReadBuffer", unsafe {
-                ffi::clEnqueueReadBuffer(queue, memory, CL_BLOCKING, 0, 1, to, 0, wait, event)
-            })
+        self.enqueue(&self.transfer_queue(None), Access::Read, |queue| {
+            queue.transfer((&one.handle.memory, 0), Host::destination(&mut [0u8]))
         })
     }
 
@@ -114,7 +99,13 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         let mut kept = self.kept();
-        if self.context.device().platform().is_nvidia() && self.free_newest(&mut kept).is_err() {
+        if self
+            .context
+            .device()
+            .quirks()
+            .needs_sub_buffers_freed_in_order
+            && self.free_newest(&mut kept).is_err()
+        {
             // A leak is better than a crash.
             mem::forget(mem::take(&mut *kept));
         }

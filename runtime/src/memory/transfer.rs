@@ -5,9 +5,8 @@ use std::{fmt, mem};
 use bytemuck::AnyBitPattern;
 
 use super::host::reserve;
-use super::region::Host;
-use super::{Buffer, Pinned};
-use crate::{Event, Result};
+use super::{Access, Buffer, Pinned, Region};
+use crate::{error::Result, ffi::Host, queue::Event};
 
 /// A copy that is under way, and that owns the host's memory until it is done.
 ///
@@ -32,13 +31,11 @@ impl<T: AnyBitPattern> Buffer<T> {
     ///
     /// # Errors
     /// The lengths differ, or the driver refuses the command.
-    pub fn write_async<H: HostMemory<Element = T>>(&mut self, mut data: H) -> Result<Transfer<H>> {
-        let (address, len) = data.parts();
+    pub fn write_async<H: HostMemory<Element = T>>(&mut self, data: H) -> Result<Transfer<H>> {
+        let source = data.source();
+        let len = source.len();
         // SAFETY: the transfer keeps `data`, whose elements do not move with it.
-        let event = unsafe {
-            self.region
-                .start_transfer(Host::From(address.cast()), len)?
-        };
+        let event = unsafe { self.region.start_transfer(source)? };
         Ok(Transfer {
             host: Some(data),
             len,
@@ -61,14 +58,36 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Errors
     /// Pinned memory has another length, or the driver refuses the command.
     pub fn read_async<H: HostMemory<Element = T>>(&self, mut into: H) -> Result<Transfer<H>> {
-        let (address, len) = into.room_for(self.len())?;
+        let room = into.room_for(self.len())?;
+        let len = room.len();
         // SAFETY: the transfer keeps `into`, whose elements do not move with it.
-        let event = unsafe { self.region.start_transfer(Host::To(address.cast()), len)? };
+        let event = unsafe { self.region.start_transfer(room)? };
         Ok(Transfer {
             host: Some(into),
             len,
             event,
         })
+    }
+}
+
+impl Region {
+    /// Starts a copy to or from the host.
+    ///
+    /// # Safety
+    /// The memory of `host` stays where it is, and is left alone, until the event has ended.
+    unsafe fn start_transfer(&self, host: Host<'_>) -> Result<Event> {
+        self.check_len(host)?;
+        let queue = self.transfer_queue();
+        if self.size() == 0 {
+            return Ok(Event::new(queue.handle().marker()?, self.context(), &queue));
+        }
+        let event = self.allocation.enqueue(&queue, Access::of(host), |queue| {
+            // SAFETY: the caller vouches for `host`.
+            unsafe { queue.start_transfer(self.start(), host) }
+        })?;
+        // The copy is under way, so this must not fail; waiting flushes again and reports.
+        let _ = queue.handle().flush();
+        Ok(Event::new(event, self.context(), &queue))
     }
 }
 
@@ -96,7 +115,7 @@ impl<H: HostMemory> Transfer<H> {
 
 impl<H: HostMemory> Drop for Transfer<H> {
     fn drop(&mut self) {
-        if self.host.is_some() && !self.event.outlast() {
+        if self.host.is_some() && !self.event.wait_until_ended() {
             mem::forget(self.host.take());
         }
     }
@@ -111,38 +130,37 @@ impl<H: HostMemory> fmt::Debug for Transfer<H> {
 }
 
 mod sealed {
-    use super::{Pinned, Result, reserve};
+    use super::{AnyBitPattern, Host, Pinned, Result, reserve};
 
     /// Owns elements that stay where they are when it moves, and for ever if it is forgotten.
     pub trait Stable {
         type Element;
 
-        /// The address and number of the elements.
-        fn parts(&mut self) -> (*mut Self::Element, usize);
+        /// The elements, for the device to copy.
+        fn source(&self) -> Host<'_>;
 
-        /// The address and number of elements that may be overwritten: `len`, if that can be had.
-        fn room_for(&mut self, len: usize) -> Result<(*mut Self::Element, usize)>;
+        /// Room for the device to fill: `len` elements, unless the size is fixed.
+        fn room_for(&mut self, len: usize) -> Result<Host<'_>>;
 
         /// # Safety
         /// `len` came from one of the other methods, and that many elements are initialised.
         unsafe fn set_len(&mut self, len: usize);
     }
 
-    impl<T> Stable for Vec<T> {
+    impl<T: AnyBitPattern> Stable for Vec<T> {
         type Element = T;
 
-        fn parts(&mut self) -> (*mut T, usize) {
-            (self.as_mut_ptr(), self.len())
+        fn source(&self) -> Host<'_> {
+            Host::source(self)
         }
 
-        fn room_for(&mut self, len: usize) -> Result<(*mut T, usize)> {
+        fn room_for(&mut self, len: usize) -> Result<Host<'_>> {
             if self.capacity() < len {
                 // Growing would copy the old contents.
                 *self = Vec::new();
             }
             self.clear();
-            reserve(self, len)?;
-            Ok((self.as_mut_ptr(), len))
+            reserve(self, len)
         }
 
         unsafe fn set_len(&mut self, len: usize) {
@@ -151,16 +169,15 @@ mod sealed {
         }
     }
 
-    impl<T> Stable for Pinned<T> {
+    impl<T: AnyBitPattern> Stable for Pinned<T> {
         type Element = T;
 
-        fn parts(&mut self) -> (*mut T, usize) {
-            let len = self.len();
-            (self.as_mut_ptr(), len)
+        fn source(&self) -> Host<'_> {
+            Host::source(self)
         }
 
-        fn room_for(&mut self, _: usize) -> Result<(*mut T, usize)> {
-            Ok(self.parts())
+        fn room_for(&mut self, _: usize) -> Result<Host<'_>> {
+            Ok(Host::destination(self))
         }
 
         unsafe fn set_len(&mut self, _: usize) {}

@@ -14,7 +14,7 @@ use std::fmt::{self, Write};
 
 use clbake_frontend::LineMap;
 
-use crate::Device;
+use crate::device::Device;
 
 const CONSEQUENCE: &str = "this declaration cannot be checked until the error above is mended";
 

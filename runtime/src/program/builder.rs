@@ -11,9 +11,12 @@ use clbake_frontend::{Define, Flat, Request};
 
 use super::{
     OriginKind, Program, driver,
-    load::{Found, Load},
+    load::{Load, Loaded},
 };
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    queue::Context,
+};
 
 /// Describes a [`Program`] that is made at run time. Mistakes are reported by
 /// [`build`](Self::build).
@@ -163,25 +166,27 @@ impl ProgramBuilder {
         );
         let mut load = Load::new(context, &name, &options);
         if let Some(flat) = &flat
-            && load.insists_on_source()
+            && load.source_is_forced()
         {
             return load.source(flat, None);
         }
-        let source = flat.map(|flat| (load.recipe(&[flat.text.as_bytes()]), flat));
+        let source = flat.map(|flat| (load.input_hash(&[flat.text.as_bytes()]), flat));
 
-        let found = match &self.binary {
+        let loaded = match &self.binary {
             // SAFETY: the promise made to `saved_binaries`.
             Some(Binary::Saved(dir)) => unsafe {
                 load.saved(
                     dir,
-                    source.as_ref().map(|(recipe, flat)| (recipe, &flat.lines)),
+                    source
+                        .as_ref()
+                        .map(|(input_hash, flat)| (input_hash, &flat.lines)),
                 )
             },
             Some(Binary::Raw(binaries)) => {
                 let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
                 // SAFETY: the promise made to `raw_binaries`; `check` has counted them.
                 match unsafe { driver::from_binaries(context, &binaries, &options) } {
-                    Ok(built) => Some(Found::new(built, OriginKind::Binary)),
+                    Ok(built) => Some(Loaded::new(built, OriginKind::Binary)),
                     Err(error) if source.is_none() => {
                         return Err(failed(error.with_kind(ErrorKind::Build)));
                     }
@@ -193,10 +198,10 @@ impl ProgramBuilder {
             }
             None => None,
         };
-        if let Some(found) = found {
-            return Ok(load.finish(found));
+        if let Some(loaded) = loaded {
+            return Ok(load.finish(loaded));
         }
-        let Some((recipe, flat)) = source else {
+        let Some((input_hash, flat)) = source else {
             let message = format!("it has no source, and {}", load.skipped.join("; "));
             return Err(failed(
                 Error::new(ErrorKind::Build, message).with_logs(load.refusal_logs),
@@ -208,9 +213,9 @@ impl ProgramBuilder {
         } else {
             load.open_cache();
         }
-        match load.cached(&recipe, Some(&flat.lines)) {
-            Some(found) => Ok(load.finish(found)),
-            None => load.source(&flat, Some(recipe)),
+        match load.cached(&input_hash, Some(&flat.lines)) {
+            Some(loaded) => Ok(load.finish(loaded)),
+            None => load.source(&flat, Some(input_hash)),
         }
     }
 

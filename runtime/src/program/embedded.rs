@@ -8,9 +8,12 @@ use clbake_frontend::{Flat, LineMap, Number};
 
 use super::{
     OriginKind, Program, driver,
-    load::{Found, Load},
+    load::{Load, Loaded},
 };
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    queue::Context,
+};
 
 /// One program, or one variant of it, as generated code holds it.
 #[derive(Debug)]
@@ -51,7 +54,11 @@ pub enum Baked {
 }
 
 /// Loads `program` with these values for its run-time defines.
-pub fn load(
+///
+/// # Safety
+/// The program's bundle, if it has one, is intact, and each binary in it was made for its target.
+/// The macro has verified the checksum, which is not done again.
+pub unsafe fn load(
     context: &Context,
     program: &'static Embedded,
     defines: &[(&str, Number)],
@@ -59,7 +66,7 @@ pub fn load(
     let mut load = Load::new(context, program.name, program.options);
     let source = program.source.as_ref();
     if let Some(source) = source
-        && load.insists_on_source()
+        && load.source_is_forced()
     {
         return load.source(&source.flat(defines), None);
     }
@@ -71,53 +78,55 @@ pub fn load(
         Some((baked, _)) => choose(&mut load, baked, &label, can_build),
         None => (None, None),
     };
-    if let Some(found) = machine_code.and_then(|choice| choice.build(&mut load)) {
-        return Ok(load.finish(found));
+    if let Some(loaded) = machine_code.and_then(|candidate| candidate.build(&mut load)) {
+        return Ok(load.finish(loaded));
     }
 
     // The binary that NVIDIA hands back for PTX is that PTX, so only SPIR-V gains from the cache.
-    let spirv = portable.as_ref().filter(|choice| choice.is_spirv());
+    let spirv = portable.as_ref().filter(|candidate| candidate.is_spirv());
     if source.is_some() || spirv.is_some() {
         load.open_cache();
     }
     let source = source.map(|source| {
         let flat = source.flat(defines);
-        let recipe = load.recipe(&[flat.text.as_bytes()]);
-        (flat, recipe)
+        let input_hash = load.input_hash(&[flat.text.as_bytes()]);
+        (flat, input_hash)
     });
-    let spirv_recipe = spirv.zip(baked.as_ref()).map(|(choice, (baked, header))| {
-        // The header's checksum stands for the module, which need not be unpacked to be hashed.
-        load.recipe(&[
-            header,
-            &baked.id,
-            label.as_bytes(),
-            choice.describe().as_bytes(),
-        ])
-    });
-    if let Some((choice, recipe)) = spirv.zip(spirv_recipe)
-        && let Some(found) = load.cached(&recipe, None)
+    let spirv_hash = spirv
+        .zip(baked.as_ref())
+        .map(|(candidate, (baked, header))| {
+            // The header's checksum stands for the module, which need not be unpacked to be hashed.
+            load.input_hash(&[
+                header,
+                &baked.id,
+                label.as_bytes(),
+                candidate.describe().as_bytes(),
+            ])
+        });
+    if let Some((candidate, input_hash)) = spirv.zip(spirv_hash)
+        && let Some(loaded) = load.cached(&input_hash, None)
     {
-        let detail = Some(format!("compiled from baked {}", choice.describe()));
-        return Ok(load.finish(Found {
+        let detail = Some(format!("compiled from baked {}", candidate.describe()));
+        return Ok(load.finish(Loaded {
             detail,
-            limits: choice.limits(),
-            ..found
+            limits: candidate.limits(),
+            ..loaded
         }));
     }
-    if let Some((flat, recipe)) = &source
-        && let Some(found) = load.cached(recipe, Some(&flat.lines))
+    if let Some((flat, input_hash)) = &source
+        && let Some(loaded) = load.cached(input_hash, Some(&flat.lines))
     {
-        return Ok(load.finish(found));
+        return Ok(load.finish(loaded));
     }
 
-    if let Some(found) = portable.and_then(|choice| choice.build(&mut load)) {
-        return Ok(load.finish(Found {
-            recipe: spirv_recipe,
-            ..found
+    if let Some(loaded) = portable.and_then(|candidate| candidate.build(&mut load)) {
+        return Ok(load.finish(Loaded {
+            input_hash: spirv_hash,
+            ..loaded
         }));
     }
     match source {
-        Some((flat, recipe)) => load.source(&flat, Some(recipe)),
+        Some((flat, input_hash)) => load.source(&flat, Some(input_hash)),
         None => Err(not_baked(
             &load,
             baked.as_ref().map(|(baked, _)| baked),
@@ -157,7 +166,7 @@ fn read(baked: &Baked) -> Result<(BakedProgram, &'static [u8]), String> {
 }
 
 /// An entry for each device of a context, which the driver gets together.
-struct Choice<'a>(Vec<&'a Entry<'static>>);
+struct Candidate<'a>(Vec<&'a Entry<'static>>);
 
 /// The machine code and the portable code that suit all devices.
 fn choose<'a>(
@@ -165,7 +174,7 @@ fn choose<'a>(
     baked: &'a BakedProgram,
     label: &str,
     can_build: bool,
-) -> (Option<Choice<'a>>, Option<Choice<'a>>) {
+) -> (Option<Candidate<'a>>, Option<Candidate<'a>>) {
     let mut offers = Vec::new();
     for device in load.context.devices() {
         let mut entries = baked.select(device.identity(), label);
@@ -191,19 +200,21 @@ fn choose<'a>(
     // Machine code comes first in an offer, and portable code last.
     let firsts: Option<Vec<_>> = offers.iter().map(|offer| offer.first().copied()).collect();
     let lasts: Option<Vec<_>> = offers.iter().map(|offer| offer.last().copied()).collect();
-    let machine_code = firsts.map(Choice).filter(|choice| !choice.is_portable());
-    let portable = lasts.map(Choice).filter(Choice::is_portable);
+    let machine_code = firsts
+        .map(Candidate)
+        .filter(|candidate| !candidate.is_portable());
+    let portable = lasts.map(Candidate).filter(Candidate::is_portable);
     if machine_code.is_none() && portable.is_some() && load.skipped.is_empty() {
         load.skip("no machine code is baked for this device");
     }
     (machine_code, portable)
 }
 
-impl Choice<'_> {
-    fn build(&self, load: &mut Load<'_>) -> Option<Found> {
+impl Candidate<'_> {
+    fn build(&self, load: &mut Load<'_>) -> Option<Loaded> {
         let built = self.unpack().and_then(|binaries| {
             let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
-            // SAFETY: the macro has verified the bundle, and each entry's target is its device's.
+            // SAFETY: the caller of `load` vouches for the bundle, and each entry's target is its device's.
             unsafe {
                 if self.is_spirv() {
                     driver::from_spirv(load.context, binaries[0], load.options)
@@ -214,10 +225,10 @@ impl Choice<'_> {
         });
         let what = self.describe();
         let built = built.map_err(|error| load.refused(&format!("the baked {what}"), &error));
-        Some(Found {
+        Some(Loaded {
             detail: Some(what),
             limits: self.limits(),
-            ..Found::new(built.ok()?, OriginKind::Baked)
+            ..Loaded::new(built.ok()?, OriginKind::Baked)
         })
     }
 

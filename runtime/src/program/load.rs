@@ -3,19 +3,20 @@
 use std::{env, sync::Arc};
 
 use clbake_bundle::{Digest, Limits, sha256, wire::Writer};
-use clbake_frontend::{Flat, LineMap};
+use clbake_frontend::Flat;
 
 use super::{
     BuildLog, Inner, Origin, OriginKind, Program,
     driver::{self, Built},
 };
 use crate::{
-    Cache, Context, Error, Result,
     cache::{
+        Cache,
         entry::Entry,
         saver::{self, Save},
     },
-    ffi::OwnedProgram,
+    error::{Error, Result},
+    queue::Context,
     settings,
 };
 
@@ -32,40 +33,40 @@ const DRIVER_VARIABLES: [&str; 6] = [
 ];
 
 /// One attempt to get a program.
-pub(crate) struct Load<'a> {
+pub(super) struct Load<'a> {
     pub(super) context: &'a Context,
     pub(super) name: &'a str,
     pub(super) options: &'a str,
     pub(super) skipped: Vec<String>,
     /// The logs of the last binary that did not build.
     pub(super) refusal_logs: Vec<BuildLog>,
-    cache: Option<Cache>,
+    pub(super) cache: Option<Cache>,
 }
 
 /// A program that was got in one way or another.
-pub(super) struct Found {
+pub(super) struct Loaded {
     pub built: Built,
     pub kind: OriginKind,
     pub detail: Option<String>,
     pub limits: Limits,
-    pub recipe: Option<Digest>,
+    pub input_hash: Option<Digest>,
 }
 
-impl Found {
+impl Loaded {
     pub(super) fn new(built: Built, kind: OriginKind) -> Self {
         Self {
             built,
             kind,
             detail: None,
             limits: Limits::default(),
-            recipe: None,
+            input_hash: None,
         }
     }
 }
 
 impl<'a> Load<'a> {
     /// Starts with no cache.
-    pub(crate) fn new(context: &'a Context, name: &'a str, options: &'a str) -> Self {
+    pub(super) fn new(context: &'a Context, name: &'a str, options: &'a str) -> Self {
         Self {
             context,
             name,
@@ -76,39 +77,13 @@ impl<'a> Load<'a> {
         }
     }
 
-    /// Builds `flat`, and nothing else.
-    pub(crate) fn source_only(self, flat: &Flat) -> Result<Program> {
-        self.source(flat, None)
-    }
-
-    /// # Safety
-    /// There is a binary for each device of the context, intact and made for that device.
-    pub(crate) unsafe fn binaries_only(self, binaries: &[&[u8]]) -> Result<Program> {
-        // SAFETY: the caller's promise.
-        let built = unsafe { driver::from_binaries(self.context, binaries, self.options) };
-        self.finish_or_fail(built)
-    }
-
-    /// # Safety
-    /// `module` is valid SPIR-V for OpenCL.
-    pub(crate) unsafe fn spirv_only(self, module: &[u8]) -> Result<Program> {
-        // SAFETY: the caller's promise.
-        let built = unsafe { driver::from_spirv(self.context, module, self.options) };
-        self.finish_or_fail(built)
-    }
-
-    fn finish_or_fail(self, built: Result<Built>) -> Result<Program> {
-        let built = built.map_err(|error| error.context(format!("cannot load `{}`", self.name)))?;
-        Ok(self.finish(Found::new(built, OriginKind::Binary)))
-    }
-
-    /// Whether the user wants nothing but source to be used.
-    pub(super) fn insists_on_source(&mut self) -> bool {
-        let insists = settings::flag(FROM_SOURCE);
-        if insists {
+    /// Whether the user has asked for source wherever there is some. The origin then says so.
+    pub(super) fn source_is_forced(&mut self) -> bool {
+        let is_forced = settings::flag(FROM_SOURCE);
+        if is_forced {
             self.skip(format!("{FROM_SOURCE} is set"));
         }
-        insists
+        is_forced
     }
 
     /// Uses the context's cache from here on, if it has one.
@@ -134,7 +109,7 @@ impl<'a> Load<'a> {
     }
 
     /// A hash of `parts` and of all else that decides the binary, but for the device.
-    pub(super) fn recipe(&self, parts: &[&[u8]]) -> Digest {
+    pub(super) fn input_hash(&self, parts: &[&[u8]]) -> Digest {
         let mut writer = Writer::default();
         writer.list(parts, |writer, part| writer.bytes(part));
         writer.text(self.options);
@@ -144,59 +119,21 @@ impl<'a> Load<'a> {
         sha256(&[&writer.finish()])
     }
 
-    /// The program that an earlier build of `recipe` left in the cache.
-    pub(super) fn cached(&mut self, recipe: &Digest, map: Option<&LineMap>) -> Option<Found> {
-        let cache = self.cache.as_ref()?;
-        saver::settle(cache, recipe);
-        let devices = self.context.devices().iter();
-        let entries = devices.map(|device| cache.read(recipe, &device.identity().driver));
-        let entries = entries.collect::<Result<Vec<_>, _>>();
-        let entries = entries.map_err(|why| self.skip(why)).ok()?;
-        // SAFETY: these are verified files of this user's, for the same drivers and devices.
-        let built = unsafe { self.build_entries(entries, map) };
-        let built = built.map_err(|error| self.refused("the cache entry", &error));
-        Some(Found {
-            recipe: Some(*recipe),
-            ..Found::new(built.ok()?, OriginKind::Cache)
-        })
-    }
-
-    /// # Safety
-    /// There is an entry for each device, whose binary that device's driver has made.
-    pub(super) unsafe fn build_entries(
-        &self,
-        entries: Vec<Entry>,
-        map: Option<&LineMap>,
-    ) -> Result<Built> {
-        let binaries: Vec<_> = entries
-            .iter()
-            .map(|entry| entry.binary.as_slice())
-            .collect();
-        // SAFETY: the caller's promise.
-        let built = unsafe { driver::from_binaries(self.context, &binaries, &entries[0].options)? };
-        let logs = entries.into_iter().zip(self.context.devices());
-        let logs =
-            logs.map(|(entry, device)| BuildLog::new(device, &entry.options, entry.log, map));
-        Ok(Built {
-            logs: logs.collect(),
-            ..built
-        })
-    }
-
-    /// Builds `flat`, and caches it if it has a recipe.
-    pub(super) fn source(self, flat: &Flat, recipe: Option<Digest>) -> Result<Program> {
+    /// Builds `flat`, and caches it if the hash of its inputs is given.
+    pub(super) fn source(self, flat: &Flat, input_hash: Option<Digest>) -> Result<Program> {
         let built = driver::from_source(self.context, flat, self.options)
             .map_err(|error| error.context(format!("cannot build `{}`", self.name)))?;
-        Ok(self.finish(Found {
-            recipe,
-            ..Found::new(built, OriginKind::Source)
+        Ok(self.finish(Loaded {
+            input_hash,
+            ..Loaded::new(built, OriginKind::Source)
         }))
     }
 
-    /// Makes the program. If it has a recipe and is not from the cache, it goes there.
-    pub(super) fn finish(mut self, found: Found) -> Program {
+    /// Makes the program. It goes into the cache, if its inputs are known and it did not come from there.
+    pub(super) fn finish(mut self, loaded: Loaded) -> Program {
         let cache = self.cache.take();
-        let cache = cache.filter(|_| found.recipe.is_some() && found.kind != OriginKind::Cache);
+        let cache =
+            cache.filter(|_| loaded.input_hash.is_some() && loaded.kind != OriginKind::Cache);
         let cache = cache.filter(|cache| {
             let created = cache.create();
             created
@@ -204,12 +141,12 @@ impl<'a> Load<'a> {
                 .is_ok()
         });
         let origin = Origin {
-            kind: found.kind,
-            detail: found.detail,
+            kind: loaded.kind,
+            detail: loaded.detail,
             skipped: self.skipped,
         };
         log::info!(target: "clbake", "{}: {origin}", self.name);
-        for log in found
+        for log in loaded
             .built
             .logs
             .iter()
@@ -218,18 +155,23 @@ impl<'a> Load<'a> {
             log::debug!(target: "clbake", "{}: {log}", self.name);
         }
         let program = Program(Arc::new(Inner {
-            built: found.built,
+            built: loaded.built,
             context: self.context.clone(),
             name: self.name.to_owned(),
             origin,
-            limits: found.limits,
-            recipe: found.recipe,
+            limits: loaded.limits,
+            input_hash: loaded.input_hash,
         }));
         if let Some(Err(error)) = cache.map(|cache| program.save_to(cache)) {
             log::warn!(target: "clbake", "{}: not saved to the cache: {error}", self.name);
         }
         program
     }
+}
+
+/// Builds `flat` with exactly `options`, and with no cache.
+pub fn build(context: &Context, name: &str, flat: &Flat, options: &str) -> Result<Program> {
+    Load::new(context, name, options).source(flat, None)
 }
 
 impl Program {
@@ -241,9 +183,8 @@ impl Program {
             fetch: None,
             program: Arc::downgrade(&self.0) as _,
         };
-        if devices[0].platform().is_pocl() {
-            // SAFETY: the program is live.
-            let handle = unsafe { OwnedProgram::retain(self.raw())? };
+        if devices[0].quirks().compiles_all_kernels_for_binary {
+            let handle = self.handle().try_clone()?;
             save.entries = self.entries(vec![Vec::new(); devices.len()]);
             let kernels = self.kernel_names().to_vec();
             save.fetch = Some(Box::new(move || {
@@ -260,7 +201,7 @@ impl Program {
     pub(super) fn entries(&self, binaries: Vec<Vec<u8>>) -> Vec<Entry> {
         let entry = |(log, binary): (&BuildLog, _)| Entry {
             name: self.name().to_owned(),
-            recipe: self.0.recipe.unwrap_or_default(),
+            input_hash: self.0.input_hash.unwrap_or_default(),
             driver: log.device().identity().driver.clone(),
             options: log.options().to_owned(),
             log: log.raw().to_owned(),

@@ -1,16 +1,17 @@
 //! Programs, and the ways to get one.
 //!
 //! [`embedded`] and [`builder`] each decide what to try, and in which order; [`load`] has the steps
-//! that they share, and [`driver`] the OpenCL calls.
+//! that they share, [`binaries`] reads stored binaries, and [`driver`] has the driver build.
 
+pub(crate) mod binaries;
 pub(crate) mod build_log;
 mod builder;
 mod driver;
 pub(crate) mod embedded;
+mod error_logs;
 pub(crate) mod load;
 mod origin;
 mod pocl;
-mod saved;
 
 use std::{fmt, path::Path, sync::Arc};
 
@@ -20,7 +21,11 @@ use clbake_bundle::{Digest, Limits};
 use driver::Built;
 pub use origin::{Origin, OriginKind};
 
-use crate::{Context, Error, ErrorKind, Result, ffi::cl_program};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    ffi::OwnedProgram,
+    queue::Context,
+};
 
 /// OpenCL C that is built for every device of a context, and from which kernels are taken.
 ///
@@ -37,7 +42,7 @@ struct Inner {
     origin: Origin,
     limits: Limits,
     /// A hash of what it was built from, where that is known.
-    recipe: Option<Digest>,
+    input_hash: Option<Digest>,
 }
 
 impl Program {
@@ -108,8 +113,8 @@ impl Program {
     }
 
     #[inline]
-    pub(crate) fn raw(&self) -> cl_program {
-        self.0.built.handle.raw()
+    pub(crate) fn handle(&self) -> &OwnedProgram {
+        &self.0.built.handle
     }
 
     /// Why the binary cannot run `kernel`, if it cannot.

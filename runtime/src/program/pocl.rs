@@ -14,7 +14,11 @@ use std::{
 };
 
 use super::driver::ARGUMENT_INFO;
-use crate::{Device, DeviceType, Error, ErrorKind, Result, settings};
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind, Result},
+    settings,
+};
 
 const MAGIC: &[u8] = b"poclbin";
 
@@ -32,11 +36,11 @@ pub(super) fn options(devices: &[Device], options: &str) -> String {
     };
     // It mistakes an image or sampler behind a typedef, and a launch can refuse that only if it is
     // told the parameters' types. PoCL has them either way.
-    if devices[0].platform().is_pocl() {
+    if devices[0].quirks().misses_images_behind_typedefs {
         add(ARGUMENT_INFO);
     }
-    // The headers of PoCL 7.1 declare the image functions only under a macro of OpenCL C 3.0.
-    let hides_images = |device: &Device| device.pocl_version() >= Some(7) && device.image_support();
+    let hides_images =
+        |device: &Device| device.quirks().hides_image_functions && device.image_support();
     if options.contains("-cl-std=CL1.") && devices.iter().all(hides_images) {
         add("-D__opencl_c_images=1");
     }
@@ -75,10 +79,7 @@ pub(super) fn is_machine_code_only(binary: &[u8]) -> bool {
 ///
 /// PoCL 7 fails the launch instead, and some of its builds bring a linker, so it may try.
 pub(super) fn check_linker(device: &Device) -> Result<()> {
-    let aborts = cfg!(unix)
-        && device.device_type() == DeviceType::Cpu
-        && device.pocl_version().is_some_and(|major| major < 7);
-    if !aborts || has_linker() {
+    if !device.quirks().aborts_without_linker || has_linker() {
         return Ok(());
     }
     let message = "PoCL needs the linker `ld` to run this program, and there is none on PATH. \
@@ -91,7 +92,7 @@ pub(super) fn check_fetch(device: &Device) -> Result<()> {
     check_linker(device)?;
     // A temporary folder can be gone by the time that the process exits.
     match settings::path("POCL_CACHE_DIR") {
-        Some(dir) if device.platform().is_pocl() => fs::metadata(&dir)
+        Some(dir) if device.quirks().aborts_without_cache_folder => fs::metadata(&dir)
             .map(drop)
             .map_err(|error| Error::io("use PoCL's cache", &dir, &error)),
         _ => Ok(()),

@@ -29,11 +29,6 @@ impl Bool {
     }
 }
 
-// SAFETY: a transparent `u8` with no invariant.
-unsafe impl bytemuck::Zeroable for Bool {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Bool {}
-
 impl From<bool> for Bool {
     fn from(value: bool) -> Self {
         Self(value.into())

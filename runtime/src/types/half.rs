@@ -85,11 +85,6 @@ impl Half {
     }
 }
 
-// SAFETY: a transparent `u16` with no invariant.
-unsafe impl bytemuck::Zeroable for Half {}
-// SAFETY: as above.
-unsafe impl bytemuck::Pod for Half {}
-
 impl From<Half> for f32 {
     fn from(value: Half) -> Self {
         value.to_f32()

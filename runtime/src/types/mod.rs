@@ -3,6 +3,7 @@
 mod boolean;
 mod half;
 mod number;
+mod pod;
 mod unaligned;
 mod vector;
 
@@ -10,4 +11,11 @@ pub use self::half::Half;
 pub use boolean::Bool;
 pub(crate) use number::Number;
 pub use unaligned::Unaligned;
-pub use vector::*;
+pub(crate) use vector::Lane;
+pub use vector::{
+    Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
+    Float3, Float4, Float8, Float16, Half2, Half3, Half4, Half8, Half16, Int2, Int3, Int4, Int8,
+    Int16, Long2, Long3, Long4, Long8, Long16, Short2, Short3, Short4, Short8, Short16, Uchar2,
+    Uchar3, Uchar4, Uchar8, Uchar16, Uint2, Uint3, Uint4, Uint8, Uint16, Ulong2, Ulong3, Ulong4,
+    Ulong8, Ulong16, Ushort2, Ushort3, Ushort4, Ushort8, Ushort16, Vector,
+};

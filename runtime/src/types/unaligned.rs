@@ -13,7 +13,7 @@ use std::fmt;
 /// assert_eq!(align_of_val(&position), 1);
 /// ```
 #[repr(C, packed)]
-pub struct Unaligned<T>(T);
+pub struct Unaligned<T>(pub(crate) T);
 
 impl<T: Copy> Unaligned<T> {
     /// Wraps `value`.
@@ -31,11 +31,6 @@ impl<T: Copy> Unaligned<T> {
         self.0 = value;
     }
 }
-
-// SAFETY: the same bytes as a `T`.
-unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for Unaligned<T> {}
-// SAFETY: as above.
-unsafe impl<T: bytemuck::Pod> bytemuck::Pod for Unaligned<T> {}
 
 impl<T: Copy> Copy for Unaligned<T> {}
 

@@ -3,7 +3,7 @@
 //! Each binary computes something else than its source, so a result shows which one ran.
 
 use clbake::{
-    __private::{Baked, Number, identity, load},
+    __private::{Baked, Number, identity},
     Addressing, Context, ErrorKind, Filter, Program, Sampler, args,
 };
 use clbake_bundle::{Entry, Target};
@@ -11,7 +11,7 @@ use clbake_bundle::{Entry, Target};
 use crate::{
     answer::{SOURCE, TEMPLATE, context, outcome},
     child::assert_has,
-    embed::{bundle, embed, entry},
+    embed::{bundle, embed, entry, load},
 };
 
 fn baked(context: &Context, value: i32) -> Entry<'static> {

@@ -135,7 +135,10 @@ fn a_damaged_or_refused_entry_is_a_miss_and_is_replaced() {
             "is damaged: its checksum does not match",
         ),
         (Vec::new(), "is damaged: it ends too early"),
-        (edited(|entry| entry.recipe[0] ^= 1), "is another program's"),
+        (
+            edited(|entry| entry.input_hash[0] ^= 1),
+            "is another program's",
+        ),
         (
             edited(|entry| entry.driver.device.push('2')),
             "is another program's",

@@ -1,6 +1,9 @@
 //! Embeds programs as the macro does, with bundles that are made on the spot.
 
-use clbake::__private::{Baked, Embedded, Source};
+use clbake::{
+    __private::{self, Baked, Embedded, Number, Source},
+    Context,
+};
 use clbake_bundle::{BakedProgram, Bundle, Entry, Limits, Packed, PackedInterface, Target};
 
 pub fn entry(target: Target, binary: &[u8]) -> Entry<'static> {
@@ -33,4 +36,13 @@ pub fn embed(source: Option<&'static str>, baked: Baked) -> &'static Embedded {
         options: "-cl-std=CL1.2",
         baked,
     }))
+}
+
+pub fn load(
+    context: &Context,
+    program: &'static Embedded,
+    defines: &[(&str, Number)],
+) -> clbake::Result<clbake::Program> {
+    // SAFETY: the tests give a real driver only its own binaries, or ones that it refuses.
+    unsafe { __private::load(context, program, defines) }
 }

@@ -1,11 +1,11 @@
 //! Which baked binary reaches which device. The fake driver names its kernel after the bytes.
 
-use clbake::{__private::load, Context, Device};
+use clbake::{Context, Device};
 use clbake_bundle::{Entry, SpirvVersion, Target};
 
 use crate::{
     child::{assert_has, files},
-    embed::{bundle, embed, entry},
+    embed::{bundle, embed, entry, load},
 };
 
 fn loaded(entries: Vec<Entry<'static>>) -> clbake::Result<String> {

@@ -2,12 +2,12 @@
 //!
 //! PoCL 7.1 compiles a kernel for each work shape just before it runs. If that fails, it skips the
 //! kernel and only the launch's event says so: the enqueue, the next read and `clFinish` succeed.
-//! An event for every launch would cost a GPU dearly, so a kernel asks for one only when a launch
-//! could fail in a new way ([`Tried`]), and whatever waits for the device looks at those events
-//! ([`Watch`]).
+//! An event for every launch would slow a GPU down. So a kernel asks for one only when a launch could
+//! fail in a new way, and hands it to [`Failures::watch`]. Whatever waits for the device then calls
+//! [`Failures::check`], which looks at those events.
 //!
 //! A failure is final for the context, since there is no telling what data it has spoilt. That is
-//! also why one watched launch speaks for all later ones of its shape.
+//! also why it is enough to watch the first launch of each shape.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -15,15 +15,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::event::CL_COMPLETE;
 
-use super::Line;
-use super::event::status;
-use super::limits::Shape;
-use crate::error::Code;
-use crate::ffi::OwnedEvent;
-use crate::{Device, Error, ErrorKind, Result};
+use super::QueueState;
+use crate::{
+    error::{Code, Error, ErrorKind, Result},
+    ffi::OwnedEvent,
+};
 
-/// The watched launches of a context.
-pub(crate) struct Watch(Mutex<State>);
+/// A context's first failure, and the watched launches that may yet fail.
+pub(crate) struct Failures(Mutex<State>);
 
 struct State {
     /// One for each queue that has any, and spare ones.
@@ -38,7 +37,7 @@ struct Backlog {
     events: VecDeque<(OwnedEvent, Arc<str>)>,
 }
 
-impl Watch {
+impl Failures {
     pub(super) fn new() -> Self {
         Self(Mutex::new(State {
             backlogs: vec![Backlog::new()],
@@ -46,9 +45,9 @@ impl Watch {
         }))
     }
 
-    pub(super) fn add(&self, line: &Line, event: OwnedEvent, kernel: &Arc<str>) {
+    pub(crate) fn watch(&self, queue: &QueueState, event: OwnedEvent, kernel: &Arc<str>) {
         let State { backlogs, failure } = &mut *self.lock();
-        let queue = line.raw() as usize;
+        let queue = queue.handle().address();
         let index = backlogs.iter().position(|backlog| backlog.queue == queue);
         let index = index.or_else(|| {
             backlogs
@@ -67,7 +66,7 @@ impl Watch {
         backlog.events.push_back((event, kernel.clone()));
     }
 
-    /// Fails if any launch has. Called after a wait, it covers all that the wait was behind.
+    /// Fails if any launch has. After a wait, that covers every launch that was waited for.
     pub(crate) fn check(&self) -> Result<()> {
         let State { backlogs, failure } = &mut *self.lock();
         for backlog in backlogs {
@@ -77,7 +76,7 @@ impl Watch {
     }
 
     #[cold]
-    pub(crate) fn fail(&self, error: Error) {
+    pub(crate) fn record(&self, error: Error) {
         self.lock().failure.get_or_insert(error);
     }
 
@@ -97,7 +96,7 @@ impl Backlog {
     /// Lets go of the events that have ended, and says whether that was all of them.
     fn sweep(&mut self, first_failure: &mut Option<Error>) -> bool {
         while let Some((event, kernel)) = self.events.front() {
-            let error = match status(event) {
+            let error = match event.status() {
                 Ok(CL_COMPLETE) => None,
                 Ok(code) if code < 0 => Some(failure(format_args!("kernel `{kernel}`"), code)),
                 Ok(_) => return false,
@@ -126,36 +125,4 @@ pub(super) fn failure(what: impl fmt::Display, code: i32) -> Error {
          make a new one."
     );
     Error::new(ErrorKind::LaunchFailed, message).with_code(code)
-}
-
-/// The shapes at which a kernel has had a watched launch.
-pub(super) struct Tried {
-    /// The latest comes first.
-    shapes: [Option<Shape>; 8],
-    compiles_each_shape: bool,
-}
-
-impl Tried {
-    pub(super) fn new(device: &Device) -> Self {
-        Self {
-            shapes: [None; 8],
-            compiles_each_shape: device.platform().is_pocl(),
-        }
-    }
-
-    #[inline]
-    pub(super) fn covers(&self, shape: &Shape) -> bool {
-        match self.compiles_each_shape {
-            true => self
-                .shapes
-                .iter()
-                .any(|tried| tried.as_ref() == Some(shape)),
-            false => self.shapes[0].is_some(),
-        }
-    }
-
-    pub(super) fn add(&mut self, shape: Shape) {
-        self.shapes.rotate_right(1);
-        self.shapes[0] = Some(shape);
-    }
 }

@@ -1,4 +1,4 @@
-//! A queue without its context, so that the context and its buffers can hold one.
+//! The part of a queue that does not hold its context, so that the context itself can hold it.
 
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -6,12 +6,14 @@ use std::sync::{Arc, Weak};
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CL_QUEUE_PROPERTIES};
 
-use super::event::wait;
-use crate::ffi::{self, OwnedEvent, OwnedQueue, cl_command_queue};
-use crate::{Device, Result};
+use crate::{
+    device::Device,
+    error::Result,
+    ffi::{OwnedEvent, OwnedQueue},
+};
 
-/// An in-order queue.
-pub(crate) struct Line {
+/// An in-order queue, shared by its [`Queue`](super::Queue)s and by the memory that it has used.
+pub(crate) struct QueueState {
     handle: Arc<OwnedQueue>,
     bit: u64,
     device: Device,
@@ -25,7 +27,7 @@ const OWN: u64 = 1;
 /// The bits of the live queues.
 static TAKEN: AtomicU64 = AtomicU64::new(OWN);
 
-impl Line {
+impl QueueState {
     /// A context's own queue.
     pub(super) fn own(handle: OwnedQueue, device: &Device, handles: &Arc<()>) -> Arc<Self> {
         Self::new(handle, OWN, device, handles)
@@ -49,11 +51,7 @@ impl Line {
     }
 
     #[inline]
-    pub(crate) fn raw(&self) -> cl_command_queue {
-        self.handle.raw()
-    }
-
-    pub(super) fn handle(&self) -> &Arc<OwnedQueue> {
+    pub(crate) fn handle(&self) -> &Arc<OwnedQueue> {
         &self.handle
     }
 
@@ -75,47 +73,23 @@ impl Line {
     }
 
     pub(super) fn is_profiled(&self) -> Result<bool> {
-        let properties: u64 = super::queue::info(&self.handle, CL_QUEUE_PROPERTIES)?;
+        let properties: u64 = self.handle.info(CL_QUEUE_PROPERTIES).value()?;
         Ok(properties & CL_QUEUE_PROFILING_ENABLE != 0)
-    }
-
-    pub(crate) fn flush(&self) -> Result<()> {
-        flush(&self.handle)
-    }
-
-    pub(crate) fn finish(&self) -> Result<()> {
-        // SAFETY: the queue is live.
-        ffi::check("clFinish", unsafe { ffi::clFinish(self.raw()) })
-    }
-
-    /// See [`marker`].
-    pub(crate) fn marker(&self) -> Result<OwnedEvent> {
-        marker(&self.handle)
-    }
-
-    /// The `basic` device of PoCL 3.1 runs a command within the call that enqueues it.
-    pub(super) fn runs_on_caller(&self) -> bool {
-        self.device.platform().is_pocl() && self.device.name().starts_with("basic")
     }
 
     /// Holds back later commands until `event`, which is of this context and flushed.
     pub(crate) fn wait_for(&self, event: &OwnedEvent) -> Result<()> {
         self.prepare_to_await(event)?;
-        // SAFETY: the queue and the event are live.
-        ffi::check("clEnqueueBarrierWithWaitList", unsafe {
-            ffi::clEnqueueBarrierWithWaitList(self.raw(), 1, &event.raw(), ptr::null_mut())
-        })
+        self.handle.barrier(event)
     }
 
-    /// Precedes a command that waits for `event`, which is of this context and flushed.
-    ///
-    /// A device that [runs commands on the caller](Self::runs_on_caller) deadlocks over one that
-    /// cannot start at once. So there the host does the waiting.
-    pub(super) fn prepare_to_await(&self, event: &OwnedEvent) -> Result<()> {
-        if !self.runs_on_caller() {
-            return Ok(());
+    /// Call this before enqueueing a command that waits for `event`, which is of this context and
+    /// flushed. On a device that would deadlock over such a command, the host waits here instead.
+    pub(crate) fn prepare_to_await(&self, event: &OwnedEvent) -> Result<()> {
+        if self.device.quirks().runs_commands_on_caller {
+            event.wait()?;
         }
-        wait(event)
+        Ok(())
     }
 
     /// Holds back later commands until those now on `other` are done.
@@ -123,31 +97,14 @@ impl Line {
         if ptr::eq(self, other) {
             return Ok(());
         }
-        self.wait_for(&other.marker()?)
+        self.wait_for(&other.handle.marker()?)
     }
 }
 
-/// An event for everything enqueued so far, flushed so that another queue can wait for it.
-pub(super) fn marker(queue: &OwnedQueue) -> Result<OwnedEvent> {
-    let mut event = ptr::null_mut();
-    // SAFETY: the queue is live, and the handle takes the event's reference.
-    let marker = unsafe {
-        let status = ffi::clEnqueueMarkerWithWaitList(queue.raw(), 0, ptr::null(), &raw mut event);
-        ffi::check("clEnqueueMarkerWithWaitList", status)?;
-        OwnedEvent::from_raw(event)
-    };
-    flush(queue).map(|()| marker)
-}
-
-fn flush(queue: &OwnedQueue) -> Result<()> {
-    // SAFETY: the queue is live.
-    ffi::check("clFlush", unsafe { ffi::clFlush(queue.raw()) })
-}
-
-impl Drop for Line {
+impl Drop for QueueState {
     fn drop(&mut self) {
         // PoCL compiles kernels on its own threads, which crash if the process exits under them.
-        let _ = self.finish();
+        let _ = self.handle.finish();
         TAKEN.fetch_and(!self.bit | OWN, Ordering::AcqRel);
     }
 }

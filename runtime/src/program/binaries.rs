@@ -1,4 +1,5 @@
-//! Binaries that an application keeps in a folder of its own, one file for each device.
+//! Programs from binaries that are not baked: those in the cache, those that an application keeps in
+//! a folder of its own, and those that a tool hands over.
 
 use std::{
     fs,
@@ -9,16 +10,19 @@ use clbake_bundle::{Digest, Driver, sha256};
 use clbake_frontend::LineMap;
 
 use super::{
-    OriginKind, Program,
-    load::{Found, Load},
+    BuildLog, OriginKind, Program,
+    driver::{self, Built},
+    load::{Load, Loaded},
 };
 use crate::{
-    Error, ErrorKind, Result,
     cache::{
         self,
         entry::Entry,
         files::{Draft, Readers},
+        saver,
     },
+    error::{Error, ErrorKind, Result},
+    queue::Context,
 };
 
 impl Program {
@@ -56,6 +60,41 @@ impl Program {
 }
 
 impl Load<'_> {
+    /// The program that an earlier build of the same inputs left in the cache.
+    pub(super) fn cached(&mut self, input_hash: &Digest, map: Option<&LineMap>) -> Option<Loaded> {
+        let cache = self.cache.as_ref()?;
+        saver::settle(cache, input_hash);
+        let devices = self.context.devices().iter();
+        let entries = devices.map(|device| cache.read(input_hash, &device.identity().driver));
+        let entries = entries.collect::<Result<Vec<_>, _>>();
+        let entries = entries.map_err(|why| self.skip(why)).ok()?;
+        // SAFETY: these are verified files of this user's, for the same drivers and devices.
+        let built = unsafe { self.build_entries(entries, map) };
+        let built = built.map_err(|error| self.refused("the cache entry", &error));
+        Some(Loaded {
+            input_hash: Some(*input_hash),
+            ..Loaded::new(built.ok()?, OriginKind::Cache)
+        })
+    }
+
+    /// # Safety
+    /// There is an entry for each device, whose binary that device's driver has made.
+    unsafe fn build_entries(&self, entries: Vec<Entry>, map: Option<&LineMap>) -> Result<Built> {
+        let binaries: Vec<_> = entries
+            .iter()
+            .map(|entry| entry.binary.as_slice())
+            .collect();
+        // SAFETY: the caller's promise.
+        let built = unsafe { driver::from_binaries(self.context, &binaries, &entries[0].options)? };
+        let logs = entries.into_iter().zip(self.context.devices());
+        let logs =
+            logs.map(|(entry, device)| BuildLog::new(device, &entry.options, entry.log, map));
+        Ok(Built {
+            logs: logs.collect(),
+            ..built
+        })
+    }
+
     /// The program saved in `dir`, if it was built from `source` or there is none to compare with.
     ///
     /// # Safety
@@ -64,7 +103,7 @@ impl Load<'_> {
         &mut self,
         dir: &Path,
         source: Option<(&Digest, &LineMap)>,
-    ) -> Option<Found> {
+    ) -> Option<Loaded> {
         let read = |driver: &Driver| {
             let path = dir.join(file_name(self.name, driver));
             let bytes =
@@ -73,7 +112,7 @@ impl Load<'_> {
             let entry = Entry::decode(&bytes).map_err(|why| format!("{path} {why}"))?;
             if entry.driver != *driver {
                 Err(format!("{path} is for {}", entry.driver))
-            } else if source.is_some_and(|(recipe, _)| *recipe != entry.recipe) {
+            } else if source.is_some_and(|(input_hash, _)| *input_hash != entry.input_hash) {
                 Err(format!("{path} was built from other source or options"))
             } else {
                 Ok(entry)
@@ -84,16 +123,52 @@ impl Load<'_> {
             .map(|device| read(&device.identity().driver))
             .collect();
         let entries = entries.map_err(|why| self.skip(why)).ok()?;
-        let recipe = Some(entries[0].recipe);
+        let input_hash = Some(entries[0].input_hash);
         // SAFETY: the caller's promise, and each file is for its device's driver.
         let built = unsafe { self.build_entries(entries, source.map(|(_, map)| map)) };
         let built = built.map_err(|error| self.refused("the saved binary", &error));
-        Some(Found {
+        Some(Loaded {
             detail: Some(format!("saved in {}", dir.display())),
-            recipe,
-            ..Found::new(built.ok()?, OriginKind::Binary)
+            input_hash,
+            ..Loaded::new(built.ok()?, OriginKind::Binary)
         })
     }
+
+    fn finish_binary(self, built: Result<Built>) -> Result<Program> {
+        let built = built.map_err(|error| error.context(format!("cannot load `{}`", self.name)))?;
+        Ok(self.finish(Loaded::new(built, OriginKind::Binary)))
+    }
+}
+
+/// Hands a driver's binary, a cubin or PTX to every device of `context`.
+///
+/// # Safety
+/// The binary is intact and made for those devices.
+pub unsafe fn load_binary(
+    context: &Context,
+    name: &str,
+    binary: &[u8],
+    options: &str,
+) -> Result<Program> {
+    let binaries = vec![binary; context.devices().len()];
+    // SAFETY: the caller's promise.
+    let built = unsafe { driver::from_binaries(context, &binaries, options) };
+    Load::new(context, name, options).finish_binary(built)
+}
+
+/// Builds SPIR-V, if every device of `context` takes it.
+///
+/// # Safety
+/// The module is valid SPIR-V for OpenCL.
+pub unsafe fn load_spirv(
+    context: &Context,
+    name: &str,
+    module: &[u8],
+    options: &str,
+) -> Result<Program> {
+    // SAFETY: the caller's promise.
+    let built = unsafe { driver::from_spirv(context, module, options) };
+    Load::new(context, name, options).finish_binary(built)
 }
 
 /// The words are for people; the hash keeps apart what they do not.

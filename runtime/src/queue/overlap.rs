@@ -16,11 +16,11 @@ use std::time::Duration;
 use opencl3::event::CL_COMPLETE;
 
 use super::Queue;
-use super::event::{status, wait};
-use super::limits::Shape;
-use super::line::marker;
-use crate::ffi::{OwnedEvent, OwnedQueue};
-use crate::{Device, DeviceType, Error, ErrorKind, Result, cache};
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind, Result},
+    ffi::{OwnedEvent, OwnedQueue, Shape},
+};
 
 /// The milliseconds for which a fetch first holds back new launches while it waits for older ones.
 const FIRST_HOLD: u32 = 500;
@@ -33,11 +33,11 @@ static GATES: Mutex<BTreeMap<Box<str>, Arc<Gate>>> = Mutex::new(BTreeMap::new())
 
 /// Knows where kernels of one name may be running.
 #[derive(Default)]
-pub(super) struct Gate(Mutex<Vec<Launches>>);
+pub(crate) struct Gate(Mutex<Vec<Launches>>);
 
 /// A kernel's launches on one queue, since that was last seen to have none left.
-pub(super) struct Launches {
-    /// A [`Line`](super::Line) finishes its queue before it lets go of it.
+pub(crate) struct Launches {
+    /// A [`QueueState`](super::QueueState) finishes its queue before it lets go of it.
     queue: Weak<OwnedQueue>,
     context: usize,
     /// `None` if they have several.
@@ -48,8 +48,8 @@ pub(super) struct Launches {
 
 impl Gate {
     /// `None` if the device needs none.
-    pub(super) fn of(device: &Device, kernel: &str) -> Option<Arc<Self>> {
-        if device.device_type() != DeviceType::Cpu || device.pocl_version()? >= 6 {
+    pub(crate) fn of(device: &Device, kernel: &str) -> Option<Arc<Self>> {
+        if !device.quirks().aborts_on_overlapping_launches {
             return None;
         }
         let mut gates = GATES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -61,16 +61,16 @@ impl Gate {
 
     /// Puts a launch behind those that it must not overlap. Keep the guard until it is enqueued.
     #[inline(never)]
-    pub(super) fn enter(
+    pub(crate) fn enter(
         &self,
         queue: &Queue,
         shape: Shape,
     ) -> Result<MutexGuard<'_, Vec<Launches>>> {
-        let (line, context) = (queue.line(), queue.context().raw() as usize);
+        let (context, queue) = (queue.context().handle().address(), queue.state());
         let mut all = self.lock();
         let mut is_listed = false;
         for launches in all.iter_mut() {
-            if launches.queue.as_ptr() == Arc::as_ptr(line.handle()) {
+            if launches.queue.as_ptr() == Arc::as_ptr(queue.handle()) {
                 launches.shape.take_if(|old| *old != shape);
                 launches.end = None;
                 is_listed = true;
@@ -78,16 +78,16 @@ impl Gate {
                 && let Some(end) = launches.end()?
             {
                 if launches.context == context {
-                    line.wait_for(&end)?;
+                    queue.wait_for(&end)?;
                 } else {
                     // A failed command is reported to its own context.
-                    let _ = wait(&end);
+                    let _ = end.wait();
                 }
             }
         }
-        if !is_listed && !line.runs_on_caller() {
+        if !is_listed && !queue.device().quirks().runs_commands_on_caller {
             all.push(Launches {
-                queue: Arc::downgrade(line.handle()),
+                queue: Arc::downgrade(queue.handle()),
                 context,
                 shape: Some(shape),
                 end: None,
@@ -112,7 +112,7 @@ impl Launches {
         if self.end.is_none()
             && let Some(queue) = self.queue.upgrade()
         {
-            self.end = Some(marker(&queue)?.into());
+            self.end = Some(queue.marker()?.into());
         }
         Ok(self.end.clone())
     }
@@ -125,6 +125,7 @@ impl Launches {
 pub(crate) fn while_idle<T>(
     devices: &[Device],
     kernels: &[String],
+    is_exiting: fn() -> bool,
     fetch: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
     let gate = |kernel: &String| devices.iter().find_map(|device| Gate::of(device, kernel));
@@ -142,7 +143,7 @@ pub(crate) fn while_idle<T>(
             if waited == hold {
                 closed.clear();
             }
-            grace -= u32::from(cache::is_exiting());
+            grace -= u32::from(is_exiting());
             if grace == 0 {
                 let message = "one of its kernels is still running";
                 return Err(Error::new(ErrorKind::Unsupported, message));
@@ -159,5 +160,5 @@ pub(crate) fn while_idle<T>(
 
 /// An event whose status cannot be had would otherwise be awaited for ever.
 fn has_ended(event: &OwnedEvent) -> bool {
-    !status(event).is_ok_and(|status| status > CL_COMPLETE)
+    !event.status().is_ok_and(|status| status > CL_COMPLETE)
 }

@@ -3,20 +3,24 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::{Cache, saver};
-use crate::settings;
+use crate::{queue::Context, settings};
 
 /// What the application has chosen, if it has; the environment decides otherwise.
 #[derive(Default)]
-pub(crate) struct Choice(Mutex<Option<Option<Cache>>>);
+struct CacheSetting(Mutex<Option<Option<Cache>>>);
 
-impl Choice {
-    pub(crate) fn set(&self, cache: Option<Cache>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(cache);
+impl Context {
+    /// Chooses the cache for programs that are loaded from now on, or none, whatever the
+    /// environment says. An Android application, which has no home folder, gets a cache this way.
+    pub fn set_cache(&self, cache: Option<Cache>) {
+        let setting = self.attached::<CacheSetting>();
+        *setting.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(cache);
     }
 
     /// The cache, or why there is none.
-    pub(crate) fn get(&self) -> Result<Cache, String> {
-        match &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+    pub(crate) fn cache(&self) -> Result<Cache, String> {
+        let setting = self.attached::<CacheSetting>();
+        match &*setting.0.lock().unwrap_or_else(PoisonError::into_inner) {
             Some(Some(cache)) => Ok(cache.clone()),
             Some(None) => Err("the application has turned it off".into()),
             None if settings::flag("CLBAKE_NO_CACHE") => Err("CLBAKE_NO_CACHE is set".into()),
@@ -26,7 +30,7 @@ impl Choice {
 }
 
 /// It goes with its context, after the context's queue has finished.
-impl Drop for Choice {
+impl Drop for CacheSetting {
     fn drop(&mut self) {
         saver::context_dropped();
     }

@@ -1,16 +1,18 @@
 //! OpenCL's image types: what a device allows of each, and making one.
 
-use std::ptr;
-
 use opencl3::memory as cl;
 
 use super::ImageFormat;
 use super::allocation::checked_size;
-use crate::ffi::{self, OwnedMem, cl_image_desc, cl_mem};
-use crate::{Context, Device, Error, ErrorKind, Result};
+use crate::{
+    device::Device,
+    error::{Error, ErrorKind, Result},
+    ffi::{ImageDescription, OwnedMem},
+    queue::Context,
+};
 
 /// One of OpenCL's image types.
-pub(crate) struct Kind {
+pub(crate) struct ImageKind {
     pub(crate) rust: &'static str,
     pub(crate) opencl: &'static str,
     code: u32,
@@ -20,8 +22,8 @@ pub(crate) struct Kind {
 
 macro_rules! kinds {
     ($($name:ident: $rust:literal, $opencl:literal, $code:ident, [$($limit:ident),*];)*) => {$(
-        pub(super) static $name: Kind =
-            Kind { rust: $rust, opencl: $opencl, code: cl::$code, limits: &[$(Device::$limit),*] };
+        pub(super) static $name: ImageKind =
+            ImageKind { rust: $rust, opencl: $opencl, code: cl::$code, limits: &[$(Device::$limit),*] };
     )*};
 }
 
@@ -39,30 +41,12 @@ kinds! {
         [image3d_max_width, image3d_max_height, image3d_max_depth];
 }
 
-impl Kind {
+impl ImageKind {
     pub(super) fn formats(&self, context: &Context) -> Result<Vec<ImageFormat>> {
         if check_support(context).is_err() {
             return Ok(Vec::new());
         }
-        let list = |room, formats, count| {
-            // SAFETY: the context is live, and each call below describes its own buffer.
-            ffi::check("clGetSupportedImageFormats", unsafe {
-                ffi::clGetSupportedImageFormats(
-                    context.raw(),
-                    cl::CL_MEM_READ_WRITE,
-                    self.code,
-                    room,
-                    formats,
-                    count,
-                )
-            })
-        };
-        let mut count = 0;
-        list(0, ptr::null_mut(), &raw mut count)?;
-        let mut formats = vec![[0u32; 2]; count as usize];
-        if count > 0 {
-            list(count, formats.as_mut_ptr().cast(), ptr::null_mut())?;
-        }
+        let formats = context.handle().image_formats(self.code)?;
         Ok(formats
             .into_iter()
             .filter_map(ImageFormat::from_raw)
@@ -110,46 +94,16 @@ impl Kind {
         context: &Context,
         size: [usize; 3],
         format: ImageFormat,
-        buffer: cl_mem,
+        buffer: Option<&OwnedMem>,
     ) -> Result<OwnedMem> {
-        let [width, second, third] = size;
-        let (height, depth, layers) = match self.code {
-            cl::CL_MEM_OBJECT_IMAGE1D_ARRAY => (0, 0, second),
-            cl::CL_MEM_OBJECT_IMAGE2D => (second, 0, 0),
-            cl::CL_MEM_OBJECT_IMAGE2D_ARRAY => (second, 0, third),
-            cl::CL_MEM_OBJECT_IMAGE3D => (second, third, 0),
-            _ => (0, 0, 0),
-        };
-        let description = cl_image_desc {
-            image_type: self.code,
-            image_width: width,
-            image_height: height,
-            image_depth: depth,
-            image_array_size: layers,
-            image_row_pitch: 0,
-            image_slice_pitch: 0,
-            num_mip_levels: 0,
-            num_samples: 0,
+        let description = ImageDescription {
+            kind: self.code,
+            size,
+            format: format.to_raw(),
             buffer,
         };
-        let created = self.check(context, size, format).and_then(|()| {
-            let (format, flags) = (format.to_raw(), cl::CL_MEM_READ_WRITE);
-            // SAFETY: the objects are live, no host memory is named, and the handle takes the
-            // reference.
-            unsafe {
-                ffi::create("clCreateImage", |status| {
-                    ffi::clCreateImage(
-                        context.raw(),
-                        flags,
-                        &format,
-                        &description,
-                        ptr::null_mut(),
-                        status,
-                    )
-                })
-                .map(|raw| OwnedMem::from_raw(raw))
-            }
-        });
+        let checked = self.check(context, size, format);
+        let created = checked.and_then(|()| context.handle().create_image(&description));
         created.map_err(|error| {
             error.context(format!(
                 "cannot create an {} of {} in {format}",

@@ -1,16 +1,25 @@
-//! Command queues.
+//! Contexts, their command queues, and the events of commands.
 
-use std::fmt;
-use std::sync::Arc;
+mod context;
+mod event;
+mod failures;
+mod overlap;
+mod state;
 
-use bytemuck::Pod;
+use std::{fmt, sync::Arc};
+
+pub use context::Context;
+pub use event::{Event, Profile};
+use failures::Failures;
 use opencl3::command_queue::{self as cl, CommandQueue};
+pub(crate) use overlap::{Gate, while_idle};
+pub(crate) use state::QueueState;
 
-use super::watch::Watch;
-use super::{Event, Line};
-use crate::ffi::{self, OwnedQueue, cl_command_queue, library};
-use crate::memory::Samplers;
-use crate::{Context, Device, Error, Result};
+use crate::{
+    device::Device,
+    error::{Error, Result},
+    ffi::OwnedQueue,
+};
 
 /// An in-order command queue on one device. Cheap to clone.
 ///
@@ -33,64 +42,9 @@ use crate::{Context, Device, Error, Result};
 /// ```
 #[derive(Clone)]
 pub struct Queue {
-    line: Arc<Line>,
+    state: Arc<QueueState>,
     _open: Arc<()>,
     context: Context,
-}
-
-/// A context's own queue, and what must outlast the commands on all its queues. Every further queue
-/// has finished by the time that this is dropped, and `own` goes first.
-pub(crate) struct Queues {
-    own: Arc<Line>,
-    open: Arc<()>,
-    watch: Watch,
-    samplers: Samplers,
-}
-
-impl Queues {
-    pub(crate) fn new(own: OwnedQueue, device: &Device) -> Self {
-        let open = Arc::new(());
-        Self {
-            own: Line::own(own, device, &open),
-            open,
-            watch: Watch::new(),
-            samplers: Samplers::default(),
-        }
-    }
-}
-
-impl Context {
-    /// The context's own queue, on which kernels start out.
-    pub fn queue(&self) -> Queue {
-        let Queues { own, open, .. } = &self.0.queues;
-        Queue {
-            line: own.clone(),
-            _open: open.clone(),
-            context: self.clone(),
-        }
-    }
-
-    /// Waits for every command on the context's own queue. Reading a buffer needs no such call.
-    ///
-    /// # Errors
-    /// A command has failed.
-    pub fn finish(&self) -> Result<()> {
-        self.queue().finish()
-    }
-
-    #[inline]
-    pub(crate) fn line(&self) -> &Arc<Line> {
-        &self.0.queues.own
-    }
-
-    #[inline]
-    pub(crate) fn watch(&self) -> &Watch {
-        &self.0.queues.watch
-    }
-
-    pub(crate) fn samplers(&self) -> &Samplers {
-        &self.0.queues.samplers
-    }
 }
 
 impl Queue {
@@ -131,32 +85,21 @@ impl Queue {
     /// # Errors
     /// The queue is out-of-order, or belongs to another context.
     pub fn from_opencl3(context: &Context, queue: &CommandQueue) -> Result<Self> {
-        library::check_shared_with_opencl3()?;
-        if queue.get() == context.line().raw() {
+        let handle = OwnedQueue::from_opencl3(queue)?;
+        if handle.address() == context.own_queue().handle().address() {
             return Ok(context.queue());
         }
-        // SAFETY: the wrapper keeps its queue alive.
-        let handle = unsafe { OwnedQueue::retain(queue.get())? };
-        let id: usize = info(&handle, cl::CL_QUEUE_DEVICE)?;
-        let device = context
-            .devices()
-            .iter()
-            .find(|device| device.raw() as usize == id);
-        let is_ours = info::<usize>(&handle, cl::CL_QUEUE_CONTEXT)? == context.raw() as usize;
+        let address: usize = handle.info(cl::CL_QUEUE_DEVICE).value()?;
+        let mut devices = context.devices().iter();
+        let device = devices.find(|device| device.handle().address() == address);
+        let is_ours =
+            handle.info(cl::CL_QUEUE_CONTEXT).value::<usize>()? == context.handle().address();
         let Some(device) = device.filter(|_| is_ours) else {
             return Err(Error::invalid(
                 "cannot adopt a queue that belongs to another context",
             ));
         };
-        if info::<u64>(&handle, cl::CL_QUEUE_PROPERTIES)?
-            & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
-            != 0
-        {
-            return Err(Error::invalid(
-                "cannot adopt an out-of-order queue: clbake relies on commands running in order. \
-                 Create one without CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE.",
-            ));
-        }
+        check_in_order(&handle)?;
         Ok(Self::wrap(context, handle, device))
     }
 
@@ -165,13 +108,8 @@ impl Queue {
     /// # Errors
     /// `opencl3` cannot load the OpenCL library that clbake uses.
     pub fn to_opencl3(&self) -> Result<CommandQueue> {
-        library::check_shared_with_opencl3()?;
         let dimensions = self.device().max_work_item_dimensions();
-        // SAFETY: the queue is live. The wrapper releases the reference that is taken here.
-        ffi::check("clRetainCommandQueue", unsafe {
-            ffi::clRetainCommandQueue(self.raw())
-        })?;
-        Ok(CommandQueue::new(self.raw(), dimensions.unwrap_or(3)))
+        self.state.handle().to_opencl3(dimensions.unwrap_or(3))
     }
 
     /// The context that the queue belongs to.
@@ -183,7 +121,7 @@ impl Queue {
     /// The device that runs the commands.
     #[inline]
     pub fn device(&self) -> &Device {
-        self.line.device()
+        self.state.device()
     }
 
     /// Makes sure that the commands so far start, without waiting for them.
@@ -191,7 +129,7 @@ impl Queue {
     /// # Errors
     /// The driver fails to submit them.
     pub fn flush(&self) -> Result<()> {
-        self.line.flush()
+        self.state.handle().flush()
     }
 
     /// Waits for the commands so far.
@@ -199,8 +137,8 @@ impl Queue {
     /// # Errors
     /// One of them has failed.
     pub fn finish(&self) -> Result<()> {
-        let finished = self.line.finish();
-        self.context.watch().check().and(finished)
+        let finished = self.state.handle().finish();
+        self.context.failures().check().and(finished)
     }
 
     /// An event that is done when the commands so far are.
@@ -208,7 +146,11 @@ impl Queue {
     /// # Errors
     /// The driver refuses the marker.
     pub fn marker(&self) -> Result<Event> {
-        Ok(Event::new(self.line.marker()?, &self.context, &self.line))
+        Ok(Event::new(
+            self.state.handle().marker()?,
+            &self.context,
+            &self.state,
+        ))
     }
 
     /// Holds back later commands until `event` is done. The host does not wait.
@@ -216,20 +158,15 @@ impl Queue {
     /// # Errors
     /// The event belongs to another context.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        self.line.wait_for(event.awaited_by(self)?)
+        self.state.wait_for(event.awaited_by(self)?)
     }
 
     #[inline]
-    pub(crate) fn line(&self) -> &Arc<Line> {
-        &self.line
+    pub(crate) fn state(&self) -> &Arc<QueueState> {
+        &self.state
     }
 
-    #[inline]
-    pub(super) fn raw(&self) -> cl_command_queue {
-        self.line.raw()
-    }
-
-    /// A clone, for use by `what` of `context`.
+    /// A clone, if the queue belongs to `context`. `what` names the object that is to use it.
     pub(crate) fn within(&self, context: &Context, what: &str) -> Result<Self> {
         if self.context != *context {
             return Err(Error::invalid(format!(
@@ -246,30 +183,29 @@ impl Queue {
                  `Context::from_devices`."
             )));
         }
-        // SAFETY: both objects are live, and the handle takes the reference.
-        let handle = unsafe {
-            OwnedQueue::from_raw(ffi::create("clCreateCommandQueue", |status| {
-                ffi::clCreateCommandQueue(context.raw(), device.raw(), properties, status)
-            })?)
-        };
+        let handle = context.handle().create_queue(device.handle(), properties)?;
         Ok(Self::wrap(context, handle, device))
     }
 
     fn wrap(context: &Context, handle: OwnedQueue, device: &Device) -> Self {
         let open = Arc::new(());
         Self {
-            line: Line::further(handle, device, &open),
+            state: QueueState::further(handle, device, &open),
             _open: open,
             context: context.clone(),
         }
     }
 }
 
-pub(super) fn info<T: Pod>(queue: &OwnedQueue, name: u32) -> Result<T> {
-    // SAFETY: the queue is live, and `query` describes its own buffer.
-    ffi::query("clGetCommandQueueInfo", &|room, value, size| unsafe {
-        ffi::clGetCommandQueueInfo(queue.raw(), name, room, value, size)
-    })
+fn check_in_order(queue: &OwnedQueue) -> Result<()> {
+    let properties: u64 = queue.info(cl::CL_QUEUE_PROPERTIES).value()?;
+    if properties & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 {
+        return Ok(());
+    }
+    Err(Error::invalid(
+        "cannot adopt an out-of-order queue: clbake relies on commands running in order. \
+         Create one without CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE.",
+    ))
 }
 
 impl fmt::Debug for Queue {

@@ -1,23 +1,20 @@
 //! Events and their times.
 
-use std::fmt;
-use std::sync::Arc;
-use std::time::Duration;
-
-use bytemuck::Pod;
+use std::{fmt, sync::Arc, time::Duration};
 
 use opencl3::event as cl;
 
-use super::watch::failure;
-use super::{Line, Queue};
-use crate::ffi::{self, OwnedEvent, cl_command_queue, library};
-use crate::{Context, Error, ErrorKind, Result};
+use super::{Context, Queue, QueueState, failures::failure};
+use crate::{
+    error::{Error, ErrorKind, Result},
+    ffi::OwnedEvent,
+};
 
 /// The end of one command. Dropping it neither waits for the command nor stops it.
 pub struct Event {
     handle: OwnedEvent,
     /// An adopted event has none, and was flushed when it was adopted.
-    line: Option<Arc<Line>>,
+    queue: Option<Arc<QueueState>>,
     context: Context,
 }
 
@@ -43,10 +40,10 @@ impl Profile {
 }
 
 impl Event {
-    pub(crate) fn new(handle: OwnedEvent, context: &Context, line: &Arc<Line>) -> Self {
+    pub(crate) fn new(handle: OwnedEvent, context: &Context, queue: &Arc<QueueState>) -> Self {
         Self {
             handle,
-            line: Some(line.clone()),
+            queue: Some(queue.clone()),
             context: context.clone(),
         }
     }
@@ -58,7 +55,7 @@ impl Event {
     pub fn wait(&self) -> Result<()> {
         let waited = self.block();
         // The status says more than the wait's own error.
-        self.outcome(status(&self.handle)?).and(waited)
+        self.outcome(self.handle.status()?).and(waited)
     }
 
     /// Whether the command is done, without waiting for it.
@@ -67,7 +64,7 @@ impl Event {
     /// The command or an earlier launch has failed.
     pub fn is_done(&self) -> Result<bool> {
         self.flush()?;
-        let status = status(&self.handle)?;
+        let status = self.handle.status()?;
         self.outcome(status).map(|()| status == cl::CL_COMPLETE)
     }
 
@@ -78,8 +75,8 @@ impl Event {
     /// no times.
     pub fn profile(&self) -> Result<Profile> {
         // Oclgrind and rusticl answer for any queue, so a program would work only there.
-        if let Some(line) = &self.line
-            && !line.is_profiled()?
+        if let Some(queue) = &self.queue
+            && !queue.is_profiled()?
         {
             return Err(Error::invalid(
                 "only commands on a `Queue::profiled` have times",
@@ -87,11 +84,10 @@ impl Event {
         }
         self.wait()?;
         let time = |name| {
-            // SAFETY: the event is live, and `query` describes its own buffer.
-            ffi::query("clGetEventProfilingInfo", &|room, value, size| unsafe {
-                ffi::clGetEventProfilingInfo(self.handle.raw(), name, room, value, size)
-            })
-            .map(Duration::from_nanos)
+            self.handle
+                .profiling_info(name)
+                .value()
+                .map(Duration::from_nanos)
         };
         let profile = Profile {
             queued: time(cl::CL_PROFILING_COMMAND_QUEUED)?,
@@ -112,24 +108,16 @@ impl Event {
     /// # Errors
     /// The event belongs to another context.
     pub fn from_opencl3(context: &Context, event: &cl::Event) -> Result<Self> {
-        library::check_shared_with_opencl3()?;
-        // SAFETY: the wrapper keeps its event alive.
-        let handle = unsafe { OwnedEvent::retain(event.get())? };
-        if info::<usize>(&handle, cl::CL_EVENT_CONTEXT)? != context.raw() as usize {
+        let handle = OwnedEvent::from_opencl3(event)?;
+        if handle.info(cl::CL_EVENT_CONTEXT).value::<usize>()? != context.handle().address() {
             return Err(Error::invalid(
                 "cannot adopt an event that belongs to another context",
             ));
         }
-        let queue: usize = info(&handle, cl::CL_EVENT_COMMAND_QUEUE)?;
-        if queue != 0 && status(&handle)? == cl::CL_QUEUED {
-            // SAFETY: a queue lives for as long as it holds a command.
-            ffi::check("clFlush", unsafe {
-                ffi::clFlush(queue as cl_command_queue)
-            })?;
-        }
+        handle.flush_its_queue()?;
         Ok(Self {
             handle,
-            line: None,
+            queue: None,
             context: context.clone(),
         })
     }
@@ -139,31 +127,30 @@ impl Event {
     /// # Errors
     /// `opencl3` cannot load the OpenCL library that clbake uses.
     pub fn to_opencl3(&self) -> Result<cl::Event> {
-        library::check_shared_with_opencl3()?;
         self.flush()?;
-        // SAFETY: the event is live. The wrapper releases the reference that is taken here.
-        ffi::check("clRetainEvent", unsafe {
-            ffi::clRetainEvent(self.handle.raw())
-        })?;
-        Ok(cl::Event::new(self.handle.raw()))
+        self.handle.to_opencl3()
     }
 
     /// Waits, and says whether the command is known to have ended, well or badly.
-    pub(crate) fn outlast(&self) -> bool {
-        self.block().is_ok() || status(&self.handle).is_ok_and(|status| status <= cl::CL_COMPLETE)
+    pub(crate) fn wait_until_ended(&self) -> bool {
+        self.block().is_ok()
+            || self
+                .handle
+                .status()
+                .is_ok_and(|status| status <= cl::CL_COMPLETE)
     }
 
     /// The event, ready for a wait list on `queue`.
-    pub(super) fn awaited_by(&self, queue: &Queue) -> Result<&OwnedEvent> {
+    pub(crate) fn awaited_by(&self, queue: &Queue) -> Result<&OwnedEvent> {
         if self.context != *queue.context() {
             return Err(Error::invalid(
                 "cannot wait for an event of another context on the device. Use `Event::wait`.",
             ));
         }
         if self
-            .line
+            .queue
             .as_ref()
-            .is_some_and(|line| !Arc::ptr_eq(line, queue.line()))
+            .is_some_and(|own| !Arc::ptr_eq(own, queue.state()))
         {
             self.flush()?;
         }
@@ -171,43 +158,25 @@ impl Event {
     }
 
     fn flush(&self) -> Result<()> {
-        self.line.as_ref().map_or(Ok(()), |line| line.flush())
+        self.queue
+            .as_ref()
+            .map_or(Ok(()), |queue| queue.handle().flush())
     }
 
     fn block(&self) -> Result<()> {
         self.flush()?;
-        wait(&self.handle)
+        self.handle.wait()
     }
 
     fn outcome(&self, status: i32) -> Result<()> {
-        let watch = self.context.watch();
+        let failures = self.context.failures();
         if status < 0 {
-            // A watched launch, which has a name, makes the better error.
-            watch.check()?;
-            watch.fail(failure("a command", status));
+            // If the command was a watched launch, that error is better: it names the kernel.
+            failures.check()?;
+            failures.record(failure("a command", status));
         }
-        watch.check()
+        failures.check()
     }
-}
-
-/// Blocks the host until the command, which is flushed, has ended.
-pub(super) fn wait(event: &OwnedEvent) -> Result<()> {
-    // SAFETY: the event is live.
-    ffi::check("clWaitForEvents", unsafe {
-        ffi::clWaitForEvents(1, &event.raw())
-    })
-}
-
-/// Positive while the command is under way, zero when it is done, and negative if it failed.
-pub(super) fn status(event: &OwnedEvent) -> Result<i32> {
-    info(event, cl::CL_EVENT_COMMAND_EXECUTION_STATUS)
-}
-
-fn info<T: Pod>(event: &OwnedEvent, name: u32) -> Result<T> {
-    // SAFETY: the event is live, and `query` describes its own buffer.
-    ffi::query("clGetEventInfo", &|room, value, size| unsafe {
-        ffi::clGetEventInfo(event.raw(), name, room, value, size)
-    })
 }
 
 impl fmt::Debug for Event {

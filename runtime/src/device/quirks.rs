@@ -1,0 +1,169 @@
+//! The faults and habits of drivers that clbake works around, worked out once for each device.
+//!
+//! This is the only file that tells drivers apart by name. Other code asks for a behaviour. To add
+//! one, give [`Quirks`] a field that is named for what the driver does, note the driver and version
+//! that it was seen in, set it in [`Quirks::of`], and list it in `docs/drivers.md`.
+
+use opencl3::device::CL_DEVICE_TYPE_CPU;
+
+use super::{Platform, Version};
+
+/// How one device's driver departs from what the OpenCL specification leads one to expect.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Quirks {
+    // Devices and threads.
+    /// It checks kernels instead of running them at speed, whatever type it claims (Oclgrind).
+    pub is_simulator: bool,
+    /// It crashes when two threads call it at once, even on separate queues (Oclgrind 21.10).
+    pub crashes_on_concurrent_calls: bool,
+    /// It runs a command inside the call that enqueues it, and deadlocks if the command has to wait
+    /// for an event (the `basic` device of PoCL 3.1).
+    pub runs_commands_on_caller: bool,
+
+    // Programs and binaries.
+    /// Its binaries are PTX, and it takes cubins too (NVIDIA's own driver; PoCL and Mesa also drive
+    /// NVIDIA's GPUs, and take neither).
+    pub binary_is_ptx: bool,
+    /// Its binaries are archives of LLVM IR and machine code (PoCL 3 to 7 on a CPU).
+    pub binary_is_pocl_archive: bool,
+    /// Its binaries hold the path of the working folder (Oclgrind 21.10).
+    pub binary_names_working_folder: bool,
+    /// Its binaries use the processor's vector extensions, which the device's name does not show
+    /// (Intel's CPU runtime 2026.2).
+    pub name_hides_instruction_set: bool,
+    /// Asking for a binary makes it compile every kernel, and holds up launches meanwhile (PoCL 3.1
+    /// and 7.1).
+    pub compiles_all_kernels_for_binary: bool,
+    /// It aborts when asked for a binary after its cache folder was deleted (PoCL 3.1 and 7.1).
+    pub aborts_without_cache_folder: bool,
+    /// It runs `ld` to make machine code, and aborts if there is none (PoCL before 7, on a CPU).
+    pub aborts_without_linker: bool,
+    /// Its headers declare the image functions only under a macro of OpenCL C 3.0 (PoCL 7.1).
+    pub hides_image_functions: bool,
+
+    // Launches.
+    /// It compiles a kernel again for each new shape of launch. If that fails, only the launch's
+    /// event says so (PoCL 7.1; 3.1 aborts).
+    pub compiles_each_shape: bool,
+    /// It aborts if it makes or picks other machine code for a kernel that is running (PoCL before 6,
+    /// on a CPU).
+    pub aborts_on_overlapping_launches: bool,
+    /// It knows images and samplers by the name of their type. Behind a typedef, an image reads as
+    /// zeros and a sampler crashes (PoCL 3.1 and 7.1).
+    pub misses_images_behind_typedefs: bool,
+    /// It runs larger work-groups than `CL_KERNEL_WORK_GROUP_SIZE`, as long as their registers fit
+    /// (NVIDIA 580).
+    pub understates_kernel_group_limit: bool,
+    /// It reports 64 address bits, and aborts at 2³² work-items or more (rusticl 22.3; mended in 24).
+    pub counts_items_in_32_bits: bool,
+    /// Past 2³² work-groups, it silently runs the first ones again (PoCL 3.1 and 7.1).
+    pub counts_groups_in_32_bits: bool,
+
+    // Memory.
+    /// It walks a buffer's sub-buffers without a lock at each enqueue, while its own threads may be
+    /// freeing one (PoCL 7.1).
+    pub races_on_freed_sub_buffers: bool,
+    /// It crashes unless sub-buffers that overlap are freed in the reverse order of their first uses
+    /// (NVIDIA 580).
+    pub needs_sub_buffers_freed_in_order: bool,
+    /// A copy between a buffer and an array of 1D images fails, and any later command may get the
+    /// error (NVIDIA 580).
+    pub fails_copies_of_1d_image_arrays: bool,
+    /// While a launch waits, it holds a reference to the buffer under an image but not to the image
+    /// (PoCL 3.1).
+    pub frees_buffer_images_early: bool,
+}
+
+/// What a device says of itself, as far as its quirks depend on it.
+pub(super) struct Description<'a> {
+    pub(super) platform: &'a Platform,
+    pub(super) type_bits: u64,
+    pub(super) name: &'a str,
+    pub(super) driver_version: &'a str,
+}
+
+#[derive(Clone, Copy)]
+enum Driver {
+    Intel,
+    Nvidia,
+    Oclgrind,
+    Pocl,
+    Rusticl,
+    Other,
+}
+
+impl Driver {
+    fn of(platform: &Platform) -> Self {
+        match platform.name() {
+            "NVIDIA CUDA" => Self::Nvidia,
+            "Oclgrind" => Self::Oclgrind,
+            "Portable Computing Language" => Self::Pocl,
+            "rusticl" => Self::Rusticl,
+            _ if platform.vendor().contains("Intel") => Self::Intel,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Quirks {
+    pub(super) fn of(device: &Description<'_>) -> Self {
+        let is_cpu = device.type_bits & CL_DEVICE_TYPE_CPU != 0;
+        let version = Version::find(device.driver_version);
+        // A version that cannot be read counts as a new one.
+        let is_before = |major| version.is_some_and(|version| version.major < major);
+        let none = Self::default();
+        match Driver::of(device.platform) {
+            Driver::Intel => Self {
+                name_hides_instruction_set: is_cpu,
+                ..none
+            },
+            Driver::Nvidia => Self {
+                binary_is_ptx: true,
+                understates_kernel_group_limit: true,
+                needs_sub_buffers_freed_in_order: true,
+                fails_copies_of_1d_image_arrays: true,
+                ..none
+            },
+            Driver::Oclgrind => Self {
+                is_simulator: true,
+                crashes_on_concurrent_calls: true,
+                binary_names_working_folder: true,
+                ..none
+            },
+            Driver::Pocl => Self {
+                runs_commands_on_caller: device.name.starts_with("basic"),
+                binary_is_pocl_archive: is_cpu,
+                compiles_all_kernels_for_binary: true,
+                aborts_without_cache_folder: true,
+                aborts_without_linker: cfg!(unix) && is_cpu && is_before(7),
+                hides_image_functions: !is_before(7),
+                compiles_each_shape: true,
+                aborts_on_overlapping_launches: is_cpu && is_before(6),
+                misses_images_behind_typedefs: true,
+                counts_groups_in_32_bits: true,
+                races_on_freed_sub_buffers: !is_before(7),
+                frees_buffer_images_early: true,
+                ..none
+            },
+            Driver::Rusticl => Self {
+                counts_items_in_32_bits: is_before(24),
+                ..none
+            },
+            Driver::Other => none,
+        }
+    }
+}
+
+/// What commonly makes this platform list no device, if that is known.
+pub(super) fn why_no_device(platform: &Platform) -> Option<&'static str> {
+    match Driver::of(platform) {
+        Driver::Pocl => {
+            Some("PoCL lists none if it cannot create its cache folder; set POCL_CACHE_DIR")
+        }
+        Driver::Rusticl => {
+            Some("set RUSTICL_ENABLE to a Mesa driver, such as llvmpipe, iris or radeonsi")
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,108 @@
+//! Platforms and devices.
+
+use std::{ffi::c_void, ptr};
+
+use opencl3::{
+    context::context::CL_CONTEXT_DEVICES,
+    device::CL_DEVICE_TYPE_ALL,
+    error_codes::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR},
+};
+
+use super::{OwnedContext, call, handle::OwnedDevice};
+use crate::error::{Error, Result};
+
+/// A platform that the library has listed. Platforms live as long as the process.
+pub(crate) struct PlatformHandle(usize);
+
+/// A live device.
+pub(crate) struct DeviceHandle {
+    address: usize,
+    /// Keeps a sub-device alive. The devices that a platform lists live as long as the process.
+    _reference: Option<OwnedDevice>,
+}
+
+impl PlatformHandle {
+    /// The platforms of the loaded library, of which there may be none.
+    pub(crate) fn all() -> Result<Vec<Self>> {
+        // SAFETY: `list` passes room for as many as it asks for.
+        let addresses = list(CL_PLATFORM_NOT_FOUND_KHR, &|room, ids, count| unsafe {
+            call!(clGetPlatformIDs(room, ids, count))
+        })?;
+        Ok(addresses.into_iter().map(Self).collect())
+    }
+
+    /// The platform's devices, of which there may be none.
+    pub(crate) fn devices(&self) -> Result<Vec<DeviceHandle>> {
+        // SAFETY: the platform is live, and `list` passes room for as many as it asks for.
+        let addresses = list(CL_DEVICE_NOT_FOUND, &|room, ids, count| unsafe {
+            call!(clGetDeviceIDs(
+                self.raw(),
+                CL_DEVICE_TYPE_ALL,
+                room,
+                ids,
+                count
+            ))
+        })?;
+        let handle = |address| DeviceHandle {
+            address,
+            _reference: None,
+        };
+        Ok(addresses.into_iter().map(handle).collect())
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.0
+    }
+
+    pub(super) fn raw(&self) -> *mut c_void {
+        self.0 as _
+    }
+}
+
+impl DeviceHandle {
+    pub(crate) fn address(&self) -> usize {
+        self.address
+    }
+
+    pub(super) fn raw(&self) -> *mut c_void {
+        self.address as _
+    }
+}
+
+impl OwnedContext {
+    /// The addresses of the context's devices.
+    pub(crate) fn device_addresses(&self) -> Result<Vec<usize>> {
+        self.info(CL_CONTEXT_DEVICES).list()
+    }
+
+    /// Takes a reference to the device of this context that is at `address`.
+    pub(crate) fn retain_device(&self, address: usize) -> Result<DeviceHandle> {
+        if !self.device_addresses()?.contains(&address) {
+            return Err(Error::invalid("the device is not one of its context's"));
+        }
+        // SAFETY: a context keeps its devices alive.
+        let reference = unsafe { OwnedDevice::retain(address as _)? };
+        Ok(DeviceHandle {
+            address,
+            _reference: Some(reference),
+        })
+    }
+}
+
+/// Runs a `clGet*IDs` function, which fails with `code_for_none` instead of giving an empty list.
+fn list(
+    code_for_none: i32,
+    get: &dyn Fn(u32, *mut *mut c_void, *mut u32) -> Result<()>,
+) -> Result<Vec<usize>> {
+    let mut count = 0;
+    match get(0, ptr::null_mut(), &raw mut count) {
+        Err(error) if error.code() == Some(code_for_none) => return Ok(Vec::new()),
+        outcome => outcome?,
+    }
+    let mut addresses = vec![0usize; count as usize];
+    if count > 0 {
+        get(count, addresses.as_mut_ptr().cast(), ptr::null_mut())?;
+    }
+    addresses.retain(|&address| address != 0);
+    Ok(addresses)
+}

@@ -1,0 +1,99 @@
+//! Programs: making one, building it and fetching its binaries.
+
+use std::{ffi::CStr, ptr};
+
+use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
+
+use super::{DeviceHandle, OwnedContext, OwnedProgram, call, check, create};
+use crate::error::Result;
+
+impl OwnedContext {
+    pub(crate) fn create_program_from_source(&self, text: &str) -> Result<OwnedProgram> {
+        // A length of 0 would mean that the text ends in a NUL.
+        let text = if text.is_empty() { "\n" } else { text };
+        // SAFETY: one text is passed, with its length. The handle takes the new reference.
+        unsafe {
+            create!(clCreateProgramWithSource(
+                self.raw(),
+                1,
+                &text.as_ptr().cast(),
+                &text.len()
+            ))
+            .map(|raw| OwnedProgram::from_raw(raw))
+        }
+    }
+
+    /// # Safety
+    /// Each binary is intact and made for its device.
+    pub(crate) unsafe fn create_program_from_binaries(
+        &self,
+        binaries: &[(&DeviceHandle, &[u8])],
+    ) -> Result<OwnedProgram> {
+        let devices: Vec<_> = binaries.iter().map(|(device, _)| device.raw()).collect();
+        let lengths: Vec<_> = binaries.iter().map(|(_, binary)| binary.len()).collect();
+        let starts: Vec<_> = binaries.iter().map(|(_, binary)| binary.as_ptr()).collect();
+        let mut statuses = vec![0; binaries.len()];
+        // SAFETY: the four arrays have one item for each device, and the caller vouches for the
+        // bytes. The handle takes the new reference.
+        let program = unsafe {
+            OwnedProgram::from_raw(create!(clCreateProgramWithBinary(
+                self.raw(),
+                devices.len() as u32,
+                devices.as_ptr(),
+                lengths.as_ptr(),
+                starts.as_ptr(),
+                statuses.as_mut_ptr(),
+            ))?)
+        };
+        for status in statuses {
+            check("clCreateProgramWithBinary", status)?;
+        }
+        Ok(program)
+    }
+
+    /// # Safety
+    /// `module` is valid SPIR-V for OpenCL, and every device of the context takes SPIR-V.
+    pub(crate) unsafe fn create_program_from_spirv(&self, module: &[u8]) -> Result<OwnedProgram> {
+        // SAFETY: the caller vouches for the bytes, and the handle takes the new reference.
+        unsafe {
+            create!(clCreateProgramWithIL(
+                self.raw(),
+                module.as_ptr().cast(),
+                module.len()
+            ))
+            .map(|raw| OwnedProgram::from_raw(raw))
+        }
+    }
+}
+
+impl OwnedProgram {
+    /// Builds the program for all its devices, and waits for that.
+    pub(crate) fn build(&mut self, options: &CStr) -> Result<()> {
+        let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());
+        // SAFETY: the options end in a NUL.
+        unsafe {
+            call!(clBuildProgram(
+                self.raw(),
+                0,
+                all_devices,
+                options.as_ptr(),
+                no_callback,
+                no_data
+            ))
+        }
+    }
+
+    /// A binary for each device, in the order of `CL_PROGRAM_DEVICES`.
+    pub(crate) fn binaries(&self) -> Result<Vec<Vec<u8>>> {
+        let sizes: Vec<usize> = self.info(CL_PROGRAM_BINARY_SIZES).list()?;
+        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
+        let mut starts: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let (room, starts) = (size_of_val(&*starts), starts.as_mut_ptr().cast());
+        // SAFETY: each buffer has the size that the driver has just asked for.
+        unsafe {
+            self.info(CL_PROGRAM_BINARIES)
+                .get(room, starts, ptr::null_mut())?
+        };
+        Ok(binaries)
+    }
+}

@@ -1,0 +1,28 @@
+//! The calls to the operating system that the standard library lacks.
+
+/// The user whom this process runs as.
+#[cfg(unix)]
+pub(crate) fn effective_user() -> u32 {
+    // SAFETY: `geteuid` has no preconditions.
+    unsafe { libc::geteuid() }
+}
+
+/// Asks for the whole huge pages within `room` to be backed as such. It is only advice.
+#[cfg(target_os = "linux")]
+pub(crate) fn prefer_huge_pages(room: super::Host<'_>) {
+    /// A multiple of every size of an ordinary page.
+    const HUGE_PAGE: usize = 2 << 20;
+    let skip = room.address.addr().wrapping_neg() % HUGE_PAGE;
+    let whole = room.size.saturating_sub(skip) / HUGE_PAGE * HUGE_PAGE;
+    // SAFETY: this advice changes no contents. A system that does not take it is only slower.
+    unsafe {
+        libc::madvise(
+            room.address.wrapping_byte_add(skip),
+            whole,
+            libc::MADV_HUGEPAGE,
+        )
+    };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn prefer_huge_pages(_: super::Host<'_>) {}
