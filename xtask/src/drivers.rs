@@ -1,7 +1,7 @@
 //! The drivers that the tests run on, and how to make one of them the only one.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -14,6 +14,19 @@ const OCLGRIND_LIBRARIES: &[&str] = &[
     "/usr/lib/oclgrind/liboclgrind-rt-icd.so",
     "/usr/lib/liboclgrind-rt-icd.so",
     "/usr/local/lib/liboclgrind-rt-icd.so",
+];
+
+/// How the names of the variables that steer clbake, the loader and the drivers begin.
+const SETTINGS: &[&str] = &[
+    "CLBAKE_",
+    "CL_CONFIG_",
+    "CUDA_CACHE_",
+    "MESA_SHADER_CACHE_",
+    "OCLGRIND_",
+    "OCL_ICD_",
+    "OPENCL_DYLIB_PATH",
+    "POCL_",
+    "RUSTICL_",
 ];
 
 pub struct Driver {
@@ -70,16 +83,12 @@ impl Driver {
             vendors.path().join("only.icd"),
             format!("{}\n", self.library.display()),
         )?;
-        // The user's own cache would otherwise fill with the tests' programs.
-        let cache = tempfile::tempdir()?;
+        let caches = tempfile::tempdir()?;
         let select = |command: &mut Command| {
+            isolate(command, caches.path());
             command
-                .env("CLBAKE_CACHE_DIR", cache.path())
                 .env("OCL_ICD_VENDORS", vendors.path())
                 .env("RUSTICL_ENABLE", "llvmpipe");
-            command
-                .env_remove("OCL_ICD_FILENAMES")
-                .env_remove("CLBAKE_DEVICE");
         };
 
         let mut info = shell::xtask()?;
@@ -96,4 +105,20 @@ impl Driver {
         select(command);
         shell::run(command)
     }
+}
+
+/// Keeps the user's settings from `command`, and gives clbake and every driver an empty cache in
+/// `caches`. What a driver has cached changes the binaries that it hands out.
+pub fn isolate(command: &mut Command, caches: &Path) {
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if SETTINGS.iter().any(|start| text.starts_with(start)) {
+            command.env_remove(&name);
+        }
+    }
+    command
+        .env("CLBAKE_CACHE_DIR", caches.join("clbake"))
+        .env("CUDA_CACHE_PATH", caches.join("cuda"))
+        .env("POCL_CACHE_DIR", caches.join("pocl"))
+        .env("XDG_CACHE_HOME", caches);
 }

@@ -189,10 +189,17 @@ fn the_entry_used_longest_ago_goes_first() {
         numbered(value);
         age(&cached.cache.entries().unwrap()[0].path, hours);
     }
-    let size = cached.cache.entries().unwrap()[0].size;
-    cached
-        .context
-        .set_cache(Some(cached.cache.clone().with_limit(size * 5 / 2)));
+    // Like programs need not have entries of like size: PoCL's holds code for each local size that
+    // was launched before the save, and another test's `Cache::flush` may save it at any time. So
+    // pad the second entry until the cache is exactly full; any third one then fits in its place.
+    let [second, first] = cached.cache.entries().unwrap().try_into().unwrap();
+    let limit = 64 << 20;
+    let padded = File::options().append(true).open(&second.path).unwrap();
+    padded.set_len(limit - first.size).unwrap();
+    padded.set_modified(second.last_used).unwrap();
+    let full = cached.cache.clone().with_limit(limit);
+    cached.context.set_cache(Some(full));
+
     assert_eq!(numbered(1), "1 from cache");
     numbered(3);
 
