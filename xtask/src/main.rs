@@ -1,8 +1,9 @@
-//! `cargo xtask`: the commands of `cargo clbake`, and this repository's `demo`, `test` and `bench`.
+//! `cargo xtask`: the commands of `cargo clbake`, and this repository's own.
 
 mod demo;
 mod drivers;
 mod install;
+mod released;
 mod shell;
 mod test;
 
@@ -18,16 +19,19 @@ fn main() -> ExitCode {
         .about("Run vec_add from source, then baked, and show both start-up times");
     let test = test::Args::augment_args(Command::new("test"))
         .about("Run every test, and the device tests on each driver");
+    let released = released::Args::augment_args(Command::new("released"))
+        .about("Check the present crates against the API and the tests of each release");
     let bench = BenchArgs::augment_args(Command::new("bench"))
         .about("Measure clbake beside opencl3, ocl and raw OpenCL calls")
         .disable_help_flag(true);
-    clbake_cli::main_with(vec![demo, test, bench], run)
+    clbake_cli::main_with(vec![demo, test, released, bench], run)
 }
 
 fn run(name: &str, matches: &ArgMatches) -> Result<()> {
     match name {
         "demo" => demo::run(&demo::Args::from_arg_matches(matches)?),
         "test" => test::run(&test::Args::from_arg_matches(matches)?),
+        "released" => released::run(&released::Args::from_arg_matches(matches)?),
         _ => bench(BenchArgs::from_arg_matches(matches)?),
     }
 }

@@ -1,0 +1,126 @@
+//! `cargo xtask released`: programs that were written against a release still work.
+//!
+//! A release's files come out of the repository's history, so no later change can touch them.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use clbake_cli::{
+    anyhow::{Context, Result, ensure},
+    clap,
+};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Table, value};
+
+use crate::{drivers::Driver, install::Plan, shell};
+
+/// The released commits, oldest first.
+const RELEASES: &[&str] = &["f2f0374"];
+
+/// The crates whose documented items are promised to stay.
+const PUBLIC_CRATES: &[&str] = &["clbake", "clbake-cli"];
+
+/// It reads rustdoc's JSON, whose format changes with Rust. This version knows that of Rust 1.95.
+const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Install cargo-semver-checks if it is missing
+    #[arg(long)]
+    install: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut plan = Plan::default();
+    if which::which("cargo-semver-checks").is_err() {
+        let mut install = shell::cargo();
+        install.args(["install", "--locked", "--debug", SEMVER_CHECKS]);
+        plan.add("cargo-semver-checks", install);
+    }
+    match args.install {
+        true => plan.carry_out()?,
+        false => plan.demand_nothing()?,
+    }
+
+    for commit in RELEASES {
+        compare_apis(&extract(commit, "untouched")?)?;
+        run_tests(&extract(commit, "on-present-crates")?)?;
+    }
+    Ok(())
+}
+
+/// Writes the files of `commit` into a new folder under `target`.
+fn extract(commit: &str, purpose: &str) -> Result<PathBuf> {
+    let folder = work_dir()?.join(commit).join(purpose);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir_all(&folder)?;
+    let mut archive = Command::new("git")
+        .args(["archive", commit])
+        .current_dir(shell::root())
+        .stdout(Stdio::piped())
+        .spawn()
+        .context("cannot start git")?;
+    let files = archive.stdout.take().context("git has no output")?;
+    let unpacked = tar::Archive::new(files).unpack(&folder);
+    ensure!(
+        archive.wait()?.success(),
+        "cannot read the release {commit}; in a shallow clone, run `git fetch --unshallow`"
+    );
+    unpacked.with_context(|| format!("cannot write to {}", folder.display()))?;
+    Ok(folder)
+}
+
+fn work_dir() -> Result<PathBuf> {
+    Ok(shell::target_dir()?.join("released"))
+}
+
+/// Fails if the API has changed in a way that a minor version may not.
+fn compare_apis(release: &Path) -> Result<()> {
+    let mut command = shell::cargo();
+    command.args(["semver-checks", "--all-features", "--release-type", "minor"]);
+    command.args(PUBLIC_CRATES.iter().flat_map(|name| ["--package", name]));
+    shell::run(command.arg("--baseline-root").arg(release))
+}
+
+/// Runs the release's examples, its end-to-end and device tests, and the snippets of its manual.
+fn run_tests(release: &Path) -> Result<()> {
+    let manifest = release.join("Cargo.toml");
+    let mut document: DocumentMut = fs::read_to_string(&manifest)?.parse()?;
+    depend_on_present_crates(&mut document)?;
+    fs::write(&manifest, document.to_string())?;
+    fs::copy(shell::root().join("Cargo.lock"), release.join("Cargo.lock"))?;
+    // The wording of the compiler's errors is free to improve.
+    fs::remove_dir_all(release.join("tests/ui/fail"))?;
+
+    let mut command = shell::cargo();
+    command
+        .args(["test", "--all-features"])
+        .current_dir(release)
+        .env("CARGO_TARGET_DIR", work_dir()?.join("build"));
+    let no_pocl = "PoCL is missing; `cargo xtask test --install` installs it";
+    Driver::pocl().context(no_pocl)?.run(&mut command)
+}
+
+/// Leaves the root package as the workspace's only member, with the runtime's device tests added.
+fn depend_on_present_crates(manifest: &mut DocumentMut) -> Result<()> {
+    let runtime = shell::root().join("runtime");
+    let runtime = runtime
+        .to_str()
+        .context("the checkout's path is not UTF-8")?;
+    manifest["workspace"]["members"] = value(Array::new());
+    manifest["workspace"]["dependencies"]["clbake"]["path"] = value(runtime);
+
+    // The device tests ask for the runtime's features as their own.
+    for (feature, version) in [("half", "2"), ("mint", "0.5")] {
+        let forwarded = Array::from_iter([format!("clbake/{feature}")]);
+        manifest["features"][feature] = value(forwarded);
+        manifest["dev-dependencies"][feature] = value(version);
+    }
+    let device_tests = [("name", "device"), ("path", "runtime/tests/device/main.rs")];
+    manifest["test"] = ArrayOfTables::from_iter([Table::from_iter(device_tests)]).into();
+    Ok(())
+}
