@@ -104,6 +104,7 @@ fn task(program: &Program) -> Result<Task> {
             text: flat.text.clone(),
             lines: flat.lines.encode(),
         }],
+        text_hash: None,
         unlisted: Vec::new(),
     })
 }

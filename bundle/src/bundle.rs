@@ -73,7 +73,8 @@ pub struct BakedProgram<'a> {
     pub name: String,
     /// A hash of the invocation's options. It finds the program when the source files are gone.
     pub id: Digest,
-    /// A hash of the files that the binaries were built from.
+    /// A hash of the files that the binaries were built from: a [`source_hash`](crate::source_hash),
+    /// or a [`text_hash`](crate::text_hash) if it was baked in format 1.
     pub source: Digest,
     /// The kernels, types and constants that the binaries were checked against.
     pub interface: PackedInterface<'a>,

@@ -18,6 +18,7 @@ pub const HEADER_LEN: usize = CHECKSUM_AT + size_of::<Digest>();
 
 const VERSION_AT: usize = 12;
 const CHECKSUM_AT: usize = 16;
+const CRC_AT: usize = HEADER_LEN - size_of::<u32>();
 
 /// Follows the name in the magic, to reveal a tool that has treated the file as text.
 const LINE_ENDS: &[u8; 4] = b"\r\n\0\n";
@@ -35,15 +36,42 @@ pub fn sha256(parts: &[&[u8]]) -> Digest {
 }
 
 /// Writes the checksum into a file's header. Does nothing to bytes too short to have one.
+///
+/// Format 1 has a SHA-256 there. The macro verifies a bundle at every `cargo check`, unoptimised,
+/// and that is too slow, so later formats keep its first 28 bytes, which tell files apart, and end
+/// with a CRC-32, which is what readers verify.
 pub fn seal(file: &mut [u8]) {
     if file.len() >= HEADER_LEN {
-        let checksum = checksum(file);
-        file[CHECKSUM_AT..HEADER_LEN].copy_from_slice(&checksum);
+        let hash = content_hash(file);
+        file[CHECKSUM_AT..HEADER_LEN].copy_from_slice(&hash);
+        if !is_format_1(file) {
+            let crc = crc(file);
+            file[CRC_AT..HEADER_LEN].copy_from_slice(&crc);
+        }
     }
 }
 
-fn checksum(file: &[u8]) -> Digest {
+fn is_intact(file: &[u8]) -> bool {
+    if is_format_1(file) {
+        content_hash(file) == file[CHECKSUM_AT..HEADER_LEN]
+    } else {
+        crc(file) == file[CRC_AT..HEADER_LEN]
+    }
+}
+
+fn is_format_1(file: &[u8]) -> bool {
+    file[VERSION_AT..CHECKSUM_AT] == 1u32.to_le_bytes()
+}
+
+fn content_hash(file: &[u8]) -> Digest {
     sha256(&[&file[..CHECKSUM_AT], &file[HEADER_LEN..]])
+}
+
+fn crc(file: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&file[..CRC_AT]);
+    hasher.update(&file[HEADER_LEN..]);
+    hasher.finalize().to_le_bytes()
 }
 
 /// A kind of stored file.
@@ -71,7 +99,7 @@ impl Container {
     /// Checks the header and the checksum, and returns a reader of the body.
     pub fn open<'a>(&self, file: &'a [u8]) -> Result<Reader<'a>, Error> {
         let body = self.open_trusted(file)?;
-        if checksum(file) != file[CHECKSUM_AT..HEADER_LEN] {
+        if !is_intact(file) {
             return Err(Error::Damaged("its checksum does not match"));
         }
         Ok(body)

@@ -47,12 +47,17 @@ impl ProgramOptions<'_> {
     }
 }
 
-/// The value of [`BakedProgram::source`](crate::BakedProgram::source), from the text of each file
-/// that was read.
+/// The value of [`BakedProgram::source`](crate::BakedProgram::source), from the front end's
+/// fingerprint of the files.
 ///
-/// It does not hash the flat source, which a later release may write differently, nor the paths,
-/// which differ between machines under an absolute include folder.
-pub fn source_hash(texts: &[&str]) -> Digest {
+/// It is no hash of the flat source, which a later release may write differently.
+pub fn source_hash(fingerprint: &str) -> Digest {
+    sha256(&[b"fingerprint\n", fingerprint.as_bytes()])
+}
+
+/// What format 1 has in place of [`source_hash`]: a hash of the text of each file, in the order of
+/// their paths. A program that was baked with it is fresh for as long as it matches.
+pub fn text_hash(texts: &[&str]) -> Digest {
     let mut writer = Writer::default();
     writer.texts(texts);
     sha256(&[&writer.finish()])

@@ -3,7 +3,7 @@
 use clbake_interface::Kernel;
 
 use crate::{
-    BakedProgram, Error,
+    BakedProgram, Digest, Error,
     container::Container,
     interface::read_work_group_size,
     wire::{Reader, Writer},
@@ -99,6 +99,8 @@ pub struct Task {
     pub module: String,
     /// The program as the bundle will hold it; without entries until it is baked.
     pub program: BakedProgram<'static>,
+    /// The [`text_hash`](crate::text_hash) of the files, by which format 1 knows the same source.
+    pub text_hash: Option<Digest>,
     /// The options for `clBuildProgram`.
     pub options: String,
     /// One for each choice of run-time defines. Empty if the source files are gone.
@@ -109,6 +111,11 @@ pub struct Task {
 }
 
 impl Task {
+    /// Whether `baked` was built from the same source files as this task has.
+    pub fn is_source_of(&self, baked: &BakedProgram<'_>) -> bool {
+        baked.source == self.program.source || Some(baked.source) == self.text_hash
+    }
+
     /// The kernels that a typical device sees; none if the stored interface is damaged.
     pub fn kernels(&self) -> Vec<Kernel> {
         self.program.interface.unpack().unwrap_or_default().kernels
@@ -125,6 +132,7 @@ impl Task {
             writer.text(&build.lines);
         });
         writer.texts(&self.unlisted);
+        writer.option(self.text_hash, |writer, hash| writer.raw(&hash));
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
@@ -147,6 +155,7 @@ impl Task {
                 })
             })?,
             unlisted: reader.list(Reader::text)?,
+            text_hash: reader.since(2, |reader| reader.option(Reader::array))?,
         })
     }
 }

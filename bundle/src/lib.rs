@@ -23,7 +23,7 @@ pub mod wire;
 pub use bundle::{BakedProgram, Bundle, Entry, Limits};
 pub use container::{Digest, FORMAT_VERSION, HEADER_LEN, MAX_LEN, seal, sha256};
 pub use error::Error;
-pub use hash::{ProgramOptions, source_hash};
+pub use hash::{ProgramOptions, source_hash, text_hash};
 pub use interface::{PackedInterface, decode_interface, encode_interface};
 pub use job::{BINARY_ONLY_VARIABLE, Build, Job, RECORD_VARIABLE, Recording, Task};
 pub use packed::Packed;

@@ -76,6 +76,7 @@ fn job() -> Job {
             text: "text".into(),
             lines: "map".into(),
         }],
+        text_hash: None,
         unlisted: vec!["W".into()],
     };
     Job { tasks: vec![task] }

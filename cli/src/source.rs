@@ -3,7 +3,7 @@
 use std::{
     env,
     fs::File,
-    io, mem,
+    io,
     path::{MAIN_SEPARATOR, Path},
 };
 
@@ -91,8 +91,7 @@ pub(crate) fn text(path: &str) -> Result<String> {
         files: vec![path.to_owned()],
         ..Request::default()
     };
-    let mut is_first = true;
-    let reading = clbake_frontend::flatten(&request, &mut |path| match mem::take(&mut is_first) {
+    let reading = clbake_frontend::flatten(&request, &mut |asked| match asked == path {
         true => open(path),
         false => Err(io::ErrorKind::NotFound.into()),
     });
@@ -113,5 +112,6 @@ pub(crate) fn shown_path(folder: &Path, file: &str) -> String {
 }
 
 fn open(path: &str) -> io::Result<Box<dyn io::Read>> {
+    clbake_frontend::Link::answer_for_folder(Path::new(""), path)?;
     Ok(Box::new(File::open(path)?))
 }

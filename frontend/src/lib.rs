@@ -29,7 +29,7 @@ mod types;
 mod unit;
 mod value;
 
-use std::io;
+use std::{collections::BTreeMap, io};
 
 use self::{
     preprocess::{Mode, Preprocessor},
@@ -45,11 +45,15 @@ pub use clbake_interface::{
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use flat::{Flat, LineMap, Place};
 pub use request::{Check, Define, Request, RuntimeDefine, Std};
+pub use source::{Link, fingerprint};
 
 /// Opens a file for the front end, which never touches the file system itself.
 ///
 /// The path is one of [`Request::files`] or an include joined to a search folder, with `/` between
 /// its parts. [`io::ErrorKind::NotFound`] moves the search on to the next folder.
+///
+/// A path that ends in `/` asks whether that folder is a symbolic link. Any answer but the one of
+/// [`Link::answer_for_folder`] means that it is not.
 pub type Open<'a> = dyn FnMut(&str) -> io::Result<Box<dyn io::Read>> + 'a;
 
 /// What the front end made of a program. After an error it holds whatever was understood.
@@ -94,6 +98,8 @@ pub struct Input {
     /// The contents as UTF-8 with `\n` line ends and no byte order mark. Bundles hold a hash of
     /// this text, so the same file must give the same text in every release.
     pub text: String,
+    /// Each header that the file asks for, such as `<types.h>`, and the path at which it was found.
+    pub lookups: BTreeMap<String, Option<String>>,
 }
 
 /// Reads a program: its interface, and a flat source that makes the driver check that interface.

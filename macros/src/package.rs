@@ -7,6 +7,7 @@ use std::{
 };
 
 use clbake_bundle::{BINARY_ONLY_VARIABLE, MAX_LEN, RECORD_VARIABLE};
+use clbake_frontend::Link;
 
 pub struct Package {
     pub name: String,
@@ -47,6 +48,7 @@ impl Package {
     }
 
     pub fn open(&self, path: &str) -> io::Result<Box<dyn Read>> {
+        Link::answer_for_folder(&self.dir, path)?;
         Ok(Box::new(open_file(&self.locate(path))?))
     }
 

@@ -8,7 +8,7 @@ use clbake_interface::Number;
 use crate::{
     invocation::Invocation,
     package::Package,
-    resolve::{Resolved, ResolvedProgram},
+    resolve::{Resolved, ResolvedProgram, Source},
 };
 
 pub fn write(
@@ -22,7 +22,10 @@ pub fn write(
         .programs
         .iter()
         .filter_map(|program| program.source.as_ref());
-    let mut inputs: Vec<_> = sources.flat_map(|source| source.inputs.clone()).collect();
+    let mut inputs: Vec<_> = sources
+        .flat_map(|source| &source.inputs)
+        .map(|input| input.path.clone())
+        .collect();
     inputs.sort();
     inputs.dedup();
     let rust_file = invocation.span().unwrap().local_file();
@@ -65,7 +68,10 @@ fn task(
     let baked = bundle
         .as_ref()
         .and_then(|bundle| bundle.program(&program.id));
-    let source = program.source.as_ref().map(|source| source.digest);
+    let source = program
+        .source
+        .as_ref()
+        .map(|source| source.hash(&program.request));
     let builds = program.source.iter().flat_map(|source| {
         invocation.choices().into_iter().map(|choice| {
             let flat = source.flat.define(&choice);
@@ -88,6 +94,7 @@ fn task(
             interface: PackedInterface::new(interface)?,
             entries: Vec::new(),
         },
+        text_hash: program.source.as_ref().map(Source::text_hash),
         options: program.request.driver_options(),
         builds: builds.collect(),
         unlisted: invocation

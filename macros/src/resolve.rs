@@ -8,8 +8,8 @@
 
 use std::{io, path::PathBuf};
 
-use clbake_bundle::{Bundle, Digest, ProgramOptions, source_hash};
-use clbake_frontend::{Diagnostic, Flat, Interface, Number, Request, Severity};
+use clbake_bundle::{Bundle, Digest, ProgramOptions, source_hash, text_hash};
+use clbake_frontend::{Diagnostic, Flat, Input, Interface, Number, Request, Severity};
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 
@@ -44,8 +44,19 @@ pub struct ResolvedProgram {
 
 pub struct Source {
     pub flat: Flat,
-    pub digest: Digest,
-    pub inputs: Vec<String>,
+    pub inputs: Vec<Input>,
+}
+
+impl Source {
+    pub fn hash(&self, request: &Request) -> Digest {
+        source_hash(&clbake_frontend::fingerprint(request, &self.inputs))
+    }
+
+    pub fn text_hash(&self) -> Digest {
+        text_hash(&Vec::from_iter(
+            self.inputs.iter().map(|input| &*input.text),
+        ))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,6 +111,8 @@ pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
         .iter()
         .any(|program| program.baked == Baked::Fresh)
     {
+        // Embedding the file watches it too.
+        resolved.watched.retain(|path| *path != bundle_path);
         resolved.bundle = Some(bundle_path);
     }
     if let Some(dir) = &package.record_dir
@@ -240,20 +253,14 @@ impl Resolver<'_> {
             // After an error, a program with no kernel was probably not understood at all.
             let is_lost = reading.interface.kernels.is_empty() && reading.errors().next().is_some();
             program.interface = (!is_lost).then_some(reading.interface);
-            let inputs: Vec<_> = reading
+            let paths = reading
                 .inputs
                 .iter()
-                .map(|input| input.path.clone())
-                .collect();
-            self.resolved
-                .watched
-                .extend(inputs.iter().map(|path| self.package.locate(path)));
-            let texts: Vec<_> = reading.inputs.iter().map(|input| &*input.text).collect();
-            let digest = source_hash(&texts);
+                .map(|input| self.package.locate(&input.path));
+            self.resolved.watched.extend(paths);
             program.source = Some(Source {
                 flat: reading.flat,
-                digest,
-                inputs,
+                inputs: reading.inputs,
             });
             diagnostics.push(reading.diagnostics);
         }
@@ -306,11 +313,9 @@ impl Resolver<'_> {
                 continue;
             };
             program.baked = Baked::Stale;
-            if program
-                .source
-                .as_ref()
-                .is_some_and(|source| source.digest != baked.source)
-            {
+            if program.source.as_ref().is_some_and(|source| {
+                source.hash(&program.request) != baked.source && source.text_hash() != baked.source
+            }) {
                 problems.push(format!("is stale: the source of `{name}` has changed"));
                 continue;
             }

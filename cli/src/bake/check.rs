@@ -67,7 +67,7 @@ pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
         let name = &wanted.name;
         let stored = &store.files[&path];
         let problem = match (stored.bundle.program(&wanted.id), &stored.read) {
-            (Some(baked), _) if baked.source != wanted.source => {
+            (Some(baked), _) if !program.task.is_source_of(baked) => {
                 let held = targets(&baked.entries).into_iter().map(Target::to_string);
                 format!(
                     "`{file}` is stale: the source of `{name}` has changed since it was baked for {}",

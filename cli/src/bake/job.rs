@@ -116,9 +116,8 @@ fn with_results(tasks: &[Task], path: &Path) -> Result<Vec<Task>> {
         task.program.entries.clear();
     }
     for result in earlier.tasks {
-        let is_same = |task: &&mut Task| {
-            is_for(&result, task) && result.program.source == task.program.source
-        };
+        let is_same =
+            |task: &&mut Task| is_for(&result, task) && task.is_source_of(&result.program);
         let task = tasks.iter_mut().find(is_same);
         let task = task.with_context(|| in_the_way(path, "holds the results of another job"))?;
         task.program.entries = result.program.entries;
@@ -215,9 +214,8 @@ fn pair<'a>(
                 tasks()
                     .filter_map(|(index, task)| Some((index, bundle.program(&task.program.id)?))),
             );
-            let is_fresh = |(index, baked): &(usize, &Baked<'_>)| {
-                programs[*index].task.program.source == baked.source
-            };
+            let is_fresh =
+                |(index, baked): &(usize, &Baked<'_>)| programs[*index].task.is_source_of(baked);
             let fresh: Vec<_> = pairs.iter().copied().filter(is_fresh).collect();
             // Two packages can have equal invocations of different files.
             pairs.retain(|pair| is_fresh(pair) || !fresh.iter().any(|(_, b)| b.id == pair.1.id));
@@ -227,12 +225,12 @@ fn pair<'a>(
         bail!("it holds no program of the selected targets");
     }
     for (index, baked) in &pairs {
-        let own = &programs[*index].task.program;
-        if own.source != baked.source {
+        let own = &programs[*index].task;
+        if !own.is_source_of(baked) {
             bail!(
                 "it is stale: `{}` was baked from another version of its source\n\
                  Bake the present source there again.",
-                own.name
+                own.program.name
             );
         }
     }

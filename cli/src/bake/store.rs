@@ -100,7 +100,7 @@ impl Store {
 
     /// The entries that were baked from the present source of `program`.
     pub fn entries(&self, program: &Program) -> &[Entry<'static>] {
-        let fresh = (self.baked(program)).filter(|b| b.source == program.task.program.source);
+        let fresh = (self.baked(program)).filter(|b| program.task.is_source_of(b));
         fresh.map_or(&[], |baked| &baked.entries)
     }
 
@@ -135,7 +135,7 @@ impl Store {
         let name = &program.task.program.name;
         let old = programs.iter().position(|old| old.id == new.id);
         let old = old.map(|index| programs.remove(index));
-        if let Some(old) = old.as_ref().filter(|old| old.source == new.source) {
+        if let Some(old) = old.as_ref().filter(|old| program.task.is_source_of(old)) {
             new.entries.clone_from(&old.entries);
         }
         for change in changes {
@@ -146,7 +146,7 @@ impl Store {
         let is_lost = |old: &&Target| !kept.iter().any(|new| alike(old, new));
         let lost_from = |entries| report::bullets(targets(entries).into_iter().filter(is_lost));
         if let Some(old) = &old {
-            let why = match old.source == new.source {
+            let why = match program.task.is_source_of(old) {
                 true => "was rebuilt with other tools",
                 false => "has changed",
             };

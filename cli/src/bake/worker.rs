@@ -89,6 +89,7 @@ pub(super) fn with_only(task: &Task, entries: Vec<Entry<'static>>) -> Task {
         },
         options: task.options.clone(),
         builds: Vec::new(),
+        text_hash: task.text_hash,
         unlisted: task.unlisted.clone(),
     }
 }

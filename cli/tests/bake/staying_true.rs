@@ -46,12 +46,16 @@ fn an_edit_makes_the_bundle_stale() {
         .ok();
     project.run_ordinary().ok().says("[1, 11] from baked");
 
-    // A checkout on Windows is the same source.
+    // A checkout on Windows is the same source, and so is one with other comments and spaces.
+    let edited = KERNEL
+        .replace("    ", "\t")
+        .replace("Follows", "New.\n// Has");
     project.write(
         "kernels/fill.cl",
-        format!("\u{feff}{}", KERNEL.replace('\n', "\r\n")),
+        format!("\u{feff}{}", edited.replace('\n', "\r\n")),
     );
     project.bake_without_devices(&["--check"]).ok();
+    project.run_binary_only().ok().says("[1, 11] from baked");
 
     project.write("kernels/offset.h", "#define OFFSET 2\n");
     project
@@ -82,6 +86,25 @@ fn an_edit_makes_the_bundle_stale() {
         .ok()
         .says("[2, 22] from baked");
     project.bake(&["--check", "--for", "spirv"]).exits(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn with_a_build_script_a_plain_build_sees_a_new_header() {
+    let project = Project::new("shadowed");
+    let script = r#"fn main() { println!("cargo::rerun-if-changed=kernels"); }"#;
+    project.write("build.rs", script);
+    project.write("kernels/lib/sub/offset.h", "#include \"../base.h\"\n");
+    project.write("kernels/lib/base.h", "#define OFFSET 1\n");
+    project.write("kernels/base.h", "#error `..` was taken to undo the link\n");
+    std::os::unix::fs::symlink("lib/sub", project.path("kernels/link")).unwrap();
+    fs::remove_file(project.path("kernels/offset.h")).unwrap();
+    let invocation = r#"clbake::cl_program!("kernels/fill.cl", include = "kernels/link");"#;
+    project.main(invocation, "show!(fill);");
+    project.run_ordinary().ok().says("[1, 11] from source");
+
+    project.write("kernels/offset.h", "#define OFFSET 2\n");
+    project.run_ordinary().ok().says("[2, 12] from source");
 }
 
 #[test]

@@ -81,7 +81,7 @@ impl Preprocessor<'_> {
             .count()
     }
 
-    fn missing(&self, header: &Header, line: &DirectiveLine, pos: u32) -> Problem {
+    fn missing(&mut self, header: &Header, line: &DirectiveLine, pos: u32) -> Problem {
         let name: String = header.name.chars().take(300).collect();
         let problem = Problem::error(pos, format!("cannot find the header `{name}`"));
         let paths = self.unit.sources.candidates(header, &line.file);

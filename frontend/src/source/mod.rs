@@ -1,5 +1,7 @@
 //! The files of a program: finding and loading them, and giving every byte a position.
 
+mod fingerprint;
+mod link;
 mod literal;
 mod location;
 mod outline;
@@ -7,10 +9,13 @@ pub(crate) mod path;
 mod text;
 
 use std::{
+    collections::BTreeMap,
     io::{self, Read},
     rc::Rc,
 };
 
+pub use fingerprint::fingerprint;
+pub use link::Link;
 pub(crate) use outline::{Directive, Outline, Verb};
 pub(crate) use text::Text;
 
@@ -25,6 +30,8 @@ pub(crate) struct File {
     pub id: usize,
     /// The `id` of the first file that is this one, perhaps under another path.
     pub identity: usize,
+    /// Its index in [`Sources::inputs`], unless we made it.
+    input: Option<usize>,
     pub path: String,
     /// What the flat source calls it: unique, and never absolute.
     pub name: Rc<str>,
@@ -67,6 +74,16 @@ impl Header {
         let name = rest[..length].to_owned();
         let closed = !rest[length..].starts_with('\n');
         (closed && length > 0).then_some((Self { name, angled, next }, length + 2))
+    }
+
+    /// The key of [`Input::lookups`]. It holds no folder of an absolute name.
+    fn lookup_key(&self) -> String {
+        let name = path::portable(&self.name, &mut [].into_iter());
+        let next = if self.next { "next " } else { "" };
+        match self.angled {
+            true => format!("{next}<{name}>"),
+            false => format!("{next}\"{name}\""),
+        }
     }
 }
 
@@ -117,12 +134,29 @@ impl<'a> Sources<'a> {
 
     /// Loads one of the request's own files, which may be wrapped in C string literals.
     pub fn load_root(&mut self, path: &str) -> Result<Rc<File>, Failure> {
-        self.load(path, literal::unwrap)
+        let key = link::join("", path, self.open);
+        self.load(path, &key, literal::unwrap)
     }
 
+    /// Searches for a header, and records the outcome.
     pub fn find(&mut self, header: &Header, from: &File) -> Result<Rc<File>, Failure> {
+        let found = self.search(header, from);
+        if let Some(asker) = from.input {
+            let input = found.as_ref().ok().and_then(|file| file.input);
+            let path = input.map(|index| self.inputs[index].path.clone());
+            let (lookups, mut key) = (&mut self.inputs[asker].lookups, header.lookup_key());
+            // Absolute names may differ only in their folders.
+            while lookups.get(&key).is_some_and(|other| *other != path) {
+                key.push('+');
+            }
+            lookups.insert(key, path);
+        }
+        found
+    }
+
+    fn search(&mut self, header: &Header, from: &File) -> Result<Rc<File>, Failure> {
         for path in self.candidates(header, from) {
-            match self.load(&path, |_| None) {
+            match self.load(&path, &path, |_| None) {
                 Err(Failure::Missing) => {}
                 found => return found,
             }
@@ -131,12 +165,12 @@ impl<'a> Sources<'a> {
     }
 
     /// The paths at which a header is looked for, in order.
-    pub fn candidates(&self, header: &Header, from: &File) -> Vec<String> {
+    pub fn candidates(&mut self, header: &Header, from: &File) -> Vec<String> {
         let beside = (!header.angled && !header.next).then(|| path::parent(&from.path));
         let folders = self.request.include.iter().map(String::as_str);
         let mut paths = Vec::new();
         for folder in beside.into_iter().chain(folders) {
-            let path = path::join(folder, &header.name);
+            let path = link::join(folder, &header.name, self.open);
             if header.next && path == from.path {
                 paths.clear();
             } else if !paths.contains(&path) {
@@ -144,25 +178,30 @@ impl<'a> Sources<'a> {
             }
         }
         if paths.is_empty() && path::is_absolute(&header.name) {
-            paths.push(path::join("", &header.name));
+            paths.push(link::join("", &header.name, self.open));
         }
         paths
     }
 
+    /// Opens `path`, unless the file is known already under `key`, which is its plainest path.
     fn load(
         &mut self,
         path: &str,
+        key: &str,
         unwrap: fn(&str) -> Option<String>,
     ) -> Result<Rc<File>, Failure> {
-        let key = path::join("", path);
-        if let Some(known) = self.loaded.get(self.paths.intern(&key).0 as usize) {
+        if let Some(known) = self.loaded.get(self.paths.intern(key).0 as usize) {
             return known.clone();
         }
         let result = self.read(path).and_then(|text| {
             let code = unwrap(&text).unwrap_or_else(|| text.clone());
             let path = path.to_owned();
-            self.inputs.push(Input { path, text });
-            self.add(&key, code)
+            self.inputs.push(Input {
+                path,
+                text,
+                lookups: BTreeMap::new(),
+            });
+            self.add_file(key, code, Some(self.inputs.len() - 1))
         });
         self.loaded.push(result.clone());
         result
@@ -191,8 +230,17 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// Makes a file of `code`, which need not come from the caller.
+    /// Makes a file of `code`, which does not come from the caller.
     pub fn add(&mut self, path: &str, code: String) -> Result<Rc<File>, Failure> {
+        self.add_file(path, code, None)
+    }
+
+    fn add_file(
+        &mut self,
+        path: &str,
+        code: String,
+        input: Option<usize>,
+    ) -> Result<Rc<File>, Failure> {
         let text = Text::new(code);
         let outline = Outline::new(text.code(), limit::DIRECTIVES - self.directives)
             .ok_or(Failure::Exceeds(Limit::Directives))?;
@@ -202,6 +250,7 @@ impl<'a> Sources<'a> {
         let mut file = File {
             id,
             identity: id,
+            input,
             path: path.to_owned(),
             name: self.unique_name(path, id),
             text,

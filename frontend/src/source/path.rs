@@ -13,13 +13,18 @@ pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
-/// `name` as seen from `folder`, with `/` between the parts and no needless `.` or `..`.
-pub(crate) fn join(folder: &str, name: &str) -> String {
-    let whole = if is_absolute(name) || folder.is_empty() {
+/// `name` as seen from `folder`, with `/` between the parts.
+pub(crate) fn concatenate(folder: &str, name: &str) -> String {
+    if is_absolute(name) || folder.is_empty() {
         name.replace('\\', "/")
     } else {
         format!("{}/{name}", folder.trim_end_matches(['/', '\\'])).replace('\\', "/")
-    };
+    }
+}
+
+/// [`concatenate`], without any needless `.` or `..`.
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    let whole = concatenate(folder, name);
     // Two leading slashes name a Windows network share.
     let slashes = whole.len() - whole.trim_start_matches('/').len();
     let mut parts = Vec::new();

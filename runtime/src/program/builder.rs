@@ -244,7 +244,10 @@ impl ProgramBuilder {
         let reading = clbake_frontend::flatten(&self.request, &mut |path| {
             Ok(match self.strings.iter().find(|(name, _)| name == path) {
                 Some((_, text)) => Box::new(io::Cursor::new(text.clone())),
-                None => Box::new(File::open(path)?),
+                None => {
+                    clbake_frontend::Link::answer_for_folder(Path::new(""), path)?;
+                    Box::new(File::open(path)?)
+                }
             })
         });
         let errors: Vec<_> = reading.errors().map(ToString::to_string).collect();

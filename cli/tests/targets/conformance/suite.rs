@@ -69,6 +69,7 @@ pub fn task(name: &str, text: &str, options: &str) -> Task {
             text: reading.flat.text,
             lines: reading.flat.lines.encode(),
         }],
+        text_hash: None,
         unlisted: Vec::new(),
     }
 }
