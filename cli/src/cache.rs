@@ -6,14 +6,11 @@ use anyhow::Result;
 use clbake::Cache;
 use indicatif::HumanDuration;
 
-use crate::{
-    command,
-    ui::{self, Table},
-};
+use crate::ui::{self, Table};
 
 /// Show or empty the cache of programs that were built from source
 #[derive(clap::Args)]
-#[command(arg_required_else_help = true, after_help = command::examples(&[
+#[command(arg_required_else_help = true, after_help = ui::examples(&[
     ("cache list", "what is cached, the last used first"),
     ("cache clear", "make the next run build from source"),
 ]))]

@@ -1,12 +1,20 @@
 //! The command line: the list of commands, and the options that all of them take.
 
-use std::{env, ffi::OsString, sync::LazyLock};
+use std::{env, path::PathBuf};
 
 use anyhow::Result;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::{bake, cache, check, exit::Reported, info, init, inspect, sanitize, ui};
+use crate::{
+    bake::{self, BakeWork},
+    cache,
+    check::{self, CheckWork},
+    exit::{Reported, misuse},
+    info, init, inspect, sanitize,
+    ui::{self, examples, invocation},
+    worker::{self, Work},
+};
 
 /// Bake, check and inspect OpenCL programs
 #[derive(Parser)]
@@ -49,14 +57,10 @@ enum Command {
         shell: Shell,
     },
 
-    #[command(name = "__worker", hide = true)]
-    BakeWorker {
-        args: Vec<OsString>,
-    },
-
-    #[command(name = check::worker::SUBCOMMAND, hide = true)]
-    CheckWorker {
-        args: Vec<OsString>,
+    #[command(name = worker::SUBCOMMAND, hide = true)]
+    Worker {
+        work: String,
+        folder: PathBuf,
     },
 }
 
@@ -95,34 +99,12 @@ pub(crate) fn run(
         Command::Info(args) => info::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Completions { shell } => completions(shell, &cli),
-        Command::BakeWorker { args } => bake::worker_main(args),
-        Command::CheckWorker { args } => check::worker::main(args),
+        Command::Worker { work, folder } => match work.as_str() {
+            BakeWork::NAME => worker::serve::<BakeWork>(folder),
+            CheckWork::NAME => worker::serve::<CheckWork>(folder),
+            _ => Err(misuse("this command is for clbake's own use")),
+        },
     }
-}
-
-/// What the user types to reach us: `cargo clbake` or `cargo xtask`.
-pub(crate) fn invocation() -> &'static str {
-    static IS_XTASK: LazyLock<bool> = LazyLock::new(|| {
-        let executable = env::current_exe().unwrap_or_default();
-        let name = executable.file_stem().unwrap_or_default();
-        name.to_string_lossy().contains("xtask")
-    });
-    if *IS_XTASK {
-        "cargo xtask"
-    } else {
-        "cargo clbake"
-    }
-}
-
-/// The end of a command's help, from pairs of arguments and what they do.
-pub(crate) fn examples(lines: &[(&str, &str)]) -> String {
-    let (header, literal) = (ui::HELP_STYLES.get_header(), ui::HELP_STYLES.get_literal());
-    let mut text = format!("{header}Examples:{header:#}");
-    for (arguments, meaning) in lines {
-        let command = invocation();
-        text += &format!("\n  {literal}{command} {arguments}{literal:#}\n      {meaning}");
-    }
-    text
 }
 
 fn completions(shell: Shell, cli: &clap::Command) -> Result<()> {

@@ -7,7 +7,7 @@ use clbake::{Device, Platform, Property, PropertyValue};
 use serde_json::{Value, json};
 
 use crate::{
-    command, file,
+    file,
     ui::{self, STRONG, Table},
 };
 
@@ -26,7 +26,7 @@ const VARIABLES: [&str; 6] = [
 /// The device that `Context::new` would choose is marked `*`. The first column is a selector for
 /// CLBAKE_DEVICE and `--device`.
 #[derive(clap::Args)]
-#[command(after_help = command::examples(&[
+#[command(after_help = ui::examples(&[
     ("info", "one line for each device"),
     ("info --all --output opencl.txt", "everything, for a bug report"),
 ]))]

@@ -20,13 +20,12 @@ mod file;
 mod info;
 mod init;
 mod inspect;
-mod pool;
 mod sanitize;
 mod source;
-#[doc(hidden)]
-pub mod targets;
+mod targets;
 #[doc(hidden)]
 pub mod ui;
+mod worker;
 
 use std::process::ExitCode;
 

@@ -1,15 +1,17 @@
 //! The command line of `bake`.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use clbake::Selector;
 
-use super::import::Import;
+use super::mode::{
+    Bake, BuildOptions, Check, FromJob, Import, ImportTarget, Mode, NamedTargets, Release, Targets,
+};
 use crate::{
-    command::examples,
     discover::Selection,
-    pool::Pool,
     targets::{Offline, Options},
+    ui::examples,
+    worker::Pool,
 };
 
 /// The options that change bundles or make a release, for the modes that do neither.
@@ -28,93 +30,164 @@ const CHANGES: [&str; 6] = ["out", "no_build", "no_device", "drop", "merge", "im
 pub(crate) struct Args {
     /// Copy the release to this folder
     #[arg(long, value_name = "DIR", conflicts_with = "no_build")]
-    pub(super) out: Option<PathBuf>,
+    out: Option<PathBuf>,
 
     /// Write the bundles, and make no release
     #[arg(long)]
-    pub(super) no_build: bool,
+    no_build: bool,
 
     /// Change nothing, and fail if a bundle is stale, damaged, missing or without a named target
     #[arg(long, conflicts_with_all = ["out", "drop", "merge", "import"])]
-    pub(super) check: bool,
+    check: bool,
 
     /// Also drop the programs, entries and bundles that nothing uses any more
     #[arg(long)]
-    pub(super) prune: bool,
+    prune: bool,
 
     #[command(flatten)]
-    pub(super) pool: Pool,
+    pool: Pool,
 
     /// Bake for these devices: gpu, cpu, accelerator, PLATFORM:DEVICE, or part of a name
     #[arg(long, value_name = "SELECTOR", help_heading = "Targets")]
-    pub(super) device: Vec<Selector>,
+    device: Vec<Selector>,
 
-    /// Bake with no device at hand: nvidia:sm_90 (any architecture) or spirv
+    #[arg(help = format!("Bake with no device at hand, for a target such as {}", Offline::examples()))]
     #[arg(id = "for", long, value_name = "TARGET", help_heading = "Targets")]
-    pub(super) offline: Vec<Offline>,
+    offline: Vec<Offline>,
 
     /// Leave out the default device: use the bundles as they are
     #[arg(long, conflicts_with_all = ["device", "from_job"], help_heading = "Targets")]
-    pub(super) no_device: bool,
+    no_device: bool,
 
     /// Drop a target from the bundles: nvidia:sm_90, spirv, or part of its name in the table
     #[arg(long, value_name = "TARGET", help_heading = "Targets")]
-    pub(super) drop: Vec<String>,
+    drop: Vec<String>,
 
     #[command(flatten, next_help_heading = "Targets")]
-    pub(super) options: Options,
+    options: Options,
 
     /// Write all that it takes to bake the programs elsewhere, source included
     #[arg(long, value_name = "FILE", help_heading = "Other machines")]
     #[arg(conflicts_with_all = CHANGES)]
     #[arg(conflicts_with_all = ["check", "prune", "device", "for", "from_job"])]
-    pub(super) export_job: Option<PathBuf>,
+    export_job: Option<PathBuf>,
 
     /// Bake an exported job; this needs no Cargo and no workspace
     #[arg(long, value_name = "FILE", help_heading = "Other machines")]
     #[arg(conflicts_with_all = CHANGES, conflicts_with_all = ["check", "prune", "Selection"])]
-    pub(super) from_job: Option<PathBuf>,
+    from_job: Option<PathBuf>,
 
     /// Where `--from-job` adds its results [default: NAME.results.cljob beside the job]
     #[arg(long, value_name = "FILE", requires = "from_job")]
     #[arg(help_heading = "Other machines")]
-    pub(super) results: Option<PathBuf>,
+    results: Option<PathBuf>,
 
     /// Add the entries of results, or of bundles baked elsewhere
     #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "Other machines")]
-    pub(super) merge: Vec<PathBuf>,
+    merge: Vec<PathBuf>,
 
     /// Write each program as the one file that a vendor's compiler needs
     #[arg(long, value_name = "DIR", help_heading = "Other compilers")]
     #[arg(conflicts_with_all = CHANGES)]
     #[arg(conflicts_with_all = ["check", "prune", "device", "for", "from_job", "export_job"])]
-    pub(super) export_source: Option<PathBuf>,
+    export_source: Option<PathBuf>,
 
     #[command(flatten, next_help_heading = "Other compilers")]
-    pub(super) import: Import,
+    import: ImportArgs,
 
     #[command(flatten)]
-    pub(super) selection: Selection,
+    selection: Selection,
+}
+
+/// The options of `--import`.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+struct ImportArgs {
+    /// Add a binary that a vendor's compiler made from the exported source
+    #[arg(long, value_name = "FILE", requires = "import_as")]
+    import: Option<PathBuf>,
+
+    /// What it is for: a device's exact name, or nvidia:sm_90 for a cubin
+    #[arg(long = "as", value_name = "TARGET", requires = "import", value_parser = import_target)]
+    import_as: Option<ImportTarget>,
+
+    /// Which exported file it was made from, if there are several
+    #[arg(long, value_name = "NAME", requires = "import")]
+    program: Option<String>,
 }
 
 impl Args {
-    /// Whether the run ends with a release.
-    pub(super) fn makes_release(&self) -> bool {
-        !(self.no_build || self.reads_only())
-    }
+    /// What the flags ask for. clap has refused those that contradict each other.
+    pub(super) fn into_mode(mut self) -> Mode {
+        let mut seen = BTreeSet::new();
+        self.offline
+            .retain(|target| seen.insert(target.to_string()));
+        let named = NamedTargets {
+            devices: self.device,
+            offline: self.offline,
+        };
+        let (selection, prune) = (self.selection, self.prune);
+        if let Some(file) = self.export_job {
+            return Mode::ExportJob(selection, file);
+        }
+        if let Some(folder) = self.export_source {
+            return Mode::ExportSource(selection, folder);
+        }
+        if self.check {
+            let targets = named;
+            return Mode::Check(selection, Check { targets, prune });
+        }
 
-    /// Whether the run leaves the bundles as they are.
-    pub(super) fn reads_only(&self) -> bool {
-        self.check || self.export_job.is_some() || self.export_source.is_some()
+        let import = self.import.into_import();
+        let names_targets = !named.devices.is_empty() || !named.offline.is_empty();
+        let edits_bundles = !self.merge.is_empty() || !self.drop.is_empty() || import.is_some();
+        let build = BuildOptions {
+            targets: if names_targets || edits_bundles || self.no_device {
+                Targets::Named(named)
+            } else {
+                let is_cross_build = selection.target.is_some();
+                Targets::DefaultDevice { is_cross_build }
+            },
+            options: self.options,
+            pool: self.pool,
+        };
+        if let Some(job) = self.from_job {
+            let beside_the_job = job.with_extension("results.cljob");
+            let results = self.results.unwrap_or(beside_the_job);
+            return Mode::FromJob(FromJob {
+                job,
+                results,
+                build,
+            });
+        }
+        let bake = Bake {
+            build,
+            merge: self.merge,
+            import,
+            drop: self.drop,
+            prune,
+            release: (!self.no_build).then_some(Release { out: self.out }),
+        };
+        Mode::Bake(selection, Box::new(bake))
     }
+}
 
-    /// Whether no option says where entries are to come from, or to go.
-    pub(super) fn wants_default_device(&self) -> bool {
-        self.device.is_empty()
-            && self.offline.is_empty()
-            && self.merge.is_empty()
-            && self.drop.is_empty()
-            && self.import.import.is_none()
-            && !self.no_device
+impl ImportArgs {
+    fn into_import(self) -> Option<Import> {
+        Some(Import {
+            file: self.import?,
+            target: self.import_as?,
+            program: self.program,
+        })
+    }
+}
+
+fn import_target(text: &str) -> Result<ImportTarget, String> {
+    let text = text.trim();
+    match Offline::recognise(text).transpose()? {
+        Some(offline) if offline.takes_imports() => Ok(ImportTarget::Offline(offline)),
+        Some(offline) => Err(format!("this target is baked with `--for {offline}`")),
+        None if text.is_empty() => Err("give the name that `info` shows".to_owned()),
+        None => Ok(ImportTarget::DeviceName(text.to_owned())),
     }
 }

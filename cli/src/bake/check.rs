@@ -1,4 +1,4 @@
-//! `--check`: whether the bundles are true to the source.
+//! `--check`: whether the bundles are up to date with the source.
 
 use std::collections::BTreeSet;
 
@@ -6,33 +6,36 @@ use anyhow::{Result, bail};
 use clbake_bundle::{Entry, Target};
 
 use super::{
-    Args, build,
-    prune::Live,
-    report::{bullets, label, show},
+    mode::NamedTargets,
+    prune::ProgramsInUse,
+    report::label,
     store::{Store, targets},
 };
 use crate::{
-    command::invocation,
-    discover::Program,
-    targets::{Offline, alike},
-    ui,
+    discover::RecordedProgram,
+    targets::same_slot,
+    ui::{self, bullets, invocation, show},
 };
 
-pub(super) fn run(programs: &[Program], live: Option<&Live>, args: &Args) -> Result<()> {
+pub(super) fn run(
+    programs: &[RecordedProgram],
+    in_use: Option<&ProgramsInUse>,
+    wanted: &NamedTargets,
+) -> Result<()> {
     let mut store = Store::read(programs)?;
-    let mut problems = unfit(programs, &store);
-    for offline in BTreeSet::from_iter(&args.offline) {
-        let is_for = |target: &Target| is_made_by(target, offline);
+    let mut problems = bundle_problems(programs, &store);
+    for offline in &wanted.offline {
+        let is_for = |target: &Target| offline.names(target);
         problems.extend(lacking(programs, &store, &offline.to_string(), is_for));
     }
-    for device in build::devices(&args.device)? {
+    for device in wanted.find_devices()? {
         let identity = clbake::__private::identity(&device);
         let is_for = |target: &Target| target.matches(&identity);
         problems.extend(lacking(programs, &store, &device.to_string(), is_for));
     }
     warn_of_gaps(programs, &store);
-    if let Some(live) = live {
-        let dead = live.prune(&mut store)?.into_iter();
+    if let Some(in_use) = in_use {
+        let dead = in_use.prune(&mut store)?.into_iter();
         problems.extend(dead.map(|what| format!("nothing uses {what}")));
     }
 
@@ -49,17 +52,8 @@ pub(super) fn run(programs: &[Program], live: Option<&Live>, args: &Args) -> Res
     Ok(())
 }
 
-/// Whether `--for` gives entries for this target.
-pub(super) fn is_made_by(target: &Target, offline: &Offline) -> bool {
-    match (offline, target) {
-        (Offline::Nvidia(wanted), Target::Cubin(own) | Target::Ptx(own)) => own == wanted,
-        (Offline::Spirv, Target::Spirv(_)) => true,
-        _ => false,
-    }
-}
-
-/// Why each program that could not be binary-only could not.
-pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
+/// What keeps the programs from being binary-only: bundles that are missing, stale or damaged.
+pub(super) fn bundle_problems(programs: &[RecordedProgram], store: &Store) -> Vec<String> {
     let mut problems = Vec::new();
     for program in bakeable(programs) {
         let path = program.bundle_path();
@@ -74,7 +68,7 @@ pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
                     Vec::from_iter(held).join(", ")
                 )
             }
-            (Some(baked), _) => match uncovered(program, &baked.entries, |_| true) {
+            (Some(baked), _) => match unbaked_choices(program, &baked.entries, |_| true) {
                 Some(what) => format!("`{file}` is stale: it has no entry for {what}"),
                 None => continue,
             },
@@ -92,11 +86,12 @@ pub(super) fn unfit(programs: &[Program], store: &Store) -> Vec<String> {
 }
 
 /// Warns of a target that has entries for some listed values of run-time defines and not for all.
-pub(super) fn warn_of_gaps(programs: &[Program], store: &Store) {
+pub(super) fn warn_of_gaps(programs: &[RecordedProgram], store: &Store) {
     for program in bakeable(programs) {
         let entries = store.entries(program);
         for target in targets(entries) {
-            if let Some(what) = uncovered(program, entries, |other| alike(other, target)) {
+            if let Some(what) = unbaked_choices(program, entries, |other| same_slot(other, target))
+            {
                 let target = ui::printable(&target.to_string());
                 ui::warning(format_args!("{what} is not baked for {target}"));
             }
@@ -105,19 +100,19 @@ pub(super) fn warn_of_gaps(programs: &[Program], store: &Store) {
 }
 
 fn lacking(
-    programs: &[Program],
+    programs: &[RecordedProgram],
     store: &Store,
     goal: &str,
     is_for: impl Fn(&Target) -> bool,
 ) -> Vec<String> {
-    let lacks = bakeable(programs).filter_map(|p| uncovered(p, store.entries(p), &is_for));
+    let lacks = bakeable(programs).filter_map(|p| unbaked_choices(p, store.entries(p), &is_for));
     let lacks = lacks.map(|what| format!("{what} is not baked for {goal}"));
     lacks.collect()
 }
 
 /// Names the choices of run-time defines that have no entry for a target that `is_for` accepts.
-fn uncovered(
-    program: &Program,
+fn unbaked_choices(
+    program: &RecordedProgram,
     entries: &[Entry<'_>],
     is_for: impl Fn(&Target) -> bool,
 ) -> Option<String> {
@@ -139,6 +134,6 @@ fn uncovered(
     (!choices.is_empty()).then(|| Vec::from_iter(labels).join(", "))
 }
 
-fn bakeable(programs: &[Program]) -> impl Iterator<Item = &Program> {
+fn bakeable(programs: &[RecordedProgram]) -> impl Iterator<Item = &RecordedProgram> {
     programs.iter().filter(|p| p.task.unlisted.is_empty())
 }

@@ -1,45 +1,24 @@
 //! Other compilers: the source goes out as plain files, and a binary comes back for a named target.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clbake_bundle::{Entry, Limits, Packed, Target, Task};
 use memchr::memmem;
 
 use super::{
-    build::examine,
+    examine::Examiner,
     job::with_source,
-    report::{bullets, label, show},
+    mode::{Import, ImportTarget},
+    report::label,
     store::Change,
 };
 use crate::{
-    discover::Program,
+    discover::RecordedProgram,
     exit::misuse,
     file,
-    targets::Offline,
-    ui::{self, Table},
+    ui::{self, Table, bullets, show},
 };
-
-/// The options of `--import`.
-#[derive(clap::Args)]
-#[command(about = None, long_about = None)]
-pub(super) struct Import {
-    /// Add a binary that a vendor's compiler made from the exported source
-    #[arg(long, value_name = "FILE", requires = "import_as")]
-    pub import: Option<PathBuf>,
-
-    /// What it is for: a device's exact name, or nvidia:sm_90 for a cubin
-    #[arg(long = "as", value_name = "TARGET", requires = "import", value_parser = target)]
-    import_as: Option<Target>,
-
-    /// Which exported file it was made from, if there are several
-    #[arg(long, value_name = "NAME", requires = "import")]
-    program: Option<String>,
-}
 
 /// One text to compile, under the name that it is exported with.
 struct Exported<'a> {
@@ -50,7 +29,7 @@ struct Exported<'a> {
 }
 
 /// `--export-source`.
-pub(super) fn export_source(programs: &[Program], folder: &Path) -> Result<()> {
+pub(super) fn export_source(programs: &[RecordedProgram], folder: &Path) -> Result<()> {
     let exported = exported(programs)?;
     let path = |file: &Exported<'_>| folder.join(format!("{}.cl", file.name));
     let inputs = programs
@@ -78,7 +57,7 @@ pub(super) fn export_source(programs: &[Program], folder: &Path) -> Result<()> {
     ui::print(table)
 }
 
-fn exported(programs: &[Program]) -> Result<Vec<Exported<'_>>> {
+fn exported(programs: &[RecordedProgram]) -> Result<Vec<Exported<'_>>> {
     let mut files = Vec::new();
     for task in with_source(programs)? {
         for build in &task.builds {
@@ -92,7 +71,8 @@ fn exported(programs: &[Program]) -> Result<Vec<Exported<'_>>> {
             });
         }
     }
-    // Equal names get a part of a hash, which stays when other programs come and go.
+    // Equal names are told apart by a hash. Unlike a number, it does not change when another
+    // program is added or removed.
     let names: Vec<_> = files.iter().map(|file| file.name.to_lowercase()).collect();
     for file in &mut files {
         let own = file.name.to_lowercase();
@@ -106,10 +86,8 @@ fn exported(programs: &[Program]) -> Result<Vec<Exported<'_>>> {
 }
 
 /// `--import`.
-pub(super) fn import(args: &Import, programs: &[Program]) -> Result<Option<Change>> {
-    let (Some(path), Some(target)) = (&args.import, &args.import_as) else {
-        return Ok(None);
-    };
+pub(super) fn import(args: &Import, programs: &[RecordedProgram]) -> Result<Option<Change>> {
+    let (path, target) = (&args.file, &args.target);
     let exported = exported(programs)?;
     let Exported { task, defines, .. } = choose(&exported, args.program.as_deref())?;
     let entry = read(path, target, task, defines)
@@ -134,28 +112,26 @@ fn choose<'a>(exported: &'a [Exported<'a>], name: Option<&str>) -> Result<&'a Ex
     Err(misuse(format!("{problem}:{names}")))
 }
 
-fn read(path: &Path, target: &Target, task: &Task, defines: &str) -> Result<Entry<'static>> {
+fn read(path: &Path, target: &ImportTarget, task: &Task, defines: &str) -> Result<Entry<'static>> {
     let binary = fs::read(path)?;
     if binary.is_empty() {
         bail!("it is empty");
     }
-    if let Target::Cubin(wanted) = target {
-        let own = cubin_architecture(&binary)?;
-        if own != *wanted {
-            bail!("it is a cubin for sm_{own}, not for sm_{wanted}");
-        }
-    }
+    let target = match target {
+        ImportTarget::Offline(offline) => offline.import(&binary)?,
+        ImportTarget::DeviceName(name) => Target::Named(name.clone()),
+    };
     let entry = Entry {
         defines: defines.to_owned(),
-        target: target.clone(),
+        target,
         made_by: "imported".to_owned(),
         limits: Limits::default(),
         binary: Packed::new(&binary).map_err(|error| anyhow!("it {error}"))?,
     };
-    if let Some(warning) = examine(&entry, task)? {
+    if let Some(warning) = Examiner::new(task)?.examine(&entry)? {
         ui::warning(format_args!("`{}`: {warning}", show(path)));
     }
-    // Only a doubt: a format may compress its names, and a device may compile a kernel out.
+    // Only a warning: a format may compress its names, and a device may compile a kernel out.
     let names = task.kernels().into_iter().map(|kernel| kernel.name);
     let absent = names.filter(|name| memmem::find(&binary, name.as_bytes()).is_none());
     if let Some(absent) = bullets(absent) {
@@ -166,36 +142,4 @@ fn read(path: &Path, target: &Target, task: &Task, defines: &str) -> Result<Entr
         ));
     }
     Ok(entry)
-}
-
-/// Reads a cubin's ELF header. NVIDIA's driver crashes on one that is cut short, so the tables at
-/// the end of the file must be there.
-fn cubin_architecture(file: &[u8]) -> Result<u32> {
-    const ELF64_LITTLE_ENDIAN: &[u8] = b"\x7fELF\x02\x01";
-    const EM_CUDA: u64 = 190;
-    let field = |at: usize, len: usize| {
-        let bytes = file[at..at + len].iter().rev();
-        bytes.fold(0, |value, byte| value << 8 | u64::from(*byte))
-    };
-    if file.len() < 64 || !file.starts_with(ELF64_LITTLE_ENDIAN) || field(18, 2) != EM_CUDA {
-        bail!("it is not a cubin, which is what `ptxas` makes of PTX");
-    }
-    let table_end =
-        |offset, size, count| field(offset, 8).saturating_add(field(size, 2) * field(count, 2));
-    if table_end(32, 54, 56).max(table_end(40, 58, 60)) > file.len() as u64 {
-        bail!("it is a cubin that has been cut short");
-    }
-    // The architecture moved within `e_flags` in version 8 of the ABI.
-    Ok(file[if file[8] < 8 { 48 } else { 49 }].into())
-}
-
-fn target(text: &str) -> Result<Target, String> {
-    let text = text.trim();
-    match text.parse() {
-        Ok(Offline::Nvidia(capability)) => Ok(Target::Cubin(capability)),
-        Ok(Offline::Spirv) => Err("SPIR-V is baked with `--for spirv`".to_owned()),
-        Err(advice) if text.to_lowercase().starts_with("nvidia:") => Err(advice),
-        Err(_) if text.is_empty() => Err("give the name that `info` shows".to_owned()),
-        Err(_) => Ok(Target::Named(text.to_owned())),
-    }
 }

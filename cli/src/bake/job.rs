@@ -9,18 +9,22 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use clbake_bundle::{BakedProgram as Baked, Bundle, Error, Job, Task};
+use clbake_bundle::{BakedProgram, Bundle, Error, Job, Task};
 
 use super::{
-    Args, build,
-    report::{self, Outcome, show},
+    build, goal,
+    mode::FromJob,
+    report::{self, Outcome},
     store::{self, Change, Store},
-    worker::with_only,
 };
-use crate::{command::invocation, discover::Program, file, ui};
+use crate::{
+    discover::RecordedProgram,
+    file,
+    ui::{self, invocation, show},
+};
 
 /// `--export-job`.
-pub(super) fn export(programs: &[Program], path: &Path) -> Result<()> {
+pub(super) fn export(programs: &[RecordedProgram], path: &Path) -> Result<()> {
     let is_a_job = |bytes: &[u8]| !matches!(Job::parse(bytes), Err(Error::NotA(_)));
     if path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !is_a_job(&old)) {
         bail!(
@@ -40,7 +44,7 @@ pub(super) fn export(programs: &[Program], path: &Path) -> Result<()> {
 }
 
 /// The programs that can be built elsewhere.
-pub(super) fn with_source(programs: &[Program]) -> Result<Vec<&Task>> {
+pub(super) fn with_source(programs: &[RecordedProgram]) -> Result<Vec<&Task>> {
     let tasks = programs.iter().map(|program| &program.task);
     let tasks: Vec<_> = tasks.filter(|task| task.unlisted.is_empty()).collect();
     if let Some(task) = tasks.iter().find(|task| task.builds.is_empty()) {
@@ -56,7 +60,8 @@ pub(super) fn with_source(programs: &[Program]) -> Result<Vec<&Task>> {
 }
 
 /// `--from-job`. The results of earlier runs of the job are added to, as a bundle is.
-pub(super) fn bake(path: &Path, args: &Args) -> Result<()> {
+pub(super) fn bake(mode: &FromJob) -> Result<()> {
+    let path = &mode.job;
     let job = Job::parse(&read(path)?).map_err(|error| anyhow!("`{}` {error}", show(path)))?;
     if is_results(&job) {
         bail!(
@@ -69,10 +74,9 @@ pub(super) fn bake(path: &Path, args: &Args) -> Result<()> {
         let name = ui::printable(&task.program.name);
         bail!("`{name}` cannot be baked: a run-time define of it lists no values");
     }
-    let out = args.results.clone();
-    let out = std::path::absolute(out.unwrap_or_else(|| path.with_extension("results.cljob")))?;
+    let out = std::path::absolute(&mode.results)?;
     let before = with_results(&job.tasks, &out)?;
-    let changes = build::build(&before, &build::goals(args)?, args)?;
+    let changes = build::build(&before, &goal::find(&mode.build)?, &mode.build)?;
 
     let folder = out.parent().unwrap_or(&out);
     fs::create_dir_all(folder).with_context(|| format!("cannot create `{}`", show(folder)))?;
@@ -83,8 +87,11 @@ pub(super) fn bake(path: &Path, args: &Args) -> Result<()> {
             let program = &mut after[change.program].program;
             change.apply_to(program);
         }
-        let results = after.iter();
-        let results = results.map(|task| with_only(task, task.program.entries.clone()));
+        let results = after.iter().map(|task| {
+            let mut result = build::without_source(task);
+            result.program.entries.clone_from(&task.program.entries);
+            result
+        });
         write(&out, results.collect())?;
         ui::status("Wrote", show(&out));
     }
@@ -169,7 +176,7 @@ pub(super) fn read_results(paths: &[PathBuf]) -> Result<Vec<Incoming>> {
 /// The entries in `files` that the bundles do not have yet.
 pub(super) fn merge(
     files: &[Incoming],
-    programs: &[Program],
+    programs: &[RecordedProgram],
     store: &Store,
 ) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
@@ -189,8 +196,8 @@ pub(super) fn merge(
 /// The incoming programs, each with the index of the one in `programs` that it was baked from.
 fn pair<'a>(
     contents: &'a Contents,
-    programs: &[Program],
-) -> Result<Vec<(usize, &'a Baked<'static>)>> {
+    programs: &[RecordedProgram],
+) -> Result<Vec<(usize, &'a BakedProgram<'static>)>> {
     let tasks = || programs.iter().map(|program| &program.task).enumerate();
     let mut pairs = Vec::new();
     match contents {
@@ -214,8 +221,9 @@ fn pair<'a>(
                 tasks()
                     .filter_map(|(index, task)| Some((index, bundle.program(&task.program.id)?))),
             );
-            let is_fresh =
-                |(index, baked): &(usize, &Baked<'_>)| programs[*index].task.is_source_of(baked);
+            let is_fresh = |(index, baked): &(usize, &BakedProgram<'_>)| {
+                programs[*index].task.is_source_of(baked)
+            };
             let fresh: Vec<_> = pairs.iter().copied().filter(is_fresh).collect();
             // Two packages can have equal invocations of different files.
             pairs.retain(|pair| is_fresh(pair) || !fresh.iter().any(|(_, b)| b.id == pair.1.id));

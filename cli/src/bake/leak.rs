@@ -10,8 +10,7 @@ use std::{collections::BTreeMap, fs};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::{Context, Result};
 
-use super::report::show;
-use crate::discover::Program;
+use crate::{discover::RecordedProgram, ui::show};
 
 // All lengths leave out white space.
 /// The least code in a passage of three lines or more.
@@ -22,26 +21,26 @@ const MIN_CODE_IN_LONG_LINES: usize = 240;
 const MIN_TEXT: usize = 24;
 
 /// The pieces of some source texts, ready to be searched for.
-pub(super) struct Source {
+pub(super) struct SourceSearch {
     searcher: AhoCorasick,
     pieces: Vec<Piece>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Piece {
-    pub kind: Kind,
+    pub kind: PieceKind,
     /// For a message: "`a.cl`, from line 3".
     pub place: String,
     is_excused: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum PieceKind {
     Code,
     Comment,
 }
 
-/// Gathers the texts for a [`Source`].
+/// Gathers the texts for a [`SourceSearch`].
 #[derive(Default)]
 pub(super) struct Texts {
     /// Each with the order in which it was added, which is the order of preference for messages.
@@ -50,7 +49,7 @@ pub(super) struct Texts {
 
 impl Texts {
     /// Adds the files of `program`.
-    pub fn add_files(&mut self, program: &Program) -> Result<()> {
+    pub fn add_files(&mut self, program: &RecordedProgram) -> Result<()> {
         for input in program
             .inputs
             .iter()
@@ -86,7 +85,7 @@ impl Texts {
         let lines = lines(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text));
         for passage in passages(&lines) {
             let bytes = passage.iter().flat_map(|line| &line.text).copied();
-            add(bytes.collect(), Kind::Code, passage[0].number);
+            add(bytes.collect(), PieceKind::Code, passage[0].number);
         }
         for line in &lines {
             // Rules of dashes and the like are in many comments.
@@ -97,12 +96,12 @@ impl Texts {
             if letters.count() >= MIN_TEXT {
                 let start = line.comment.iter().position(u8::is_ascii_alphanumeric);
                 let words = line.comment[start.unwrap_or(0)..].to_vec();
-                add(words, Kind::Comment, line.number);
+                add(words, PieceKind::Comment, line.number);
             }
         }
     }
 
-    pub fn finish(self) -> Result<Source> {
+    pub fn finish(self) -> Result<SourceSearch> {
         let mut pieces = Vec::from_iter(self.pieces);
         pieces.sort_by_key(|(_, (order, _))| *order);
         // The other kinds take long to build when this tool is not optimised, as an xtask is not.
@@ -110,13 +109,13 @@ impl Texts {
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .build(pieces.iter().map(|(bytes, _)| bytes))?;
         let pieces = pieces.into_iter().map(|(_, (_, piece))| piece).collect();
-        Ok(Source { searcher, pieces })
+        Ok(SourceSearch { searcher, pieces })
     }
 }
 
-impl Source {
+impl SourceSearch {
     /// Stops searching for the pieces of this kind that `text` has too.
-    pub fn excuse(&mut self, kind: Kind, text: &[u8]) {
+    pub fn excuse(&mut self, kind: PieceKind, text: &[u8]) {
         for index in self.matches(text) {
             self.pieces[index].is_excused |= self.pieces[index].kind == kind;
         }
@@ -126,7 +125,7 @@ impl Source {
     pub fn find(&self, bytes: &[u8]) -> Option<&Piece> {
         let found = self.matches(bytes).into_iter();
         let found = found.filter(|index| !self.pieces[*index].is_excused);
-        let first = found.min_by_key(|index| (self.pieces[*index].kind != Kind::Code, *index));
+        let first = found.min_by_key(|index| (self.pieces[*index].kind != PieceKind::Code, *index));
         first.map(|index| &self.pieces[index])
     }
 
@@ -146,7 +145,7 @@ impl Source {
 
 /// A line that is not blank, without its white space.
 #[derive(Default)]
-struct Line {
+struct SourceLine {
     number: usize,
     text: Vec<u8>,
     /// How much of it is neither a comment nor a literal.
@@ -155,7 +154,7 @@ struct Line {
     comment: Vec<u8>,
 }
 
-fn lines(text: &[u8]) -> Vec<Line> {
+fn lines(text: &[u8]) -> Vec<SourceLine> {
     enum In {
         Code,
         Literal(u8),
@@ -165,10 +164,10 @@ fn lines(text: &[u8]) -> Vec<Line> {
     let mut state = In::Code;
     let mut lines = Vec::new();
     for (index, source) in text.split(|byte| *byte == b'\n').enumerate() {
-        let mut line = Line {
+        let mut line = SourceLine {
             number: index + 1,
             text: source.to_vec(),
-            ..Line::default()
+            ..SourceLine::default()
         };
         line.text.retain(|byte| !byte.is_ascii_whitespace());
         let mut rest = source;
@@ -204,7 +203,7 @@ fn lines(text: &[u8]) -> Vec<Line> {
 }
 
 /// Cuts `lines` into runs that start with code. A short file is one passage.
-fn passages(lines: &[Line]) -> Vec<&[Line]> {
+fn passages(lines: &[SourceLine]) -> Vec<&[SourceLine]> {
     let mut passages = Vec::new();
     let (mut start, mut code, mut code_lines, mut semicolons) = (0, 0, 0, 0);
     for (index, line) in lines.iter().enumerate() {
@@ -250,13 +249,13 @@ kernel void scale(global float* samples_of_the_left_channel,
 }
 "#;
 
-    fn source(text: &str) -> Source {
+    fn source(text: &str) -> SourceSearch {
         let mut texts = Texts::default();
         texts.add(text.as_bytes(), |line| line.to_string());
         texts.finish().unwrap()
     }
 
-    fn found(source: &Source, text: &str) -> Option<(Kind, String)> {
+    fn found(source: &SourceSearch, text: &str) -> Option<(PieceKind, String)> {
         let piece = source.find(format!("\0\x01{text}\x02\0").as_bytes())?;
         Some((piece.kind, piece.place.clone()))
     }
@@ -269,15 +268,21 @@ kernel void scale(global float* samples_of_the_left_channel,
     fn finds_copies_however_they_were_saved() {
         let saved = format!("\u{feff}{}", KERNEL.replace('\n', "\r\n"));
         for copy in [KERNEL, &saved, &KERNEL.replace("    ", "\t")] {
-            assert_eq!(found(&source(KERNEL), copy), Some((Kind::Code, "2".into())));
-            assert_eq!(found(&source(copy), KERNEL), Some((Kind::Code, "2".into())));
+            assert_eq!(
+                found(&source(KERNEL), copy),
+                Some((PieceKind::Code, "2".into()))
+            );
+            assert_eq!(
+                found(&source(copy), KERNEL),
+                Some((PieceKind::Code, "2".into()))
+            );
         }
     }
 
     #[test]
     fn finds_a_part_of_a_file() {
         let found = found(&source(KERNEL), &part(5..13));
-        assert_eq!(found, Some((Kind::Code, "7".into())));
+        assert_eq!(found, Some((PieceKind::Code, "7".into())));
     }
 
     #[test]
@@ -285,7 +290,10 @@ kernel void scale(global float* samples_of_the_left_channel,
         let short = "kernel void f(global int* a) { *a = 1; }";
         let minified = "float f(float x) { x += 1; return x * x; } ".repeat(20);
         for text in [short, &minified] {
-            assert_eq!(found(&source(text), text), Some((Kind::Code, "1".into())));
+            assert_eq!(
+                found(&source(text), text),
+                Some((PieceKind::Code, "1".into()))
+            );
         }
     }
 
@@ -303,9 +311,12 @@ kernel void scale(global float* samples_of_the_left_channel,
     fn a_comment_can_be_excused_without_the_code() {
         let mut source = source(KERNEL);
         let comment = "Scales every element by the factor that the host has chosen.";
-        assert_eq!(found(&source, comment), Some((Kind::Comment, "1".into())));
-        source.excuse(Kind::Comment, KERNEL.as_bytes());
+        assert_eq!(
+            found(&source, comment),
+            Some((PieceKind::Comment, "1".into()))
+        );
+        source.excuse(PieceKind::Comment, KERNEL.as_bytes());
         assert_eq!(found(&source, comment), None);
-        assert_eq!(found(&source, KERNEL), Some((Kind::Code, "2".into())));
+        assert_eq!(found(&source, KERNEL), Some((PieceKind::Code, "2".into())));
     }
 }

@@ -3,9 +3,12 @@
 mod args;
 mod build;
 mod check;
+mod examine;
+mod goal;
 mod import;
 mod job;
 mod leak;
+mod mode;
 mod prune;
 mod release;
 mod report;
@@ -16,86 +19,120 @@ mod worker;
 use anyhow::{Result, bail};
 use clbake_bundle::Task;
 
-pub(crate) use args::Args;
-pub(crate) use job::is_results;
-pub(crate) use worker::main as worker_main;
-
+pub(crate) use self::{args::Args, job::is_results, worker::BakeWork};
 use self::{
+    mode::{Bake, Mode, Release},
+    prune::ProgramsInUse,
     report::Outcome,
     store::{Change, Store},
 };
 use crate::{
-    discover::{self, Found, Program, Workspace},
+    discover::{self, Found, RecordedProgram, Selection, Workspace},
     exit::misuse,
     ui,
 };
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    if let Some(job) = &args.from_job {
-        return job::bake(job, &args);
+    match args.into_mode() {
+        Mode::Bake(selection, mode) => bake(&selection, &mode),
+        Mode::FromJob(mode) => job::bake(&mode),
+        Mode::ExportJob(selection, file) => job::export(&programs_to_export(&selection)?, &file),
+        Mode::ExportSource(selection, folder) => {
+            import::export_source(&programs_to_export(&selection)?, &folder)
+        }
+        Mode::Check(selection, mode) => {
+            let workspace = Workspace::open(&selection)?;
+            let found = discover::programs(&workspace)?;
+            if !mode.prune {
+                ensure_programs(&workspace, &found)?;
+            }
+            warn_of_unlisted(&found.programs);
+            let in_use = mode
+                .prune
+                .then(|| ProgramsInUse::find(&workspace))
+                .transpose()?;
+            check::run(&found.programs, in_use.as_ref(), &mode.targets)
+        }
     }
-    let workspace = Workspace::open(&args.selection)?;
+}
+
+fn bake(selection: &Selection, mode: &Bake) -> Result<()> {
+    let workspace = Workspace::open(selection)?;
     // A missing device, tool or file is reported before the wait for Cargo.
-    if let Some(out) = args.out.as_ref().filter(|out| out.is_file()) {
+    if let Some(Release { out: Some(out) }) = &mode.release
+        && out.is_file()
+    {
         let out = out.display();
         return Err(misuse(format!(
             "`--out` takes a folder, and `{out}` is a file"
         )));
     }
-    let goals = build::goals(&args)?;
-    let results = job::read_results(&args.merge)?;
+    let goals = goal::find(&mode.build)?;
+    let results = job::read_results(&mode.merge)?;
 
     let found = discover::programs(&workspace)?;
-    if found.programs.is_empty() && !args.prune {
-        bail!(
-            "found no `cl_program!` in the selected targets\n{}",
-            found.advice(&workspace)
-        );
-    }
-    explain_unlisted(&found.programs, &args)?;
-    if let Some(folder) = &args.export_source {
-        return import::export_source(&found.programs, folder);
-    }
-    if let Some(path) = &args.export_job {
-        return job::export(&found.programs, path);
-    }
-    let live = args.prune.then(|| prune::Live::find(&workspace));
-    let live = live.transpose()?;
-    if args.check {
-        return check::run(&found.programs, live.as_ref(), &args);
-    }
-
     let programs = &found.programs;
+    if !mode.prune {
+        ensure_programs(&workspace, &found)?;
+    }
+    if mode.release.is_some()
+        && let Some(problem) = unlisted(programs).next()
+    {
+        bail!("{problem}, or pass `--no-build` to bake the other programs.");
+    }
+    warn_of_unlisted(programs);
+    let in_use = mode
+        .prune
+        .then(|| ProgramsInUse::find(&workspace))
+        .transpose()?;
+
     let before = Store::read(programs)?;
     before.ensure_replaceable()?;
     let mut changes = job::merge(&results, programs, &before)?;
-    changes.extend(import::import(&args.import, programs)?);
+    if let Some(import) = &mode.import {
+        changes.extend(import::import(import, programs)?);
+    }
     let tasks: Vec<_> = programs.iter().map(|p| with_entries(p, &before)).collect();
-    changes.extend(build::build(&tasks, &goals, &args)?);
-    let after = update(&workspace, programs, changes, live.as_ref(), &args)?;
-    finish(&workspace, &found, [&before, &after], &args)
+    changes.extend(build::build(&tasks, &goals, &mode.build)?);
+    let after = update(&workspace, programs, changes, in_use.as_ref(), &mode.drop)?;
+    finish(&workspace, &found, [&before, &after], mode.release.as_ref())
 }
 
-/// A run-time define with no listed values leaves nothing to bake.
-fn explain_unlisted(programs: &[Program], args: &Args) -> Result<()> {
-    for Program { task, .. } in programs {
-        let Some(define) = task.unlisted.first() else {
-            continue;
-        };
-        let problem = format!(
-            "`{}` cannot be baked: its run-time define `{define}` lists no values\n\
-             List them, as in `runtime_define({define}: u32 in [1, 2])`",
-            task.program.name
+fn programs_to_export(selection: &Selection) -> Result<Vec<RecordedProgram>> {
+    let workspace = Workspace::open(selection)?;
+    let found = discover::programs(&workspace)?;
+    ensure_programs(&workspace, &found)?;
+    warn_of_unlisted(&found.programs);
+    Ok(found.programs)
+}
+
+fn ensure_programs(workspace: &Workspace, found: &Found) -> Result<()> {
+    if found.programs.is_empty() {
+        bail!(
+            "found no `cl_program!` in the selected targets\n{}",
+            found.advice(workspace)
         );
-        if args.makes_release() {
-            bail!("{problem}, or pass `--no-build` to bake the other programs.");
-        }
-        ui::warning(format_args!("{problem}."));
     }
     Ok(())
 }
 
-fn with_entries(program: &Program, store: &Store) -> Task {
+/// A message for each program that has a run-time define with no listed values.
+fn unlisted(programs: &[RecordedProgram]) -> impl Iterator<Item = String> {
+    programs.iter().filter_map(|RecordedProgram { task, .. }| {
+        let define = task.unlisted.first()?;
+        Some(format!(
+            "`{}` cannot be baked: its run-time define `{define}` lists no values\n\
+             List them, as in `runtime_define({define}: u32 in [1, 2])`",
+            task.program.name
+        ))
+    })
+}
+
+fn warn_of_unlisted(programs: &[RecordedProgram]) {
+    unlisted(programs).for_each(|problem| ui::warning(format_args!("{problem}.")));
+}
+
+fn with_entries(program: &RecordedProgram, store: &Store) -> Task {
     let mut task = program.task.clone();
     task.program.entries = store.entries(program).to_vec();
     task
@@ -104,24 +141,24 @@ fn with_entries(program: &Program, store: &Store) -> Task {
 /// Changes the bundles as they are now: another bake may have finished while this one built.
 fn update(
     workspace: &Workspace,
-    programs: &[Program],
+    programs: &[RecordedProgram],
     changes: Vec<Change>,
-    live: Option<&prune::Live>,
-    args: &Args,
+    in_use: Option<&ProgramsInUse>,
+    drop: &[String],
 ) -> Result<Store> {
     let _lock = store::lock(&workspace.root)?;
     let mut store = Store::read(programs)?;
     store.ensure_replaceable()?;
     store.apply(programs, changes);
-    let mut dropped = prune::drop_targets(&mut store, &args.drop)?;
-    if let Some(live) = live {
-        dropped.extend(live.prune(&mut store)?);
+    let mut dropped = prune::drop_targets(&mut store, drop)?;
+    if let Some(in_use) = in_use {
+        dropped.extend(in_use.prune(&mut store)?);
     }
     store.write(programs)?;
     for what in dropped {
         ui::status("Dropped", what);
     }
-    if let (None, Some(list)) = (live, report::bullets(store.namesakes(programs))) {
+    if let (None, Some(list)) = (in_use, ui::bullets(store.held_with_other_options(programs))) {
         ui::note(format_args!(
             "these are also held with other options; `--prune` drops those that nothing uses:{list}"
         ));
@@ -134,21 +171,22 @@ fn finish(
     workspace: &Workspace,
     found: &Found,
     [before, after]: [&Store; 2],
-    args: &Args,
+    release: Option<&Release>,
 ) -> Result<()> {
     let programs = &found.programs;
     if programs.is_empty() {
         return Ok(());
     }
     check::warn_of_gaps(programs, after);
-    let problems = check::unfit(programs, after);
+    let problems = check::bundle_problems(programs, after);
     let mut artifacts = Vec::new();
-    if !args.makes_release() {
-        problems.iter().for_each(ui::warning);
-    } else if let Some(problems) = report::bullets(problems) {
-        bail!("no release can be made until every program is baked:{problems}");
+    if let Some(Release { out }) = release {
+        if let Some(problems) = ui::bullets(problems) {
+            bail!("no release can be made until every program is baked:{problems}");
+        }
+        artifacts = release::make(workspace, found, after, out.as_deref())?;
     } else {
-        artifacts = release::make(workspace, found, after, args.out.as_deref())?;
+        problems.iter().for_each(ui::warning);
     }
 
     let outcomes = programs.iter().map(|program| Outcome {

@@ -10,27 +10,26 @@ use anyhow::{Context, Result};
 use clbake_bundle::{Bundle, Target};
 
 use super::{
-    check::is_made_by,
-    report::{bullets, label, show},
+    report::label,
     store::{Store, targets},
     unseen,
 };
 use crate::{
-    discover::{self, Program, Workspace},
+    discover::{self, RecordedProgram, Workspace},
     exit::misuse,
     targets::Offline,
-    ui,
+    ui::{self, bullets, show},
 };
 
 /// Every program of the selected packages, whichever targets and features are selected: a program
 /// that this bake does not see may be another bake's.
-pub(super) struct Live {
-    programs: Vec<Program>,
+pub(super) struct ProgramsInUse {
+    programs: Vec<RecordedProgram>,
     /// The folders of the packages' manifests.
     folders: Vec<PathBuf>,
 }
 
-impl Live {
+impl ProgramsInUse {
     pub fn find(workspace: &Workspace) -> Result<Self> {
         let programs = discover::programs_anywhere(workspace).context(
             "cannot tell which programs are dead, so nothing was changed\n\
@@ -93,7 +92,7 @@ impl Live {
     }
 
     /// Whether the bundle seems to have an invocation besides `users`. Warns if so.
-    fn may_be_used_elsewhere(&self, bundle: &Path, users: &[&Program]) -> bool {
+    fn may_be_used_elsewhere(&self, bundle: &Path, users: &[&RecordedProgram]) -> bool {
         let module = bundle.file_stem().unwrap_or_default().to_string_lossy();
         let mut folders = self.folders.iter();
         let folder = folders.find(|folder| folder.join(Bundle::path(&module)) == bundle);
@@ -133,7 +132,7 @@ fn named<'a>(name: &str, held: &'a BTreeSet<Target>) -> Result<Vec<&'a Target>> 
     let offline = name.parse::<Offline>().ok();
     let part = name.to_lowercase();
     let is_named = |target: &&Target| match &offline {
-        Some(offline) => is_made_by(target, offline),
+        Some(offline) => offline.names(target),
         None => !part.is_empty() && format!("{target:#}").to_lowercase().contains(&part),
     };
     let exact = held.iter().filter(|target| target.to_string() == name);

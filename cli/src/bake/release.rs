@@ -10,14 +10,13 @@ use anyhow::{Context, Result, bail};
 use clbake_bundle::{BINARY_ONLY_VARIABLE, RECORD_VARIABLE};
 
 use super::{
-    leak::{Kind, Source, Texts},
-    report::show,
+    leak::{PieceKind, SourceSearch, Texts},
     store::Store,
 };
 use crate::{
     discover::{Found, Workspace},
     file::Draft,
-    ui,
+    ui::{self, show},
 };
 
 /// Makes the release, and returns the files to ship.
@@ -79,7 +78,7 @@ fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
     let source = source(found)?;
     let mut leaks = Vec::new();
     let mut search = |holder: String, bytes: &[u8]| match source.find(bytes) {
-        Some(piece) if piece.kind == Kind::Code => {
+        Some(piece) if piece.kind == PieceKind::Code => {
             leaks.push(format!("{holder} holds the text of {}", piece.place));
         }
         Some(piece) => ui::warning(format_args!("{holder} holds a comment of {}", piece.place)),
@@ -122,8 +121,9 @@ fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// The text to search for: ours, less what has another right to be there.
-fn source(found: &Found) -> Result<Source> {
+/// The text to search for: that of the baked programs, except for code that a dependency's
+/// program has too, and comments that the Rust files have too.
+fn source(found: &Found) -> Result<SourceSearch> {
     let mut texts = Texts::default();
     for program in &found.programs {
         texts.add_files(program)?;
@@ -135,12 +135,12 @@ fn source(found: &Found) -> Result<Source> {
 
     let keeping = found.dependencies.iter().filter(|r| !r.binary_only);
     for build in keeping.flat_map(|r| &r.tasks).flat_map(|task| &task.builds) {
-        source.excuse(Kind::Code, build.text.as_bytes());
-        source.excuse(Kind::Comment, build.text.as_bytes());
+        source.excuse(PieceKind::Code, build.text.as_bytes());
+        source.excuse(PieceKind::Comment, build.text.as_bytes());
     }
     for file in &found.rust_files {
         if has_extension(file, &["rs", "md"]) {
-            source.excuse(Kind::Comment, &fs::read(file).unwrap_or_default());
+            source.excuse(PieceKind::Comment, &fs::read(file).unwrap_or_default());
         }
     }
     Ok(source)

@@ -1,19 +1,14 @@
-//! The closing tables, and the pieces that messages share.
+//! The closing tables.
 
-use std::{
-    env,
-    fmt::Display,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clbake_bundle::{Entry, Task};
 
 use super::store::targets;
 use crate::{
-    targets::alike,
-    ui::{self, Table},
+    targets::same_slot,
+    ui::{self, Table, show},
 };
 
 /// A program's entries before and after a bake.
@@ -66,7 +61,7 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
             ]);
         }
         for old in targets(before) {
-            if !after.iter().any(|entry| alike(old, &entry.target)) {
+            if !after.iter().any(|entry| same_slot(old, &entry.target)) {
                 table.row([&name, &old.to_string(), "0", "-", "-", "dropped"]);
             }
         }
@@ -81,23 +76,6 @@ pub(super) fn artifacts(files: &[PathBuf]) -> Result<()> {
         table.row([show(file), ui::size(fs::metadata(file)?.len())]);
     }
     ui::print(format_args!("\n{table}"))
-}
-
-/// `path` from the current folder, if it is inside.
-pub(super) fn show(path: &Path) -> String {
-    let here = env::current_dir().unwrap_or_default();
-    let inside = path.strip_prefix(&here).ok();
-    let inside = inside.filter(|rest| here.parent().is_some() && *rest != Path::new(""));
-    inside.unwrap_or(path).display().to_string()
-}
-
-/// A line for each item, to follow a colon; `None` if there are no items.
-pub(super) fn bullets(items: impl IntoIterator<Item = impl Display>) -> Option<String> {
-    let lines = items.into_iter();
-    let text: String = lines
-        .map(|item| format!("\n  {}", ui::printable(&item.to_string())))
-        .collect();
-    (!text.is_empty()).then_some(text)
 }
 
 /// A program with a choice of its run-time defines: `blur (WIDTH=640u)`.

@@ -11,17 +11,21 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use clbake_bundle::{Bundle, Entry, Error, Target};
 
-use super::report::{self, show};
-use crate::{discover::Program, file::Draft, targets::alike, ui};
+use crate::{
+    discover::RecordedProgram,
+    file::Draft,
+    targets::same_slot,
+    ui::{self, show},
+};
 
 /// Some bundle files, as they were read and as they are to be.
 pub(super) struct Store {
-    pub files: BTreeMap<PathBuf, Stored>,
+    pub files: BTreeMap<PathBuf, BundleFile>,
     /// Warnings that hold once the changes are written.
     losses: Vec<String>,
 }
 
-pub(super) struct Stored {
+pub(super) struct BundleFile {
     /// What was read, or `None` if there is no such file.
     pub read: Option<Result<Bundle<'static>, Error>>,
     pub bundle: Bundle<'static>,
@@ -55,7 +59,7 @@ impl Change {
 
 impl Store {
     /// Reads the bundles of `programs`.
-    pub fn read(programs: &[Program]) -> Result<Self> {
+    pub fn read(programs: &[RecordedProgram]) -> Result<Self> {
         let mut store = Self {
             files: BTreeMap::new(),
             losses: Vec::new(),
@@ -79,11 +83,12 @@ impl Store {
             }
         };
         let bundle = read.clone().and_then(Result::ok).unwrap_or_default();
-        self.files.insert(path, Stored { read, bundle });
+        self.files.insert(path, BundleFile { read, bundle });
         Ok(())
     }
 
-    /// Fails if a file stands for entries that are whole, though we cannot read them.
+    /// Fails if a file is of a newer format or is a Git LFS pointer. Unlike a damaged one, it holds
+    /// entries that writing over it would lose.
     pub fn ensure_replaceable(&self) -> Result<()> {
         for (path, stored) in &self.files {
             if let Some(Err(error @ (Error::Newer(_) | Error::LfsPointer))) = &stored.read {
@@ -99,23 +104,23 @@ impl Store {
     }
 
     /// The entries that were baked from the present source of `program`.
-    pub fn entries(&self, program: &Program) -> &[Entry<'static>] {
+    pub fn entries(&self, program: &RecordedProgram) -> &[Entry<'static>] {
         let fresh = (self.baked(program)).filter(|b| program.task.is_source_of(b));
         fresh.map_or(&[], |baked| &baked.entries)
     }
 
     /// The entries of `program`, stale or not.
-    pub fn entries_of_any_source(&self, program: &Program) -> &[Entry<'static>] {
+    pub fn entries_of_any_source(&self, program: &RecordedProgram) -> &[Entry<'static>] {
         self.baked(program).map_or(&[], |baked| &baked.entries)
     }
 
-    fn baked(&self, program: &Program) -> Option<&clbake_bundle::BakedProgram<'static>> {
+    fn baked(&self, program: &RecordedProgram) -> Option<&clbake_bundle::BakedProgram<'static>> {
         let stored = self.files.get(&program.bundle_path())?;
         stored.bundle.program(&program.task.program.id)
     }
 
     /// Makes `changes` to the bundles of `programs`. Entries of another source go.
-    pub fn apply(&mut self, programs: &[Program], changes: Vec<Change>) {
+    pub fn apply(&mut self, programs: &[RecordedProgram], changes: Vec<Change>) {
         let mut by_program = BTreeMap::<_, Vec<_>>::new();
         for change in changes.into_iter().filter(|c| !c.entries.is_empty()) {
             by_program.entry(change.program).or_default().push(change);
@@ -125,7 +130,7 @@ impl Store {
         }
     }
 
-    fn change(&mut self, program: &Program, changes: Vec<Change>, all: &[Program]) {
+    fn change(&mut self, program: &RecordedProgram, changes: Vec<Change>, all: &[RecordedProgram]) {
         let path = program.bundle_path();
         let Some(stored) = self.files.get_mut(&path) else {
             return;
@@ -143,8 +148,8 @@ impl Store {
         }
 
         let kept = targets(&new.entries);
-        let is_lost = |old: &&Target| !kept.iter().any(|new| alike(old, new));
-        let lost_from = |entries| report::bullets(targets(entries).into_iter().filter(is_lost));
+        let is_lost = |old: &&Target| !kept.iter().any(|new| same_slot(old, new));
+        let lost_from = |entries| ui::bullets(targets(entries).into_iter().filter(is_lost));
         if let Some(old) = &old {
             let why = match program.task.is_source_of(old) {
                 true => "was rebuilt with other tools",
@@ -170,7 +175,7 @@ impl Store {
     }
 
     /// Names the programs that share a name with one of `programs` and are none of them.
-    pub fn namesakes(&self, programs: &[Program]) -> BTreeSet<String> {
+    pub fn held_with_other_options(&self, programs: &[RecordedProgram]) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         for program in programs {
             let (path, name) = (program.bundle_path(), &program.task.program.name);
@@ -185,7 +190,7 @@ impl Store {
 
     /// Writes the bundles that have changed, and removes those that have become empty. No file is
     /// touched until all are ready.
-    pub fn write(&mut self, programs: &[Program]) -> Result<()> {
+    pub fn write(&mut self, programs: &[RecordedProgram]) -> Result<()> {
         let mut staged = Vec::new();
         for (path, stored) in &self.files {
             let too_large = |error| anyhow!("`{}` {error}", show(path));

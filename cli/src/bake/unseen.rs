@@ -8,11 +8,11 @@ use std::{
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::discover::Program;
+use crate::discover::RecordedProgram;
 
 /// A file of the package in `folder` that invokes the macro for `module` more often than the
 /// programs in `compiled` account for.
-pub(super) fn find(folder: &Path, module: &str, compiled: &[&Program]) -> Option<PathBuf> {
+pub(super) fn find(folder: &Path, module: &str, compiled: &[&RecordedProgram]) -> Option<PathBuf> {
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name();
     let entries = entries.into_iter().filter_entry(may_be_baked).flatten();
     let files = entries.map(DirEntry::into_path);

@@ -1,118 +1,105 @@
-//! The child process that one build runs in, and what passes between it and its parent.
-
-use std::ffi::OsString;
+//! One build of `bake`, as a child process does it.
 
 use anyhow::{Context, Result, anyhow};
-use clap::Parser;
-use clbake::Device;
-use clbake_bundle::{
-    BakedProgram, Build, Entry, Job, Task,
-    wire::{Reader, Writer},
-};
+use clbake_bundle::{Build, Job, Task};
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    pool,
     targets::{Baked, Baker, Options},
+    worker::{DeviceAddress, Work},
 };
 
-/// Serves one [`request`].
-pub(crate) fn main(args: Vec<OsString>) -> Result<()> {
-    pool::serve(args, |request| {
-        let mut reader = Reader::new(request);
-        let baker = match reader.flag()? {
-            true => Baker::Device(find_device(&reader.text()?)?),
-            false => Baker::Offline(reader.text()?.parse().map_err(|error| anyhow!("{error}"))?),
-        };
-        let Repeated { options } = Repeated::try_parse_from(reader.list(Reader::text)?)?;
-        let mut task = read_task(&mut reader)?;
-        let build = task.builds.first().context("there is nothing to build")?;
-        let baked = baker.bake(&task, build, &options)?;
-
-        let mut writer = Writer::default();
-        writer.list(&baked.notes, |writer, note| writer.text(note));
-        task.builds.clear();
-        task.program.entries = baked.entries;
-        write_task(&mut writer, task)?;
-        Ok(writer.finish())
-    })
-}
-
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-struct Repeated {
-    #[command(flatten)]
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BakeWork {
+    baker: BakerAddress,
     options: Options,
+    /// A task with one build.
+    task: EncodedTask,
 }
 
-/// Asks for one build of `task`.
-pub(super) fn request(
-    baker: &Baker,
-    task: &Task,
-    build: &Build,
-    options: &Options,
-) -> Result<Vec<u8>> {
-    let mut writer = Writer::default();
-    writer.number(matches!(baker, Baker::Device(_)));
-    writer.text(&match baker {
-        Baker::Device(device) => address(device),
-        Baker::Offline(offline) => offline.to_string(),
-    });
-    writer.list(&options.to_args(), |writer, arg| writer.text(arg));
-    let task = Task {
-        builds: vec![build.clone()],
-        ..with_only(task, Vec::new())
-    };
-    write_task(&mut writer, task)?;
-    Ok(writer.finish())
+#[derive(Serialize, Deserialize)]
+enum BakerAddress {
+    Offline(String),
+    Device(DeviceAddress),
 }
 
-/// Reads the answer to a [`request`].
-pub(super) fn reply(reply: &[u8]) -> Result<Baked> {
-    let mut reader = Reader::new(reply);
-    Ok(Baked {
-        notes: reader.list(Reader::text)?,
-        entries: read_task(&mut reader)?.program.entries,
-    })
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BakeReply {
+    notes: Vec<String>,
+    /// The task with the new entries.
+    task: EncodedTask,
 }
 
-/// `task` with these entries and no source text.
-pub(super) fn with_only(task: &Task, entries: Vec<Entry<'static>>) -> Task {
-    let program = &task.program;
-    Task {
-        package: task.package.clone(),
-        module: task.module.clone(),
-        program: BakedProgram {
-            name: program.name.clone(),
-            interface: program.interface.clone(),
-            entries,
-            ..*program
-        },
-        options: task.options.clone(),
-        builds: Vec::new(),
-        text_hash: task.text_hash,
-        unlisted: task.unlisted.clone(),
+/// A job file of one task, so that tasks and entries have a single encoding.
+#[derive(Serialize, Deserialize)]
+struct EncodedTask(#[serde(with = "serde_bytes")] Vec<u8>);
+
+impl BakeWork {
+    /// Asks for `build`. `task` has no builds and no entries.
+    pub(super) fn new(
+        baker: &Baker,
+        options: &Options,
+        task: &Task,
+        build: &Build,
+    ) -> Result<Self> {
+        Ok(Self {
+            baker: match baker {
+                Baker::Offline(offline) => BakerAddress::Offline(offline.to_string()),
+                Baker::Device(device) => BakerAddress::Device(DeviceAddress::of(device)),
+            },
+            options: options.clone(),
+            task: EncodedTask::new(Task {
+                builds: vec![build.clone()],
+                ..task.clone()
+            })?,
+        })
     }
 }
 
-fn write_task(writer: &mut Writer, task: Task) -> Result<()> {
-    let job = Job { tasks: vec![task] }.to_bytes();
-    writer.bytes(&job.map_err(|error| anyhow!("the program {error}"))?);
-    Ok(())
+impl Work for BakeWork {
+    const NAME: &str = "bake";
+    type Reply = BakeReply;
+
+    fn perform(self) -> Result<BakeReply> {
+        let baker = match self.baker {
+            BakerAddress::Offline(name) => {
+                Baker::Offline(name.parse().map_err(anyhow::Error::msg)?)
+            }
+            BakerAddress::Device(address) => Baker::Device(address.find()?),
+        };
+        let task = self.task.decode()?;
+        let build = task.builds.first().context("there is nothing to build")?;
+        let baked = baker.toolchain(&self.options)?.bake(&task, build)?;
+        BakeReply::new(task, baked)
+    }
 }
 
-fn read_task(reader: &mut Reader<'_>) -> Result<Task> {
-    let mut job = Job::parse(reader.bytes()?)?;
-    job.tasks.pop().context("the message holds no program")
+impl BakeReply {
+    fn new(mut task: Task, baked: Baked) -> Result<Self> {
+        task.builds.clear();
+        task.program.entries = baked.entries;
+        Ok(Self {
+            notes: baked.notes,
+            task: EncodedTask::new(task)?,
+        })
+    }
+
+    pub(super) fn into_baked(self) -> Result<Baked> {
+        Ok(Baked {
+            entries: self.task.decode()?.program.entries,
+            notes: self.notes,
+        })
+    }
 }
 
-/// Names a device by its place and by what it is, in case the child sees another list.
-fn address(device: &Device) -> String {
-    let (platform, index) = (device.platform().index(), device.index().unwrap_or(0));
-    format!("{platform}:{index} {}", device.name())
-}
+impl EncodedTask {
+    fn new(task: Task) -> Result<Self> {
+        let file = Job { tasks: vec![task] }.to_bytes();
+        Ok(Self(file.map_err(|error| anyhow!("the program {error}"))?))
+    }
 
-fn find_device(wanted: &str) -> Result<Device> {
-    let mut devices = Device::all()?.into_iter();
-    let device = devices.find(|device| address(device) == *wanted);
-    device.with_context(|| format!("a second process does not see the device `{wanted}`"))
+    fn decode(&self) -> Result<Task> {
+        let task = Job::parse(&self.0)?.tasks.pop();
+        task.context("the message holds no program")
+    }
 }

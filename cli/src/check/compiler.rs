@@ -8,13 +8,13 @@ use clbake::{Device, Selector};
 use super::{
     outcome::{Outcome, Status},
     subject::Subject,
-    worker::{self, Order},
+    worker::CheckWork,
 };
 use crate::{
     info,
-    pool::{Cause, Failure, Pool, Request},
     targets::Clang,
     ui,
+    worker::{Cause, DeviceAddress, Failure, Pool, Request},
 };
 
 pub(super) enum Compilers {
@@ -83,21 +83,18 @@ impl Compilers {
         for subject in subjects {
             let Some(flat) = &subject.flat else { continue };
             requests.extend(columns.iter().map(|column| {
-                let order = Order {
-                    device: column.device.as_ref().map(info::indices),
+                let work = CheckWork {
+                    device: column.device.as_ref().map(DeviceAddress::of),
                     name: subject.name.clone(),
                     text: flat.text.clone(),
                     options: subject.options.clone(),
                 };
-                Request {
-                    label: subject.to_string(),
-                    subcommand: worker::SUBCOMMAND,
-                    payload: serde_json::to_vec(&order).expect("text is always valid in JSON"),
-                    env: Vec::new(),
-                }
+                let label = subject.to_string();
+                Request { label, work }
             }));
         }
-        let mut built = pool.run("Building", &requests).into_iter().map(outcome);
+        let replies = pool.run("Building", &requests).into_iter();
+        let mut built = replies.map(|reply| reply.unwrap_or_else(failed));
         let rows = subjects.iter().map(|subject| match subject.flat {
             Some(_) => built.by_ref().take(columns.len()).collect(),
             None => Vec::from_iter(columns.iter().map(|_| Outcome::new(Status::NotBuilt, None))),
@@ -106,17 +103,13 @@ impl Compilers {
     }
 }
 
-fn outcome(reply: Result<Vec<u8>, Failure>) -> Outcome {
-    let (status, error) = match reply.map(|reply| serde_json::from_slice(&reply)) {
-        Ok(Ok(outcome)) => return outcome,
-        Ok(Err(error)) => (Status::Failed, format!("the reply is unreadable: {error}")),
-        Err(failure) => match failure.cause {
-            Cause::Crashed(_) => (Status::Crashed, failure.to_string()),
-            Cause::TimedOut(_) => (Status::TimedOut, failure.to_string()),
-            _ => (Status::Failed, failure.to_string()),
-        },
+fn failed(failure: Failure) -> Outcome {
+    let status = match failure.cause {
+        Cause::Crashed(_) => Status::Crashed,
+        Cause::TimedOut(_) => Status::TimedOut,
+        Cause::Refused(_) | Cause::Io(_) => Status::Failed,
     };
-    Outcome::new(status, Some(error))
+    Outcome::new(status, Some(failure.to_string()))
 }
 
 impl fmt::Display for Compilers {

@@ -95,7 +95,7 @@ fn of_log(
         });
     }
 
-    // A failure that no line explains shows all that is known of it.
+    // If no error in the log has a position, the whole log is shown instead.
     let is_explained = (diagnostics.iter())
         .any(|diagnostic| diagnostic.severity == Severity::Error && diagnostic.location.is_some());
     if !is_explained && !matches!(outcome.status, Status::Ok | Status::NotBuilt) {
@@ -113,7 +113,7 @@ fn of_log(
     diagnostics
 }
 
-/// Warnings of kernels that build and can never be launched.
+/// Warnings about kernels that build, but need more than the device has.
 fn of_limits(column: &Column, outcome: &Outcome) -> Vec<Diagnostic> {
     let Some(device) = &column.device else {
         return Vec::new();

@@ -4,17 +4,17 @@ use anyhow::{Context, Result, ensure};
 
 use crate::source;
 
-/// A line that is neither blank nor a comment.
+/// The options on one line of the file.
 #[derive(Clone)]
-pub(super) struct Line {
+pub(super) struct OptionSet {
     pub file: String,
     pub number: u32,
     pub options: String,
 }
 
-pub(super) fn read(path: &str) -> Result<Vec<Line>> {
+pub(super) fn read(path: &str) -> Result<Vec<OptionSet>> {
     let text = source::text(path).context("cannot read the matrix")?;
-    let lines = text.lines().zip(1..).map(|(line, number)| Line {
+    let lines = text.lines().zip(1..).map(|(line, number)| OptionSet {
         file: path.to_owned(),
         number,
         options: without_comment(line).trim().to_owned(),

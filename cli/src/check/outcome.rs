@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// One cell of the grid.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Outcome {
+pub(crate) struct Outcome {
     pub status: Status,
     /// The compiler's log, as it wrote it.
     pub log: String,
@@ -15,7 +15,7 @@ pub(super) struct Outcome {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Status {
+pub(crate) enum Status {
     Ok,
     Failed,
     Crashed,
@@ -26,7 +26,7 @@ pub(super) enum Status {
 
 /// What a kernel needs on a device.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Kernel {
+pub(crate) struct Kernel {
     pub name: String,
     pub max_work_group_size: usize,
     pub reqd_work_group_size: Option<[usize; 3]>,

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use clbake_frontend::{Diagnostic, Flat, LineMap, Location, Request, Severity};
 
-use super::{Args, matrix};
+use super::{args::Args, matrix};
 use crate::{
     discover::{self, Selection, Workspace},
     source, ui,
@@ -18,7 +18,7 @@ pub(super) struct Subject {
     pub package: Option<String>,
     /// The values of its run-time defines.
     pub defines: String,
-    pub matrix_line: Option<matrix::Line>,
+    pub matrix_line: Option<matrix::OptionSet>,
     /// What the driver gets; `None` if the front end refused the program.
     pub flat: Option<Flat>,
     pub options: String,
@@ -87,7 +87,7 @@ pub(super) fn of_files(args: &Args) -> Result<Vec<Subject>> {
 }
 
 impl Subject {
-    fn read(mut request: Request, matrix_line: Option<matrix::Line>) -> Self {
+    fn read(mut request: Request, matrix_line: Option<matrix::OptionSet>) -> Self {
         let mut subject = Self {
             name: request.files.join(" + "),
             matrix_line,

@@ -1,6 +1,4 @@
-//! The child process in which a driver or clang builds one program.
-
-use std::ffi::OsString;
+//! One build of `check`, as a child process does it with a driver or with clang.
 
 use anyhow::Result;
 use clbake::{Context, Device, Program};
@@ -8,32 +6,34 @@ use clbake_frontend::Flat;
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Kernel, Outcome, Status};
-use crate::{pool, targets::Clang};
-
-pub(crate) const SUBCOMMAND: &str = "__check";
+use crate::{
+    targets::Clang,
+    worker::{DeviceAddress, Work},
+};
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order {
-    /// The device's `PLATFORM:DEVICE` indices; `None` for clang.
-    pub device: Option<String>,
-    pub name: String,
-    pub text: String,
-    pub options: String,
+pub(crate) struct CheckWork {
+    /// `None` for clang.
+    pub(super) device: Option<DeviceAddress>,
+    pub(super) name: String,
+    pub(super) text: String,
+    pub(super) options: String,
 }
 
-pub(crate) fn main(args: Vec<OsString>) -> Result<()> {
-    pool::serve(args, |order| {
-        let mut order: Order = serde_json::from_slice(order)?;
-        let outcome = match order.device.take() {
-            Some(device) => on_device(&device, order)?,
-            None => with_clang(&order)?,
-        };
-        Ok(serde_json::to_vec(&outcome)?)
-    })
+impl Work for CheckWork {
+    const NAME: &str = "check";
+    type Reply = Outcome;
+
+    fn perform(self) -> Result<Outcome> {
+        match &self.device {
+            Some(address) => on_device(&address.find()?, self),
+            None => with_clang(&self),
+        }
+    }
 }
 
-fn with_clang(order: &Order) -> Result<Outcome> {
-    let checked = Clang::find()?.check(&order.text, &order.options)?;
+fn with_clang(work: &CheckWork) -> Result<Outcome> {
+    let checked = Clang::find()?.check(&work.text, &work.options)?;
     let status = if checked.passed {
         Status::Ok
     } else {
@@ -45,13 +45,13 @@ fn with_clang(order: &Order) -> Result<Outcome> {
     })
 }
 
-fn on_device(device: &str, order: Order) -> Result<Outcome> {
-    let context = Context::from_device(&Device::select(&device.parse()?)?)?;
+fn on_device(device: &Device, work: CheckWork) -> Result<Outcome> {
+    let context = Context::from_device(device)?;
     let flat = Flat {
-        text: order.text,
+        text: work.text,
         ..Flat::default()
     };
-    let built = clbake::__private::build(&context, &order.name, &flat, &order.options);
+    let built = clbake::__private::build(&context, &work.name, &flat, &work.options);
     let (logs, kernels) = match &built {
         Ok(program) => (program.build_logs(), kernels(program)),
         Err(error) => (error.build_logs(), Err(error.clone())),

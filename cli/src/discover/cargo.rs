@@ -13,7 +13,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use cargo_metadata::{DependencyKind, Message, MetadataCommand, Package, Target};
 
-use super::{Selection, reach};
+use super::{reach, selection::Selection};
 use crate::{exit::misuse, ui};
 
 /// The selected packages of a workspace.
@@ -39,12 +39,12 @@ pub(crate) struct Member {
 pub(crate) struct Unit {
     /// An index into [`Workspace::members`].
     pub member: usize,
-    pub kind: Kind,
+    pub kind: UnitKind,
     pub name: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Kind {
+pub(crate) enum UnitKind {
     Library,
     Binary,
     Example,
@@ -54,7 +54,7 @@ pub(crate) enum Kind {
 pub(crate) struct Call {
     pub(super) members: BTreeSet<usize>,
     /// Each with its name, or with `None` for all of the kind whose features are on.
-    targets: BTreeSet<(Kind, Option<String>)>,
+    targets: BTreeSet<(UnitKind, Option<String>)>,
     features: Features,
 }
 
@@ -140,7 +140,7 @@ impl Workspace {
         let mut linked = BTreeSet::from([unit.member]);
         let mut pending = vec![unit.member];
         while let Some(member) = pending.pop() {
-            let dev = unit.kind == Kind::Example && member == unit.member;
+            let dev = unit.kind == UnitKind::Example && member == unit.member;
             let dependencies = self.members[member].package.dependencies.iter();
             let dependencies = dependencies
                 .filter(|dependency| match dependency.kind {
@@ -160,17 +160,20 @@ impl Workspace {
         let all = || 0..self.members.len();
         let has = |member: usize, kind| self.members[member].names(kind).next().is_some();
         if !selection.names_targets() {
-            let shipped = self.call(all(), &[Kind::Library, Kind::Binary]);
-            let without_binary = all().filter(|member| !has(*member, Kind::Binary));
-            let examples = self.call(without_binary, &[Kind::Example]);
+            let shipped = self.call(all(), &[UnitKind::Library, UnitKind::Binary]);
+            let without_binary = all().filter(|member| !has(*member, UnitKind::Binary));
+            let examples = self.call(without_binary, &[UnitKind::Example]);
             return Ok(shipped.into_iter().chain(examples).collect());
         }
 
         let mut units = Vec::new();
-        let binaries = selection.bin.iter().map(|name| (Kind::Binary, Some(name)));
+        let binaries = selection
+            .bin
+            .iter()
+            .map(|name| (UnitKind::Binary, Some(name)));
         let examples = selection.example.iter();
-        let examples = examples.map(|name| (Kind::Example, Some(name)));
-        let library = selection.lib.then_some((Kind::Library, None));
+        let examples = examples.map(|name| (UnitKind::Example, Some(name)));
+        let library = selection.lib.then_some((UnitKind::Library, None));
         for (kind, wanted) in binaries.chain(examples).chain(library) {
             let candidates = all().flat_map(|member| {
                 let names = self.members[member].names(kind).map(str::to_owned);
@@ -190,11 +193,12 @@ impl Workspace {
     /// The calls that build exactly `units`. Examples get one of their own, which keeps the
     /// features of dev-dependencies out of the rest.
     pub fn calls_for(&self, units: &[Unit]) -> Vec<Call> {
-        let (examples, shipped): (Vec<_>, Vec<_>) =
-            units.iter().partition(|unit| unit.kind == Kind::Example);
+        let (examples, shipped): (Vec<_>, Vec<_>) = units
+            .iter()
+            .partition(|unit| unit.kind == UnitKind::Example);
         let call = |units: Vec<&Unit>| {
             let targets = units.iter().map(|unit| match unit.kind {
-                Kind::Library => (unit.kind, None),
+                UnitKind::Library => (unit.kind, None),
                 _ => (unit.kind, Some(unit.name.clone())),
             });
             Call {
@@ -217,7 +221,7 @@ impl Workspace {
                 Features::Flag("--all-features"),
             ]);
         }
-        let kinds = [Kind::Library, Kind::Binary, Kind::Example];
+        let kinds = [UnitKind::Library, UnitKind::Binary, UnitKind::Example];
         let calls = choices.into_iter().filter_map(|features| {
             let call = self.call(0..self.members.len(), &kinds)?;
             Some(Call { features, ..call })
@@ -226,7 +230,7 @@ impl Workspace {
     }
 
     /// The call for all targets of these kinds in these packages, if there are any.
-    fn call(&self, members: impl Iterator<Item = usize>, kinds: &[Kind]) -> Option<Call> {
+    fn call(&self, members: impl Iterator<Item = usize>, kinds: &[UnitKind]) -> Option<Call> {
         let mut call = Call {
             members: BTreeSet::new(),
             targets: BTreeSet::new(),
@@ -264,11 +268,11 @@ impl Workspace {
         }
         for (kind, name) in &call.targets {
             command.arg(match (kind, name) {
-                (Kind::Library, _) => "--lib".to_owned(),
-                (Kind::Binary, None) => "--bins".to_owned(),
-                (Kind::Binary, Some(name)) => format!("--bin={name}"),
-                (Kind::Example, None) => "--examples".to_owned(),
-                (Kind::Example, Some(name)) => format!("--example={name}"),
+                (UnitKind::Library, _) => "--lib".to_owned(),
+                (UnitKind::Binary, None) => "--bins".to_owned(),
+                (UnitKind::Binary, Some(name)) => format!("--bin={name}"),
+                (UnitKind::Example, None) => "--examples".to_owned(),
+                (UnitKind::Example, Some(name)) => format!("--example={name}"),
             });
         }
         match call.features {
@@ -301,7 +305,7 @@ impl Workspace {
         let stdout = cargo.stdout.take().context("cannot read Cargo's output")?;
         let read = Message::parse_stream(BufReader::new(stdout)).try_for_each(|message| {
             if let Message::CompilerArtifact(artifact) = message?
-                && let Some(kind) = Kind::of(&artifact.target)
+                && let Some(kind) = UnitKind::of(&artifact.target)
                 && let Some(member) =
                     (self.members.iter()).position(|m| m.package.id == artifact.package_id)
             {
@@ -320,11 +324,11 @@ impl Workspace {
     }
 }
 
-fn no_such_target(kind: Kind, name: Option<&String>, others: &[Unit]) -> anyhow::Error {
+fn no_such_target(kind: UnitKind, name: Option<&String>, others: &[Unit]) -> anyhow::Error {
     let noun = match kind {
-        Kind::Library => "library",
-        Kind::Binary => "binary",
-        Kind::Example => "example",
+        UnitKind::Library => "library",
+        UnitKind::Binary => "binary",
+        UnitKind::Example => "example",
     };
     let name = name.map(|name| format!(" `{name}`")).unwrap_or_default();
     let mut message = format!("the selected packages have no {noun}{name}");
@@ -336,9 +340,9 @@ fn no_such_target(kind: Kind, name: Option<&String>, others: &[Unit]) -> anyhow:
 }
 
 impl Member {
-    fn names(&self, kind: Kind) -> impl Iterator<Item = &str> {
+    fn names(&self, kind: UnitKind) -> impl Iterator<Item = &str> {
         let targets = self.package.targets.iter();
-        let targets = targets.filter(move |target| Kind::of(target) == Some(kind));
+        let targets = targets.filter(move |target| UnitKind::of(target) == Some(kind));
         targets.map(|target| target.name.as_str())
     }
 
@@ -354,7 +358,7 @@ impl Member {
     }
 }
 
-impl Kind {
+impl UnitKind {
     /// `None` for tests, benchmarks, build scripts and procedural macros, which nobody ships.
     fn of(target: &Target) -> Option<Self> {
         if target.is_bin() {

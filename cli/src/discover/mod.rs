@@ -17,13 +17,13 @@ use anyhow::{Context, Result, anyhow};
 use clbake_bundle::{BINARY_ONLY_VARIABLE, Bundle, RECORD_VARIABLE, Recording, Task};
 use tempfile::TempDir;
 
-pub(crate) use cargo::{Call, Kind, Member, Unit, Workspace};
+pub(crate) use cargo::{Call, Member, Unit, UnitKind, Workspace};
 pub(crate) use selection::Selection;
 
 /// What [`programs`] found.
 pub(crate) struct Found {
     /// The programs of the selected packages, each once, by package and name.
-    pub programs: Vec<Program>,
+    pub programs: Vec<RecordedProgram>,
     /// The invocations in all other packages that were compiled.
     pub dependencies: Vec<Recording>,
     /// The selected targets that hold a program, themselves or through a selected library.
@@ -33,7 +33,7 @@ pub(crate) struct Found {
 }
 
 /// One invocation of the macro, or one variant of it.
-pub(crate) struct Program {
+pub(crate) struct RecordedProgram {
     /// The folder of the package's manifest.
     pub folder: PathBuf,
     pub task: Task,
@@ -43,7 +43,7 @@ pub(crate) struct Program {
     pub invoked_in: BTreeSet<PathBuf>,
 }
 
-impl Program {
+impl RecordedProgram {
     /// Where the program's bundle is, or will be.
     pub fn bundle_path(&self) -> PathBuf {
         self.folder.join(Bundle::path(&self.task.module))
@@ -70,7 +70,7 @@ pub(crate) fn programs(workspace: &Workspace) -> Result<Found> {
 
 /// Finds the programs of the selected packages in every library, binary and example, with no
 /// features, the default ones, the selected ones and all of them.
-pub(crate) fn programs_anywhere(workspace: &Workspace) -> Result<Vec<Program>> {
+pub(crate) fn programs_anywhere(workspace: &Workspace) -> Result<Vec<RecordedProgram>> {
     let mut recorder = Recorder::new(workspace)?;
     for call in workspace.exhaustive_calls() {
         recorder.check(&call)?;
@@ -132,7 +132,7 @@ impl<'a> Recorder<'a> {
             let linked = self.workspace.linked_members(unit);
             self.invoking.iter().any(|invoking| {
                 invoking == *unit
-                    || invoking.kind == Kind::Library && linked.contains(&invoking.member)
+                    || invoking.kind == UnitKind::Library && linked.contains(&invoking.member)
             })
         };
         let asked_for = |unit: &&Unit| calls.iter().any(|call| call.asks_for(unit));
@@ -163,13 +163,15 @@ impl<'a> Recorder<'a> {
                 None => found.dependencies.push(recording),
             }
         }
-        found.programs.sort_by_cached_key(|Program { task, .. }| {
-            (
-                task.package.clone(),
-                task.program.name.clone(),
-                task.program.id,
-            )
-        });
+        found
+            .programs
+            .sort_by_cached_key(|RecordedProgram { task, .. }| {
+                (
+                    task.package.clone(),
+                    task.program.name.clone(),
+                    task.program.id,
+                )
+            });
         Ok(found)
     }
 }
@@ -202,7 +204,7 @@ impl Found {
                     && known.task.program.id == task.program.id
             });
             let index = known.unwrap_or_else(|| {
-                self.programs.push(Program {
+                self.programs.push(RecordedProgram {
                     folder: member.folder.clone(),
                     task,
                     inputs: recording.inputs.clone(),

@@ -7,7 +7,7 @@ use toml_edit::{DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::{
     changes::read_toml,
-    workspace::{self, Workspace},
+    workspace::{self, Workspace, relative},
 };
 
 /// The keys of a dependency that say where it comes from, but for `path`.
@@ -127,13 +127,6 @@ impl Place {
             }
         }
     }
-}
-
-/// The way from `from` to `to`, as a manifest writes it on every system.
-pub(super) fn relative(to: &Path, from: &Path) -> Option<String> {
-    let path = pathdiff::diff_paths(to, from).filter(|path| path.is_relative())?;
-    let parts: Option<Vec<_>> = path.iter().map(|part| part.to_str()).collect();
-    Some(parts?.join("/"))
 }
 
 /// Resolves `..` by the text alone, as Cargo does.

@@ -18,7 +18,7 @@ use self::{
     dependency::Source,
     workspace::Workspace,
 };
-use crate::{command, ui};
+use crate::ui;
 
 /// A template's name ends in `.in` where Cargo would take its folder for a package.
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
@@ -31,7 +31,7 @@ const FIRST_KERNEL: &str = "kernels/vec_add.cl";
 /// they are missing, the dependency on clbake and a first kernel. It only ever adds to your files,
 /// and a second run changes nothing.
 #[derive(clap::Args)]
-#[command(after_help = command::examples(&[("init", "from any folder of the workspace")]))]
+#[command(after_help = ui::examples(&[("init", "from any folder of the workspace")]))]
 pub(crate) struct Args {}
 
 pub(crate) fn run(_: Args) -> Result<()> {

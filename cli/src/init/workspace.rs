@@ -105,8 +105,7 @@ impl Workspace {
     pub(super) fn nested_packages(&self) -> Vec<String> {
         let nested = self.walk(self.root());
         let nested = nested.filter(|entry| is_package(entry.path()));
-        let paths =
-            nested.filter_map(|entry| super::dependency::relative(entry.path(), self.root()));
+        let paths = nested.filter_map(|entry| relative(entry.path(), self.root()));
         paths.collect()
     }
 
@@ -142,4 +141,11 @@ fn is_package(folder: &Path) -> bool {
 fn cargo_message(stderr: &str) -> String {
     let plain = anstream::adapter::strip_str(stderr).to_string();
     plain.trim().trim_start_matches("error: ").to_owned()
+}
+
+/// The way from `from` to `to`, as a manifest writes it on every system.
+pub(super) fn relative(to: &Path, from: &Path) -> Option<String> {
+    let path = pathdiff::diff_paths(to, from).filter(|path| path.is_relative())?;
+    let parts: Option<Vec<_>> = path.iter().map(|part| part.to_str()).collect();
+    Some(parts?.join("/"))
 }

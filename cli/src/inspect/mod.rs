@@ -11,13 +11,13 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use crate::{command, exit::misuse, source, ui};
+use crate::{exit::misuse, source, ui};
 
 /// Show the kernels and types of OpenCL C files, or the binaries in a bundle
 ///
 /// Several files are joined in order, as in `cl_program!`. No device is needed.
 #[derive(clap::Args)]
-#[command(after_help = command::examples(&[
+#[command(after_help = ui::examples(&[
     ("inspect kernels/gemm.cl -D REAL=float", "the kernels, their parameters, and the structs' layout"),
     ("inspect baked/gemm.clbake", "the targets that a program is baked for, and its kernels"),
     ("inspect baked/gemm.clbake --extract binaries", "write one file for each target"),

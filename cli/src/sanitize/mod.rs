@@ -10,7 +10,7 @@ use std::{collections::BTreeSet, ffi::OsString, fs, path::PathBuf, process::Comm
 use anyhow::{Context, Result, bail};
 
 use self::{oclgrind::Oclgrind, sources::Sources};
-use crate::{command, exit::Reported, ui};
+use crate::{exit::Reported, ui};
 
 /// The runtime adds `KERNEL<tab>DEVICE TYPE` to this file for each kernel that it launches. Release
 /// 0.1.0 writes the name alone, and only on a simulator.
@@ -21,7 +21,7 @@ const LAUNCH_LOG_VARIABLE: &str = "CLBAKE_LAUNCH_LOG";
 /// Programs are built from source, and tests run one at a time. Oclgrind is an interpreter, so keep
 /// the inputs small. A run in which no kernel is launched fails too.
 #[derive(clap::Args)]
-#[command(after_help = command::examples(&[
+#[command(after_help = ui::examples(&[
     ("sanitize -- cargo test", "check every kernel that the tests launch"),
     ("sanitize -- target/debug/blur small.png", "check one run of a program"),
 ]))]

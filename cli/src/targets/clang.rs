@@ -52,11 +52,11 @@ const IGNORED_OPTIONS: &[&str] = &["-g", "-cl-opt-disable", "-cl-no-subgroup-ifp
 
 /// An installed clang that is new enough.
 #[derive(Debug, Clone)]
-pub struct Clang(pub(super) Tool);
+pub(crate) struct Clang(pub(super) Tool);
 
 /// The outcome of [`Clang::check`].
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Checked {
+pub(crate) struct Checked {
     /// Whether the source compiles.
     pub passed: bool,
     /// Errors and warnings, as `file:line:column: error: text`. The places follow `#line`.

@@ -1,70 +1,63 @@
 //! Turns one flat source into bundle entries, through a device's driver or through clang.
 //!
-//! The parent process asks a [`Baker`] for its [`Plan`] and lets it [`prepare`](Baker::prepare) a
-//! child. The child, which a driver may crash, calls [`Baker::bake`].
+//! A [`Baker`] is what the user asked to bake with: a device, or a value of `--for`. It finds its
+//! [`Toolchain`]. The parent process asks that for its [`Plan`] and lets it prepare a child
+//! process. The child, which a driver may crash, finds the same toolchain and bakes.
+//!
+//! To add a kind of target, write a module with an [`OfflineKind`], and list that in
+//! [`OFFLINE_KINDS`]. To treat one driver's binaries specially, write a module with a
+//! [`DeviceKind`], and list that in [`DEVICE_KINDS`].
 
 mod clang;
-mod device;
+mod driver;
+mod elf;
 mod ir;
+mod kind;
 mod nvidia;
 mod options;
 mod pocl;
 mod spirv;
 mod tool;
+mod toolchain;
 
-use std::{fmt, path::Path, process::Command};
+use std::{fmt, ops::Deref, str::FromStr, sync::Arc};
 
 use anyhow::Result;
-pub use clang::{Checked, Clang};
 use clbake::Device;
-use clbake_bundle::{BakedProgram, Build, Entry, Limits, Packed, Target, Task};
-pub use options::{LocalSize, Offline, Options};
 
-/// A way to make binaries.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Baker {
-    /// With clang, for devices that need not be here.
+use self::kind::{DeviceKind, OfflineKind, OfflineTarget};
+pub(crate) use self::{
+    clang::Clang,
+    options::Options,
+    toolchain::{Baked, Plan, Toolchain, same_slot},
+};
+
+/// What `--for` can name.
+const OFFLINE_KINDS: &[OfflineKind] = &[nvidia::OFFLINE, spirv::OFFLINE];
+
+/// The drivers whose binaries are not stored as they come.
+const DEVICE_KINDS: &[DeviceKind] = &[nvidia::on_device, pocl::on_device];
+
+/// What to bake with.
+#[derive(Clone)]
+pub(crate) enum Baker {
+    /// An offline compiler, for devices that need not be here.
     Offline(Offline),
-    /// With the driver of a device of this machine.
+    /// The driver of a device of this machine.
     Device(Device),
 }
 
 impl Baker {
-    /// What a bake would make. Nothing is compiled.
+    /// Finds the tools. Nothing is compiled.
     ///
     /// # Errors
-    /// A tool is missing; the error names its package.
-    pub fn plan(&self, options: &Options) -> Result<Plan> {
+    /// A tool is missing, and the error names its package; or `options` do not suit the device.
+    pub fn toolchain(&self, options: &Options) -> Result<Box<dyn Toolchain>> {
         match self {
-            Self::Offline(Offline::Nvidia(capability)) => {
-                Ok(nvidia::Toolchain::find(*capability)?.plan())
-            }
-            Self::Offline(Offline::Spirv) => Ok(spirv::Toolchain::find()?.plan()),
-            Self::Device(device) => device::plan(device, options),
-        }
-    }
-
-    /// Sets the variables and the working folder of the child that will bake `task`. `scratch` is
-    /// an empty folder that the caller removes afterwards.
-    pub fn prepare(&self, child: &mut Command, task: &Task, options: &Options, scratch: &Path) {
-        // A child that is stopped cannot remove its own temporary files.
-        child.env(if cfg!(windows) { "TMP" } else { "TMPDIR" }, scratch);
-        if let Self::Device(device) = self {
-            device::prepare(device, child, task, options, scratch);
-        }
-    }
-
-    /// Compiles `build`, in a process that [`Baker::prepare`] has set up.
-    ///
-    /// # Errors
-    /// A tool is missing, or the source does not compile; the error then holds the log.
-    pub fn bake(&self, task: &Task, build: &Build, options: &Options) -> Result<Baked> {
-        match self {
-            Self::Offline(Offline::Nvidia(capability)) => {
-                nvidia::Toolchain::find(*capability)?.bake(task, build)
-            }
-            Self::Offline(Offline::Spirv) => spirv::Toolchain::find()?.bake(task, build),
-            Self::Device(device) => device::bake(device, task, build, options),
+            Self::Offline(offline) => offline.toolchain(),
+            Self::Device(device) => (DEVICE_KINDS.iter())
+                .find_map(|kind| kind(device, options))
+                .unwrap_or_else(|| Ok(Box::new(driver::Driver::new(device)))),
         }
     }
 }
@@ -78,76 +71,77 @@ impl fmt::Display for Baker {
     }
 }
 
-/// What a [`Baker`] would make with the tools that are at hand.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Plan {
-    /// The [`Entry::made_by`] of each entry: tools, versions and settings, and no paths.
-    pub recipe: String,
-    /// The targets. The first is always made, but a SPIR-V module may turn out to need a later
-    /// version; a cubin is lost if `ptxas` refuses a driver's PTX.
-    pub targets: Vec<Target>,
-    /// What is lost for want of a tool, for the user.
-    pub notes: Vec<String>,
-}
+/// A value of `--for`. It displays as text that parses to the same value.
+#[derive(Clone)]
+pub(crate) struct Offline(Arc<dyn OfflineTarget>);
 
-impl Plan {
-    /// Whether baking `program` with these run-time defines would only repeat an earlier bake. The
-    /// caller has checked that the source is unchanged.
-    pub fn is_current(&self, program: &BakedProgram<'_>, defines: &str) -> bool {
-        program.entries.iter().any(|entry| {
-            entry.defines == defines
-                && entry.made_by == self.recipe
-                && self
-                    .targets
-                    .iter()
-                    .take(1)
-                    .any(|first| alike(first, &entry.target))
-        })
+impl Offline {
+    /// One value of each kind, for help and for errors: `nvidia:sm_90, spirv`.
+    pub fn examples() -> String {
+        let examples = OFFLINE_KINDS.iter().map(|kind| kind.example);
+        Vec::from_iter(examples).join(", ")
     }
 
-    /// Whether the new entries take the place of an old one for `target`.
-    pub fn replaces(&self, target: &Target) -> bool {
-        self.targets.iter().any(|own| alike(own, target))
+    /// As [`FromStr`], but `None` if `text` is not meant as a value of any kind.
+    pub fn recognise(text: &str) -> Option<Result<Self, String>> {
+        let text = text.to_ascii_lowercase();
+        let parsed = OFFLINE_KINDS.iter().find_map(|kind| (kind.parse)(&text))?;
+        Some(parsed.map(Self))
     }
 }
 
-pub(crate) fn alike(a: &Target, b: &Target) -> bool {
-    a == b || matches!((a, b), (Target::Spirv(_), Target::Spirv(_)))
+impl FromStr for Offline {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::recognise(text)
+            .unwrap_or_else(|| Err(format!("write a target such as {}", Self::examples())))
+    }
 }
 
-/// The outcome of one build.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Baked {
-    /// At least one entry.
-    pub entries: Vec<Entry<'static>>,
-    /// Warnings for the user, apart from those of the [`Plan`] and the entries' limits.
-    pub notes: Vec<String>,
+impl Deref for Offline {
+    type Target = dyn OfflineTarget;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.0
+    }
 }
 
-impl Baked {
-    fn new(
-        build: &Build,
-        recipe: &str,
-        limits: &Limits,
-        binaries: Vec<(Target, Vec<u8>)>,
-    ) -> Result<Self> {
-        let entry = |(target, binary): (Target, Vec<u8>)| {
-            Ok(Entry {
-                defines: build.defines.clone(),
-                target,
-                made_by: recipe.to_owned(),
-                limits: limits.clone(),
-                binary: Packed::new(&binary)?,
-            })
-        };
-        Ok(Self {
-            entries: binaries.into_iter().map(entry).collect::<Result<_>>()?,
-            notes: Vec::new(),
-        })
+impl fmt::Display for Offline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read_back(text: &str) -> Result<String, String> {
+        text.parse::<Offline>().map(|offline| offline.to_string())
     }
 
-    fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.notes.extend(notes);
-        self
+    #[test]
+    fn targets_read_back() {
+        let examples = OFFLINE_KINDS.iter().map(|kind| kind.example);
+        for text in examples.chain(["nvidia:sm_30", "nvidia:sm_120"]) {
+            assert_eq!(read_back(text).unwrap(), text);
+        }
+        assert_eq!(read_back("NVIDIA:SM_86").unwrap(), "nvidia:sm_86");
+    }
+
+    #[test]
+    fn a_bad_target_says_how_to_write_it() {
+        let error = |text: &str| read_back(text).unwrap_err();
+        for text in ["", "nvidia", "sm_90", "apple:m1", "spirv:1.2"] {
+            assert!(error(text).contains("such as nvidia:sm_90, "), "{text}");
+        }
+        for tail in ["", "9", "9.0", "+90", "20", "9000", "90x", "99999999999"] {
+            assert!(error(&format!("nvidia:sm_{tail}")).contains("`nvidia:sm_86` for 8.6"));
+        }
+        assert_eq!(
+            error("nvidia:sm_90a"),
+            "code for `sm_90a` would not run on later GPUs; write `nvidia:sm_90`"
+        );
     }
 }

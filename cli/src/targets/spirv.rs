@@ -3,16 +3,17 @@
 //! The module is not optimised. Each driver does that for its own device, and LLVM's passes make
 //! types and intrinsics that SPIR-V lacks.
 
-use std::{collections::BTreeSet, ffi::OsString};
+use std::{collections::BTreeSet, ffi::OsString, fmt, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use clbake_bundle::{Build, Limits, SpirvVersion, Target, Task};
 
 use super::{
-    Baked, Plan,
     clang::{self, Clang},
     ir::Module,
+    kind::{OfflineKind, OfflineTarget},
     tool::{Run, Search, Tool},
+    toolchain::{Baked, Plan, Toolchain},
 };
 
 /// Goes up whenever the same tools would give another module.
@@ -29,51 +30,46 @@ const OPTIONAL: [(u32, &str); 4] = [
     (13, "images"),
 ];
 
+pub(super) const OFFLINE: OfflineKind = OfflineKind {
+    example: "spirv",
+    parse: |text| (text == "spirv").then(|| Ok(Arc::new(Spirv) as _)),
+};
+
+/// Every 64-bit device that takes SPIR-V.
+struct Spirv;
+
+impl OfflineTarget for Spirv {
+    fn toolchain(&self) -> Result<Box<dyn Toolchain>> {
+        Ok(Box::new(Tools::find()?))
+    }
+
+    fn names(&self, target: &Target) -> bool {
+        matches!(target, Target::Spirv(_))
+    }
+}
+
+impl fmt::Display for Spirv {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("spirv")
+    }
+}
+
 /// A clang and an `llvm-spirv` of one LLVM release.
-pub(super) struct Toolchain {
+struct Tools {
     clang: Clang,
     translator: Tool,
 }
 
-impl Toolchain {
-    pub fn find() -> Result<Self> {
-        let clangs = Clang::all().context("`--for spirv` needs clang and llvm-spirv")?;
-        let search = Search {
-            name: "llvm-spirv",
-            variable: "CLBAKE_LLVM_SPIRV",
-            version_after: "LLVM version ",
-            folders: clang::llvm_folders(),
-        };
-        let translators = search.all()?;
-        for clang in &clangs {
-            let matches = |tool: &&Tool| tool.version.major() == clang.version().major();
-            if let Some(translator) = translators.iter().find(matches) {
-                return Ok(Self {
-                    clang: clang.clone(),
-                    translator: translator.clone(),
-                });
-            }
-        }
-        let (clang, major) = (&clangs[0], clangs[0].version().major());
-        let found = translators
-            .first()
-            .map_or("none".into(), |other| format!("only {other}"));
-        bail!(
-            "`--for spirv` needs an llvm-spirv of the same release as {clang}, and there is \
-             {found}; install it (Debian and Ubuntu: `llvm-spirv-{major}`), or name it in \
-             CLBAKE_LLVM_SPIRV"
-        )
-    }
-
-    pub fn plan(&self) -> Plan {
+impl Toolchain for Tools {
+    fn plan(&self) -> Plan {
         Plan {
-            recipe: format!("{}, {}, method {REVISION}", self.clang, self.translator),
+            made_by: format!("{}, {}, method {REVISION}", self.clang, self.translator),
             targets: vec![Target::Spirv(SpirvVersion { major: 1, minor: 0 })],
             notes: Vec::new(),
         }
     }
 
-    pub fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
+    fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
         let mut args = clang::language("spir64", &[]);
         args.extend(self.pointer_args());
         args.extend(clang::options(&task.options, |_| false)?);
@@ -100,8 +96,39 @@ impl Toolchain {
             .to_le_bytes();
         let target = Target::Spirv(SpirvVersion { major, minor });
         let bytes = binary.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let baked = Baked::new(build, &self.plan().recipe, &limits, vec![(target, bytes)])?;
+        let baked = Baked::new(build, &self.plan().made_by, &limits, vec![(target, bytes)])?;
         Ok(baked.with_notes(needs(&binary)))
+    }
+}
+
+impl Tools {
+    fn find() -> Result<Self> {
+        let clangs = Clang::all().context("`--for spirv` needs clang and llvm-spirv")?;
+        let search = Search {
+            name: "llvm-spirv",
+            variable: "CLBAKE_LLVM_SPIRV",
+            version_after: "LLVM version ",
+            folders: clang::llvm_folders(),
+        };
+        let translators = search.all()?;
+        for clang in &clangs {
+            let matches = |tool: &&Tool| tool.version.major() == clang.version().major();
+            if let Some(translator) = translators.iter().find(matches) {
+                return Ok(Self {
+                    clang: clang.clone(),
+                    translator: translator.clone(),
+                });
+            }
+        }
+        let (clang, major) = (&clangs[0], clangs[0].version().major());
+        let found = translators
+            .first()
+            .map_or("none".into(), |other| format!("only {other}"));
+        bail!(
+            "`--for spirv` needs an llvm-spirv of the same release as {clang}, and there is \
+             {found}; install it (Debian and Ubuntu: `llvm-spirv-{major}`), or name it in \
+             CLBAKE_LLVM_SPIRV"
+        )
     }
 
     /// `llvm-spirv` 15 cannot tell an image from a buffer in IR with opaque pointers.

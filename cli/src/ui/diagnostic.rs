@@ -28,7 +28,7 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
     let group = group
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
-    super::chatter(format_args!("{}\n", Renderer::styled().render(&[group])));
+    super::output::chatter(format_args!("{}\n", Renderer::styled().render(&[group])));
 }
 
 /// The place that a compiler means by `line` and `column`, which counts bytes from 1. `source` is

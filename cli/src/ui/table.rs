@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use clap::builder::styling::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{STRONG, printable};
+use super::{style::STRONG, text::printable};
 
 /// Rows under a heading, in columns two spaces apart. Displays with no final line end.
 #[derive(Debug)]

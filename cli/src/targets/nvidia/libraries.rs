@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::ptxas::{self, Assembler};
 use crate::targets::{
-    Clang,
+    clang::Clang,
     tool::{self, Version},
 };
 

@@ -6,12 +6,12 @@ use anyhow::Result;
 use clbake_bundle::Target;
 
 use crate::targets::{
-    Plan,
     tool::{self, Search, Tool},
+    toolchain::Plan,
 };
 
 /// The `ptxas` for one compute capability, or the reason why there is none.
-pub(in crate::targets) struct Assembler {
+pub(super) struct Assembler {
     capability: u32,
     /// The preferred installed one, even if it does not know the capability.
     installed: Option<Tool>,
@@ -42,11 +42,11 @@ impl Assembler {
         self.installed.as_ref()?.prefix()
     }
 
-    /// The plan for PTX that is made as `recipe` says, and for its cubin.
-    pub fn plan(&self, recipe: String) -> Plan {
+    /// The plan for PTX that is made as `made_by` says, and for its cubin.
+    pub fn plan(&self, made_by: String) -> Plan {
         let capability = self.capability;
         let mut plan = Plan {
-            recipe,
+            made_by,
             targets: vec![Target::Ptx(capability)],
             notes: Vec::new(),
         };
@@ -56,7 +56,7 @@ impl Assembler {
         );
         match &self.installed {
             Some(ptxas) if self.knows_capability => {
-                plan.recipe += &format!(", {ptxas}");
+                plan.made_by += &format!(", {ptxas}");
                 plan.targets.push(Target::Cubin(capability));
             }
             Some(ptxas) => plan.notes.push(format!(

@@ -11,10 +11,14 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 use anyhow::Result;
 use archive::{Archive, File};
 use clbake::{Device, DeviceType};
-use clbake_bundle::Task;
+use clbake_bundle::{Build, Limits, Task};
 use clbake_frontend::Kernel;
 
-use super::{LocalSize, Options};
+use super::{
+    driver::Driver,
+    options::{LocalSize, Options},
+    toolchain::{Baked, Plan, Toolchain},
+};
 use crate::exit;
 
 /// Goes up whenever the same driver would give another binary.
@@ -23,61 +27,83 @@ const REVISION: u32 = 2;
 /// The folder of a kernel's generic code.
 const GENERIC: &str = "0-0-0";
 
-pub(super) fn drives(device: &Device) -> bool {
-    device.platform().name() == "Portable Computing Language"
-        && device.device_type() == DeviceType::Cpu
+struct Pocl {
+    driver: Driver,
+    options: Options,
 }
 
-/// Our part of an entry's recipe.
-///
 /// # Errors
 /// The device cannot launch one of the local sizes.
-pub(super) fn recipe(device: &Device, options: &Options) -> Result<String> {
-    let mut recipe = format!("method {REVISION}");
-    for size in options.sizes() {
-        if !fits(size, device) {
-            let most = device.max_work_group_size();
-            return Err(exit::misuse(format!(
-                "`--local-size {size}` is too large for {device}, whose groups hold {most} work-items"
-            )));
-        }
-        recipe += &format!(", local size {size}");
+pub(super) fn on_device(device: &Device, options: &Options) -> Option<Result<Box<dyn Toolchain>>> {
+    if device.platform().name() != "Portable Computing Language"
+        || device.device_type() != DeviceType::Cpu
+    {
+        return None;
     }
-    Ok(recipe)
+    if let Some(size) = options.sizes().iter().find(|size| !fits(**size, device)) {
+        let most = device.max_work_group_size();
+        return Some(Err(exit::misuse(format!(
+            "`--local-size {size}` is too large for {device}, whose groups hold {most} work-items"
+        ))));
+    }
+    Some(Ok(Box::new(Pocl {
+        driver: Driver::new(device),
+        options: options.clone(),
+    })))
+}
+
+impl Toolchain for Pocl {
+    fn plan(&self) -> Plan {
+        let mut plan = self.driver.plan();
+        plan.made_by += &format!(", method {REVISION}");
+        for size in self.options.sizes() {
+            plan.made_by += &format!(", local size {size}");
+        }
+        plan
+    }
+
+    /// PoCL takes the local sizes from a variable, and compiles every kernel for each of them.
+    fn prepare(&self, child: &mut Command, task: &Task, scratch: &Path) {
+        let kernels = task.kernels();
+        let sizes: BTreeSet<_> = kernels
+            .iter()
+            .flat_map(|kernel| sizes(&kernel.name, &kernels, &self.options))
+            .collect();
+        let folders = sizes
+            .into_iter()
+            .filter(|size| fits(*size, &self.driver.device))
+            .flat_map(specialised);
+        child
+            .env(
+                "POCL_BINARY_SPECIALIZE_WG",
+                folders.collect::<Vec<_>>().join(","),
+            )
+            // The binary would take in whatever earlier launches have left in the user's cache.
+            .env("POCL_CACHE_DIR", scratch.join("pocl"))
+            .env("POCL_KERNEL_CACHE", "1")
+            .env_remove("POCL_WORK_GROUP_SPECIALIZATION")
+            .env_remove("POCL_EXTRA_BUILD_FLAGS");
+    }
+
+    fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
+        let binary = self.driver.binary(task, build)?;
+        let stripped = machine_code(&binary, task, &self.options);
+        let note = stripped.is_none().then(|| {
+            format!(
+                "the binary of PoCL {} has a format that this version of clbake does not know, \
+                 and is stored as it is: it holds LLVM IR, and needs `ld` and a compile for \
+                 each new local size",
+                self.driver.device.driver_version()
+            )
+        });
+        let binaries = vec![(self.driver.target(), stripped.unwrap_or(binary))];
+        Ok(Baked::new(build, &self.plan().made_by, &Limits::default(), binaries)?.with_notes(note))
+    }
 }
 
 fn fits(LocalSize(size): LocalSize, device: &Device) -> bool {
     let items = size.into_iter().try_fold(1, u64::checked_mul);
     items.is_some_and(|items| items <= device.max_work_group_size() as u64)
-}
-
-/// PoCL takes the local sizes from a variable, and compiles every kernel for each of them.
-pub(super) fn prepare(
-    device: &Device,
-    child: &mut Command,
-    task: &Task,
-    options: &Options,
-    scratch: &Path,
-) {
-    let kernels = task.kernels();
-    let sizes: BTreeSet<_> = kernels
-        .iter()
-        .flat_map(|kernel| sizes(&kernel.name, &kernels, options))
-        .collect();
-    let folders = sizes
-        .into_iter()
-        .filter(|size| fits(*size, device))
-        .flat_map(specialised);
-    child
-        .env(
-            "POCL_BINARY_SPECIALIZE_WG",
-            folders.collect::<Vec<_>>().join(","),
-        )
-        // The binary takes in whatever earlier launches have left in the cache.
-        .env("POCL_CACHE_DIR", scratch.join("pocl"))
-        .env("POCL_KERNEL_CACHE", "1")
-        .env_remove("POCL_WORK_GROUP_SPECIALIZATION")
-        .env_remove("POCL_EXTRA_BUILD_FLAGS");
 }
 
 /// The local sizes that `kernel` gets specialised code for.
@@ -95,7 +121,7 @@ fn specialised(LocalSize([x, y, z]): LocalSize) -> [String; 2] {
 }
 
 /// `binary` with nothing but the machine code that launches can use; `None` if its format is new.
-pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>> {
+fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>> {
     let mut archive = Archive::parse(binary)?;
     let kernels = task.kernels();
     for kernel in &mut archive.kernels {
@@ -111,7 +137,7 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
             .into_iter()
             .map(specialised)
         {
-            stand_in(&mut kernel.files, &large, &small);
+            reuse_for_small_ranges(&mut kernel.files, &large, &small);
         }
         kernel.files.sort_by(|a, b| a.path.cmp(&b.path));
         kernel
@@ -120,7 +146,7 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
             .find(|file| library_folder(file) == Some(GENERIC))?;
     }
     for file in archive.root.iter_mut().flatten() {
-        // PoCL 3.1 insists on one file here.
+        // PoCL 3.1 refuses a binary with no file here, so a dummy replaces the IR.
         if file.path == "/program.bc" {
             *file = File {
                 path: "/baked".into(),
@@ -129,16 +155,16 @@ pub(super) fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Opt
         }
     }
     // PoCL unpacks a binary into the folder that its hash names, and keeps the files that it finds
-    // there. Under the original hash, a source build would leave its IR for us to trip over.
+    // there. Under the original hash, it would find the IR of an earlier source build, and compile.
     archive.rename();
     Some(archive.to_bytes())
 }
 
-/// Has the code for ranges of any size serve small ones too, if they have none of their own.
+/// Copies the code for ranges of any size into the folder for small ranges, if that is empty.
 ///
 /// Asked for both, PoCL compiles only the first. Yet a launch over a small range looks in its own
 /// folder alone, and would run generic code.
-fn stand_in(files: &mut Vec<File<'_>>, large: &str, small: &str) {
+fn reuse_for_small_ranges(files: &mut Vec<File<'_>>, large: &str, small: &str) {
     let find = |folder| {
         files
             .iter()

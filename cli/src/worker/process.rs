@@ -1,63 +1,34 @@
-//! Runs requests in children of this executable, so that a driver that crashes or hangs is an
-//! error to report and not the end of the command.
+//! The life of one child process.
 //!
-//! Each child gets a folder of its own. The request and the reply are files in it, because drivers
+//! Each child gets a folder of its own. The request and the answer are files in it, because drivers
 //! print to stdout. The child's stdin is a pipe that carries nothing: it closes when the parent
 //! dies, however it dies, and the child then ends itself and the tools that it started.
 
 use std::{
-    env,
-    ffi::OsString,
-    fmt,
+    env, fmt,
     fs::{self, File},
     io::{self, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
     process::{self, Child, Command, ExitStatus, Stdio},
-    sync::{
-        OnceLock,
-        atomic::{AtomicUsize, Ordering},
-    },
     thread,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
 
-use crate::{exit::misuse, ui};
+use super::protocol::{self, Answer, Work};
+use crate::exit::misuse;
+
+/// The hidden command of a child. Its arguments are a [`Work::NAME`] and the child's folder.
+pub(crate) const SUBCOMMAND: &str = "__worker";
 
 const REQUEST: &str = "request";
-const REPLY: &str = "reply";
-const REFUSAL: &str = "refusal";
+const ANSWER: &str = "answer";
 const OUTPUT: &str = "output";
 const SCRATCH: &str = "scratch";
 
 /// How much of the end of a child's output is reported.
 const MAX_OUTPUT: u64 = 64 << 10;
-
-/// How many children run at once, and for how long.
-#[derive(clap::Args)]
-#[command(about = None, long_about = None)]
-pub(crate) struct Pool {
-    /// How many builds run at once [default: the number of CPUs]
-    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    jobs: Option<u16>,
-
-    /// Give up on a build that takes longer than this
-    #[arg(long, value_name = "SECONDS", default_value = "600")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: u32,
-}
-
-/// Work for one child.
-pub(crate) struct Request {
-    /// What the progress bar calls it.
-    pub label: String,
-    /// The hidden subcommand that calls [`serve`].
-    pub subcommand: &'static str,
-    pub payload: Vec<u8>,
-    /// Variables to set for the child.
-    pub env: Vec<(OsString, OsString)>,
-}
 
 /// Why a child gave no reply.
 #[derive(Debug)]
@@ -77,71 +48,16 @@ pub(crate) enum Cause {
     Io(io::Error),
 }
 
-impl Pool {
-    /// Runs every request under a progress bar that starts with `verb`. The replies are in the
-    /// order of the requests.
-    pub fn run(&self, verb: &'static str, requests: &[Request]) -> Vec<Result<Vec<u8>, Failure>> {
-        self.run_with(verb, requests, |_, _, _| {}, |_, _| {})
-    }
-
-    /// [`Pool::run`] with two hooks. `prepare` gets a request's index, its command and an empty
-    /// folder that lives as long as the child. `replied` gets the time that a reply took.
-    pub fn run_with(
-        &self,
-        verb: &'static str,
-        requests: &[Request],
-        prepare: impl Fn(usize, &mut Command, &Path) + Sync,
-        replied: impl Fn(&Request, Duration) + Sync,
-    ) -> Vec<Result<Vec<u8>, Failure>> {
-        let cpus = thread::available_parallelism().map_or(1, usize::from);
-        let threads = self.jobs.map_or(cpus, usize::from);
-        let limit = Duration::from_secs(self.timeout.into());
-        let bar = ui::progress(verb, requests.len());
-        let replies: Vec<_> = requests.iter().map(|_| OnceLock::new()).collect();
-        let next = AtomicUsize::new(0);
-        let take_requests = || {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(request) = requests.get(index) else {
-                    break;
-                };
-                bar.set_message(request.label.clone());
-                let start = Instant::now();
-                let reply = ask(request, limit, |command, scratch| {
-                    prepare(index, command, scratch)
-                });
-                if replies[index].get_or_init(|| reply).is_ok() {
-                    replied(request, start.elapsed());
-                }
-                bar.inc(1);
-            }
-        };
-        thread::scope(|scope| {
-            for _ in 0..threads.min(requests.len()) {
-                scope.spawn(take_requests);
-            }
-        });
-        let replies = replies.into_iter();
-        replies.filter_map(OnceLock::into_inner).collect()
-    }
-}
-
-/// The child's side: reads the request, and leaves what `work` makes of it for the parent.
-/// `args` are the arguments after the subcommand.
-pub(crate) fn serve(
-    args: Vec<OsString>,
-    work: impl FnOnce(&[u8]) -> Result<Vec<u8>>,
-) -> Result<()> {
-    let misused = || misuse("this command is for clbake's own use");
-    let [folder] = <[OsString; 1]>::try_from(args).map_err(|_| misused())?;
-    let folder = PathBuf::from(folder);
-    let request = fs::read(folder.join(REQUEST)).map_err(|_| misused())?;
+/// The child's side: performs the work in `folder`, and leaves the answer there.
+pub(crate) fn serve<W: Work>(folder: PathBuf) -> Result<()> {
+    let request = fs::read(folder.join(REQUEST));
+    let request = request.map_err(|_| misuse("this command is for clbake's own use"))?;
 
     let watched = folder.clone();
     thread::spawn(move || {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         // The request holds source text, and nobody else is left to remove it.
-        for file in [REQUEST, REPLY, REFUSAL, OUTPUT] {
+        for file in [REQUEST, ANSWER, OUTPUT] {
             let _ = fs::remove_file(watched.join(file));
         }
         let _ = fs::remove_dir_all(watched.join(SCRATCH));
@@ -150,21 +66,20 @@ pub(crate) fn serve(
         process::exit(1);
     });
 
-    let (name, bytes) = match work(&request) {
-        Ok(reply) => (REPLY, reply),
-        Err(error) => (REFUSAL, format!("{error:#}").into_bytes()),
-    };
+    let reply = protocol::decode(&request).and_then(W::perform);
+    let answer: Answer<W> = reply.map_err(|error| format!("{error:#}"));
     let unfinished = folder.join("unfinished");
-    fs::write(&unfinished, bytes)
-        .and_then(|()| fs::rename(&unfinished, folder.join(name)))
+    fs::write(&unfinished, protocol::encode(&answer)?)
+        .and_then(|()| fs::rename(&unfinished, folder.join(ANSWER)))
         .with_context(|| format!("cannot write to `{}`", folder.display()))
 }
 
-fn ask(
-    request: &Request,
+/// The parent's side: has a child perform `work`, for at most `limit`.
+pub(super) fn ask<W: Work>(
+    work: &W,
     limit: Duration,
     prepare: impl Fn(&mut Command, &Path),
-) -> Result<Vec<u8>, Failure> {
+) -> Result<W::Reply, Failure> {
     let mut builder = tempfile::Builder::new();
     // Other users of the machine are not to read the source.
     #[cfg(unix)]
@@ -177,13 +92,14 @@ fn ask(
             output: String::new(),
         })?;
     let folder = folder.path();
-    let ended = start(request, folder, prepare).and_then(|child| wait(child, limit));
-    // A reply counts however the child ended: some drivers crash or hang as they are unloaded.
-    if let Ok(reply) = fs::read(folder.join(REPLY)) {
-        return Ok(reply);
-    }
-    let cause = match (fs::read_to_string(folder.join(REFUSAL)), ended) {
-        (Ok(message), _) => Cause::Refused(message),
+    let ended = start(work, folder, prepare).and_then(|child| wait(child, limit));
+    // An answer counts however the child ended: some drivers crash or hang as they are unloaded.
+    let answer = fs::read(folder.join(ANSWER));
+    let answer = answer.map(|bytes| protocol::decode::<Answer<W>>(&bytes));
+    let cause = match (answer, ended) {
+        (Ok(Ok(Ok(reply))), _) => return Ok(reply),
+        (Ok(Ok(Err(message))), _) => Cause::Refused(message),
+        (Ok(Err(error)), _) => Cause::Io(io::Error::other(error)),
         (_, Ok(Some(status))) => Cause::Crashed(status),
         (_, Ok(None)) => Cause::TimedOut(limit),
         (_, Err(error)) => Cause::Io(error),
@@ -192,19 +108,24 @@ fn ask(
     Err(Failure { cause, output })
 }
 
-fn start(
-    request: &Request,
+fn start<W: Work>(
+    work: &W,
     folder: &Path,
     prepare: impl Fn(&mut Command, &Path),
 ) -> io::Result<Child> {
-    fs::write(folder.join(REQUEST), &request.payload)?;
+    let request = protocol::encode(work).map_err(io::Error::other)?;
+    fs::write(folder.join(REQUEST), request)?;
     fs::create_dir(folder.join(SCRATCH))?;
     let output = File::create(folder.join(OUTPUT))?;
     let mut command = Command::new(executable()?);
     command
-        .arg(request.subcommand)
+        .args([SUBCOMMAND, W::NAME])
         .arg(folder)
-        .envs(request.env.iter().cloned())
+        // A child that is stopped cannot remove its own temporary files.
+        .env(
+            if cfg!(windows) { "TMP" } else { "TMPDIR" },
+            folder.join(SCRATCH),
+        )
         .stdin(Stdio::piped())
         .stdout(output.try_clone()?)
         .stderr(output);
