@@ -57,7 +57,8 @@ impl Target {
     pub(crate) fn fit(&self, device: &DeviceIdentity) -> Option<(u8, u32)> {
         let newer_by = |baked: u32| device.compute_capability?.checked_sub(baked);
         match self {
-            Self::Device(driver) => (*driver == device.driver).then_some((0, 0)),
+            Self::Device(driver) if *driver == device.driver => Some((0, 0)),
+            Self::Device(driver) => (*driver == device.driver_without_chip()?).then_some((0, 1)),
             Self::Named(name) => (*name == device.driver.device).then_some((1, 0)),
             // Machine code runs on later minor revisions of its own major one.
             Self::Cubin(baked) => newer_by(*baked)
@@ -146,11 +147,16 @@ pub struct Driver {
     /// `CL_DEVICE_ADDRESS_BITS`.
     pub address_bits: u32,
     /// What else decides the machine code and shows in no field above, such as a CPU's
-    /// instruction set. Often empty.
+    /// instruction set or an Intel GPU's IP version. Often empty.
     pub isa: String,
 }
 
 impl Driver {
+    /// The [`isa`](Self::isa) of an Intel GPU with this IP version.
+    pub fn isa_of_chip(ip_version: u32) -> String {
+        format!("IP version {ip_version:#010x}")
+    }
+
     /// Writes every field, so that no two drivers give the same bytes.
     pub fn write(&self, writer: &mut Writer) {
         writer.text(&self.platform);
@@ -222,8 +228,22 @@ pub struct DeviceIdentity {
     /// Ten times the major plus the minor revision, on NVIDIA's own driver only: other drivers
     /// for the same GPU take neither cubins nor PTX.
     pub compute_capability: Option<u32>,
+    /// `CL_DEVICE_IP_VERSION_INTEL`, on Intel's GPU driver only. One device name there covers several
+    /// chips.
+    pub ip_version: Option<u32>,
     /// The versions in `CL_DEVICE_IL_VERSION`.
     pub spirv: Vec<SpirvVersion>,
+}
+
+impl DeviceIdentity {
+    /// How format 1 names this device, if that differs: it has no IP version. Intel's driver refuses or
+    /// rebuilds a binary for another chip, so it is safe to go on offering those.
+    pub fn driver_without_chip(&self) -> Option<Driver> {
+        self.ip_version.map(|_| Driver {
+            isa: String::new(),
+            ..self.driver.clone()
+        })
+    }
 }
 
 impl fmt::Display for DeviceIdentity {

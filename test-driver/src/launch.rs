@@ -2,7 +2,7 @@
 
 use opencl_sys::*;
 
-use crate::{Handle, created, query, sizes, status_of, uint, ulong};
+use crate::{Handle, created, machine::device_name, query, sizes, status_of, uint, ulong};
 
 #[unsafe(no_mangle)]
 extern "system" fn clCreateKernel(_: Handle, _: usize, status: Option<&mut i32>) -> Handle {
@@ -16,8 +16,11 @@ query! {
 }
 
 query! {
-    fn clGetKernelWorkGroupInfo(_kernel: Handle, _device: Handle, name: u32) {
+    fn clGetKernelWorkGroupInfo(_kernel: Handle, device: Handle, name: u32) {
+        let is_wide = device_name(device).contains("wide");
         match name {
+            CL_KERNEL_WORK_GROUP_SIZE if is_wide => Some(sizes(&[1024])),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE if is_wide => Some(sizes(&[32, 32, 1])),
             CL_KERNEL_WORK_GROUP_SIZE => Some(sizes(&[256])),
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Some(sizes(&[32])),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => Some(sizes(&[0; 3])),
@@ -48,5 +51,33 @@ extern "system" fn clEnqueueNDRangeKernel(
 query! {
     fn clGetEventInfo(_event: Handle, name: u32) {
         (name == CL_EVENT_COMMAND_EXECUTION_STATUS).then(|| uint(status_of("launch") as u32))
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn clEnqueueMarkerWithWaitList(
+    _: Handle,
+    _: u32,
+    _: usize,
+    event: &mut Handle,
+) -> i32 {
+    *event = 1;
+    CL_SUCCESS
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn clWaitForEvents(_: u32, _: usize) -> i32 {
+    CL_SUCCESS
+}
+
+query! {
+    fn clGetCommandQueueInfo(_queue: Handle, name: u32) {
+        (name == CL_QUEUE_PROPERTIES).then(|| ulong(CL_QUEUE_PROFILING_ENABLE))
+    }
+}
+
+query! {
+    fn clGetEventProfilingInfo(_event: Handle, name: u32) {
+        Some(ulong(if name == CL_PROFILING_COMMAND_END { 9000 } else { 6000 }))
     }
 }

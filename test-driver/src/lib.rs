@@ -7,11 +7,13 @@
 //! | `TEST_DRIVER_PLATFORMS` | `Acme=cpu,discrete sm90;Empty=;Bad=failing` | platforms and their devices |
 //! | `TEST_DRIVER_FAIL` | `clCreateContext=-6,launch=-5` | calls that fail; `launch` fails in its event, `binaries` in their query |
 //! | `TEST_DRIVER_LOG` | `f:3:7: error: text` | every build log, with `{device}` replaced |
+//! | `TEST_DRIVER_WRAPPED` | `1` | it lists platforms only as `libOpenCL-pixel.so` would |
 //! | `TEST_DRIVER_VERSION` | `2.0` | `CL_DRIVER_VERSION` |
 //!
 //! A device is named by its words: `discrete`, `integrated`, `cpu`, `accelerator`, `simulator`,
-//! `unavailable`, `nocompiler`, `mute` (it answers no query), `images`, `spirv`, `cl12`, and `sm90`
-//! or the like. Listing a platform's one device fails if it is `failing`, and aborts if `unwanted`.
+//! `unavailable`, `nocompiler`, `mute` (it answers no query), `images`, `spirv`, `cl11`, `cl12`, `huge` (64 GiB),
+//! `wide` (its kernels take groups of 1024), `ip7` (an IP version) and `sm90` or the like.
+//! Listing a platform's one device fails if it is `failing`, and aborts if `unwanted`.
 //!
 //! A binary is the name of its one kernel, so a test can see which bytes arrived. The binary
 //! `refused` is refused, `unbuildable` fails to build, and `foreign` aborts, as real drivers do on
@@ -21,7 +23,9 @@
 
 mod launch;
 mod machine;
+mod memory;
 mod program;
+mod wrapper;
 
 use std::{env, ffi::c_void};
 
@@ -118,4 +122,5 @@ macro_rules! idle {
 idle! {
     clRetainContext clReleaseContext clRetainCommandQueue clReleaseCommandQueue clFlush clFinish
     clRetainProgram clReleaseProgram clReleaseKernel clRetainEvent clReleaseEvent
+    clReleaseMemObject
 }

@@ -9,6 +9,8 @@ use opencl_sys::*;
 
 use crate::{Handle, created, query, sizes, status_of, text, uint, ulong};
 
+const CL_DEVICE_IP_VERSION_INTEL: u32 = 0x4250;
+
 /// A device's handle is this times its platform's, plus its index.
 const STRIDE: usize = 100;
 
@@ -48,6 +50,18 @@ unsafe extern "system" fn clGetPlatformIDs(
     ids: *mut Handle,
     count: Option<&mut u32>,
 ) -> i32 {
+    if crate::wrapper::is_in_use() {
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    }
+    // SAFETY: the caller keeps OpenCL's contract.
+    unsafe { list_platforms(room, ids, count) }
+}
+
+pub(crate) unsafe extern "system" fn list_platforms(
+    room: u32,
+    ids: *mut Handle,
+    count: Option<&mut u32>,
+) -> i32 {
     // SAFETY: the caller keeps OpenCL's contract.
     unsafe { list(1, PLATFORMS.len(), room, ids, count) };
     match status_of("clGetPlatformIDs") {
@@ -80,6 +94,7 @@ query! {
     fn clGetPlatformInfo(platform: Handle, name: u32) {
         match name {
             CL_PLATFORM_NAME => Some(text(&PLATFORMS[platform - 1].0)),
+            CL_PLATFORM_VENDOR if PLATFORMS[platform - 1].0.starts_with("Intel") => Some(text("Intel")),
             CL_PLATFORM_VENDOR => Some(text("Test platforms")),
             CL_PLATFORM_VERSION => Some(text("OpenCL 3.0")),
             _ => None,
@@ -91,7 +106,7 @@ query! {
     fn clGetDeviceInfo(device: Handle, name: u32) {
         let words = || device_name(device).split(' ');
         let is = |word| words().any(|other| other == word);
-        let capability = || words().find_map(|word| word.strip_prefix("sm")?.parse::<u32>().ok());
+        let number = |prefix| words().find_map(|word| word.strip_prefix(prefix)?.parse::<u32>().ok());
         let version = || env::var("TEST_DRIVER_VERSION").unwrap_or_else(|_| "1.0".into());
         Some(match name {
             _ if is("mute") => return None,
@@ -99,7 +114,11 @@ query! {
             CL_DEVICE_TYPE if is("accelerator") => ulong(CL_DEVICE_TYPE_ACCELERATOR),
             CL_DEVICE_TYPE if is("simulator") => ulong(0xf),
             CL_DEVICE_TYPE => ulong(CL_DEVICE_TYPE_GPU),
+            // Chips with different IP versions share a name.
+            CL_DEVICE_NAME if number("ip").is_some() => text("Graphics"),
             CL_DEVICE_NAME => text(device_name(device)),
+            CL_DEVICE_IP_VERSION_INTEL => uint(number("ip")?),
+            CL_DEVICE_VERSION if is("cl11") => text("OpenCL 1.1 Mesa 22.3.6"),
             CL_DEVICE_VENDOR => text(&format!("Vendor {}", device / STRIDE - 1)),
             CL_DEVICE_VERSION => text(if is("cl12") { "OpenCL 1.2" } else { "OpenCL 3.0" }),
             CL_DRIVER_VERSION => text(&version()),
@@ -108,12 +127,14 @@ query! {
             CL_DEVICE_AVAILABLE => uint((!is("unavailable")).into()),
             CL_DEVICE_COMPILER_AVAILABLE => uint((!is("nocompiler")).into()),
             CL_DEVICE_HOST_UNIFIED_MEMORY => uint((!is("discrete")).into()),
-            CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => uint(capability()? / 10),
-            CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV => uint(capability()? % 10),
+            CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV => uint(number("sm")? / 10),
+            CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV => uint(number("sm")? % 10),
             CL_DEVICE_ADDRESS_BITS => uint(64),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => sizes(&[256]),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES if is("wide") => sizes(&[1024; 3]),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => sizes(&[256, 256, 64]),
             CL_DEVICE_LOCAL_MEM_SIZE => ulong(48 << 10),
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE if is("huge") => ulong(64 << 30),
             CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_MAX_MEM_ALLOC_SIZE => ulong(3 << 29),
             CL_DEVICE_MEM_BASE_ADDR_ALIGN => uint(1024),
             CL_DEVICE_IMAGE_SUPPORT => uint(is("images").into()),

@@ -45,6 +45,7 @@ fn only_a_device_that_reports_support_is_offered_the_module() {
     oven.bake("--for spirv").exits(0);
     let is_offered = |address_bits, spirv: &[SpirvVersion]| {
         oven.targets()[0].matches(&DeviceIdentity {
+            ip_version: None,
             driver: Driver {
                 address_bits,
                 ..Driver::default()

@@ -7,6 +7,7 @@
 use std::{
     env,
     fmt::Write,
+    process,
     sync::{Mutex, OnceLock},
 };
 
@@ -14,7 +15,7 @@ use super::{Device, Platform, quirks, unregistered};
 use crate::{
     error::{Error, ErrorKind, Result},
     ffi::{
-        PlatformHandle,
+        self, PlatformHandle,
         library::{self, System},
     },
 };
@@ -22,6 +23,8 @@ use crate::{
 struct Listing {
     platform: Platform,
     devices: OnceLock<Result<Vec<Device>>>,
+    /// The id of the process in which the driver started its threads.
+    started_in: OnceLock<u32>,
 }
 
 impl Listing {
@@ -31,7 +34,11 @@ impl Listing {
             static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
             let platform = &self.platform;
             let turn = ONE_AT_A_TIME.lock();
-            let devices = list_devices(platform);
+            self.started_in.get_or_init(process::id);
+            let devices = match quirks::needs_large_stacks(platform) {
+                true => ffi::with_large_stacks(|| list_devices(platform)),
+                false => list_devices(platform),
+            };
             drop(turn);
             if let Err(error) = &devices {
                 log::warn!(target: "clbake", "passing over the platform {platform}: {error}");
@@ -48,6 +55,14 @@ pub(super) fn platforms() -> Result<Vec<Platform>> {
 
 pub(super) fn devices_of(platform: &Platform) -> Result<Vec<Device>> {
     listings()?[platform.index()].devices().clone()
+}
+
+/// Whether the platform's driver was started by a process that this one was forked from.
+pub(super) fn is_inherited(platform: &Platform) -> bool {
+    let started_in = listings()
+        .ok()
+        .and_then(|all| all[platform.index()].started_in.get());
+    started_in.is_some_and(|&id| id != process::id())
 }
 
 pub(super) fn devices() -> Result<Vec<Device>> {
@@ -83,7 +98,9 @@ fn listings() -> Result<&'static [Listing]> {
         None => error,
     })?;
     let listings = LISTINGS.get_or_init(|| {
-        let handles = PlatformHandle::all().map_err(|error| {
+        // If there are several platforms, ocl-icd sorts them by their devices. That starts every
+        // driver, before we can know which they are.
+        let handles = ffi::with_large_stacks(PlatformHandle::all).map_err(|error| {
             let what = format!("the OpenCL library {} lists no platform", library.display());
             error.context(what).with_kind(ErrorKind::NoPlatform)
         })?;
@@ -96,10 +113,20 @@ fn listings() -> Result<&'static [Listing]> {
             );
             return Err(Error::new(ErrorKind::NoPlatform, message));
         }
+        let are_started = handles.len() > 1;
         let listings = handles.into_iter().enumerate().map(|(index, handle)| {
             let platform = Platform::read(handle, index);
             let devices = OnceLock::new();
-            Listing { platform, devices }
+            let started_in = if are_started {
+                process::id().into()
+            } else {
+                OnceLock::new()
+            };
+            Listing {
+                platform,
+                devices,
+                started_in,
+            }
         });
         Ok(listings.collect())
     });

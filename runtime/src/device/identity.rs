@@ -8,7 +8,12 @@ use super::Device;
 
 impl Device {
     pub(crate) fn identity(&self) -> &DeviceIdentity {
-        self.0.identity.get_or_init(|| DeviceIdentity {
+        self.0.identity.get_or_init(|| self.read_identity())
+    }
+
+    fn read_identity(&self) -> DeviceIdentity {
+        let ip_version = self.intel_ip_version();
+        DeviceIdentity {
             driver: Driver {
                 platform: self.platform().name().to_owned(),
                 platform_version: self.platform().version().to_owned(),
@@ -17,11 +22,20 @@ impl Device {
                 device_version: self.version().to_owned(),
                 driver_version: self.driver_version().to_owned(),
                 address_bits: self.address_bits().unwrap_or(0),
-                isa: self.hidden_instruction_set(),
+                isa: ip_version.map_or_else(|| self.hidden_instruction_set(), Driver::isa_of_chip),
             },
             compute_capability: self.cuda_capability(),
+            ip_version,
             spirv: self.spirv_versions(),
-        })
+        }
+    }
+
+    fn intel_ip_version(&self) -> Option<u32> {
+        const CL_DEVICE_IP_VERSION_INTEL: u32 = 0x4250;
+        if !self.quirks().name_hides_chip {
+            return None;
+        }
+        self.handle().info(CL_DEVICE_IP_VERSION_INTEL).value().ok()
     }
 
     fn cuda_capability(&self) -> Option<u32> {

@@ -129,6 +129,11 @@ impl Device {
         Version::find(self.version()).unwrap_or_default()
     }
 
+    /// Whether it reports a version before OpenCL 1.2, which clbake needs.
+    pub(crate) fn is_too_old(&self) -> bool {
+        Version::find(self.version()).is_some_and(|version| version < Version::new(1, 2))
+    }
+
     /// `CL_DRIVER_VERSION`.
     pub fn driver_version(&self) -> &str {
         &self.0.driver_version

@@ -66,6 +66,11 @@ impl Platform {
         &self.0.handle
     }
 
+    /// Whether the driver was started by a process that this one was forked from.
+    pub(crate) fn is_inherited(&self) -> bool {
+        discover::is_inherited(self)
+    }
+
     /// A platform that cannot describe itself keeps its index, under empty names.
     pub(super) fn read(handle: PlatformHandle, index: usize) -> Self {
         let text = |name| {

@@ -4,7 +4,7 @@
 //! one, give [`Quirks`] a field that is named for what the driver does, note the driver and version
 //! that it was seen in, set it in [`Quirks::of`], and list it in `docs/drivers.md`.
 
-use opencl3::device::CL_DEVICE_TYPE_CPU;
+use opencl3::device::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 
 use super::{Platform, Version};
 
@@ -20,6 +20,12 @@ pub struct Quirks {
     /// It runs a command inside the call that enqueues it, and deadlocks if the command has to wait
     /// for an event (the `basic` device of PoCL 3.1).
     pub runs_commands_on_caller: bool,
+    /// In a child that was forked after the driver had started, it hangs (PoCL 3.1 and 7.1, rusticl
+    /// 22.3) or crashes (NVIDIA 580).
+    pub fails_after_fork: bool,
+    /// Its profiling times count ticks of 125/3 ns, not nanoseconds (Apple's driver on its own GPUs;
+    /// tinygrad scales them so).
+    pub profiles_in_ticks: bool,
 
     // Programs and binaries.
     /// Its binaries are PTX, and it takes cubins too (NVIDIA's own driver; PoCL and Mesa also drive
@@ -32,6 +38,9 @@ pub struct Quirks {
     /// Its binaries use the processor's vector extensions, which the device's name does not show
     /// (Intel's CPU runtime 2026.2).
     pub name_hides_instruction_set: bool,
+    /// One device name covers several chips, which only `CL_DEVICE_IP_VERSION_INTEL` tells apart
+    /// (Intel's GPU driver).
+    pub name_hides_chip: bool,
     /// Asking for a binary makes it compile every kernel, and holds up launches meanwhile (PoCL 3.1
     /// and 7.1).
     pub compiles_all_kernels_for_binary: bool,
@@ -39,6 +48,9 @@ pub struct Quirks {
     pub aborts_without_cache_folder: bool,
     /// It runs `ld` to make machine code, and aborts if there is none (PoCL before 7, on a CPU).
     pub aborts_without_linker: bool,
+    /// It names a file after each kernel, and aborts if the name is too long for that (PoCL before 4,
+    /// on a CPU).
+    pub aborts_on_long_kernel_names: bool,
     /// Its headers declare the image functions only under a macro of OpenCL C 3.0 (PoCL 7.1).
     pub hides_image_functions: bool,
 
@@ -57,10 +69,21 @@ pub struct Quirks {
     pub understates_kernel_group_limit: bool,
     /// It reports 64 address bits, and aborts at 2³² work-items or more (rusticl 22.3; mended in 24).
     pub counts_items_in_32_bits: bool,
+    /// Without a local size, it cuts each global size down to 32 bits (AMD's ROCm 6.2, by its source).
+    pub truncates_global_sizes: bool,
+    /// It refuses a struct that is passed by value if that has padding or an array of arrays, because it
+    /// expects another size (rusticl 22.3).
+    pub miscounts_struct_sizes: bool,
     /// Past 2³² work-groups, it silently runs the first ones again (PoCL 3.1 and 7.1).
     pub counts_groups_in_32_bits: bool,
 
     // Memory.
+    /// A fill of bytes hangs at a size of 2 GiB, and fails past that offset. Copies are right at any
+    /// size (NVIDIA 580).
+    pub overflows_in_large_fills: bool,
+    /// A fill of a buffer is unreliable unless it is asked for an event (Apple; GROMACS works around it
+    /// so).
+    pub needs_event_for_fill: bool,
     /// It walks a buffer's sub-buffers without a lock at each enqueue, while its own threads may be
     /// freeing one (PoCL 7.1).
     pub races_on_freed_sub_buffers: bool,
@@ -85,6 +108,8 @@ pub(super) struct Description<'a> {
 
 #[derive(Clone, Copy)]
 enum Driver {
+    Amd,
+    Apple,
     Intel,
     Nvidia,
     Oclgrind,
@@ -96,6 +121,8 @@ enum Driver {
 impl Driver {
     fn of(platform: &Platform) -> Self {
         match platform.name() {
+            "AMD Accelerated Parallel Processing" => Self::Amd,
+            "Apple" => Self::Apple,
             "NVIDIA CUDA" => Self::Nvidia,
             "Oclgrind" => Self::Oclgrind,
             "Portable Computing Language" => Self::Pocl,
@@ -109,17 +136,30 @@ impl Driver {
 impl Quirks {
     pub(super) fn of(device: &Description<'_>) -> Self {
         let is_cpu = device.type_bits & CL_DEVICE_TYPE_CPU != 0;
+        let is_gpu = device.type_bits & CL_DEVICE_TYPE_GPU != 0;
         let version = Version::find(device.driver_version);
         // A version that cannot be read counts as a new one.
         let is_before = |major| version.is_some_and(|version| version.major < major);
         let none = Self::default();
         match Driver::of(device.platform) {
+            Driver::Amd => Self {
+                truncates_global_sizes: true,
+                ..none
+            },
+            Driver::Apple => Self {
+                profiles_in_ticks: is_gpu && device.name.starts_with("Apple"),
+                needs_event_for_fill: true,
+                ..none
+            },
             Driver::Intel => Self {
+                name_hides_chip: is_gpu,
                 name_hides_instruction_set: is_cpu,
                 ..none
             },
             Driver::Nvidia => Self {
+                fails_after_fork: true,
                 binary_is_ptx: true,
+                overflows_in_large_fills: true,
                 understates_kernel_group_limit: true,
                 needs_sub_buffers_freed_in_order: true,
                 fails_copies_of_1d_image_arrays: true,
@@ -133,7 +173,9 @@ impl Quirks {
             },
             Driver::Pocl => Self {
                 runs_commands_on_caller: device.name.starts_with("basic"),
+                fails_after_fork: !device.name.starts_with("basic"),
                 binary_is_pocl_archive: is_cpu,
+                aborts_on_long_kernel_names: is_cpu && is_before(4),
                 compiles_all_kernels_for_binary: true,
                 aborts_without_cache_folder: true,
                 aborts_without_linker: cfg!(unix) && is_cpu && is_before(7),
@@ -147,12 +189,20 @@ impl Quirks {
                 ..none
             },
             Driver::Rusticl => Self {
+                fails_after_fork: true,
                 counts_items_in_32_bits: is_before(24),
+                miscounts_struct_sizes: true,
                 ..none
             },
             Driver::Other => none,
         }
     }
+}
+
+/// Whether the platform keeps a whole work-group's private memory on the stack of a thread that it
+/// starts when its devices are listed, and does not check that it fits (PoCL 3.1 and 7.1).
+pub(super) fn needs_large_stacks(platform: &Platform) -> bool {
+    matches!(Driver::of(platform), Driver::Pocl)
 }
 
 /// What commonly makes this platform list no device, if that is known.

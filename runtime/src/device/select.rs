@@ -44,8 +44,8 @@ impl Device {
     /// The device that [`Context::new`](crate::Context::new) uses: the best that `CLBAKE_DEVICE`
     /// selects, or the best of all.
     ///
-    /// A discrete GPU is best, then any GPU, then the rest, and a simulator is last. Of equals, the
-    /// first that is listed wins.
+    /// A discrete GPU is best, then any GPU, then the rest, then a simulator. A device older than
+    /// OpenCL 1.2 is last. Of equals, the first that is listed wins.
     ///
     /// # Errors
     /// There is no device, or `CLBAKE_DEVICE` selects none; the error lists the candidates.
@@ -95,7 +95,8 @@ impl Device {
     /// Lower is better.
     fn rank(&self) -> u8 {
         match self.device_type() {
-            _ if self.available() == Some(false) => 5,
+            _ if self.available() == Some(false) => 6,
+            _ if self.is_too_old() => 5,
             DeviceType::Gpu if self.host_unified_memory() == Some(false) => 0,
             DeviceType::Gpu => 1,
             DeviceType::Cpu | DeviceType::Accelerator => 2,

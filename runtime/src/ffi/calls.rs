@@ -5,27 +5,64 @@
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
 use std::{
-    ffi::{c_char, c_void},
+    ffi::{CStr, c_char, c_void},
     mem, ptr,
 };
 
 use dlopen2::raw::Library;
 use opencl3::types::*;
 
-use super::{library, serial};
+use super::{admission, library};
 
 /// The status of a call that the library does not export; `opencl3` uses the same number.
 pub(super) const MISSING_FUNCTION: cl_int = -2001;
+
+/// The status of a call that a forked child may not make. No driver uses this number.
+pub(super) const REFUSED_AFTER_FORK: cl_int = cl_int::MIN;
 
 type Out = *mut c_void;
 type In = *const c_void;
 type Sizes = *const usize;
 type Events = *const cl_event;
 
-/// Null if `library` lacks the symbol. One lookup for all signatures compiles sooner than one each.
-fn address(library: &Library, name: &str) -> In {
-    // SAFETY: any symbol has an address.
-    unsafe { library.symbol(name) }.unwrap_or(ptr::null())
+/// Finds the entry points of a library.
+struct Lookup<'a> {
+    library: &'a Library,
+    /// `loadOpenCLPointer`. On Pixel phones, `libOpenCL-pixel.so` gives its entry points through this
+    /// function, and only once `enableOpenCL` has been called.
+    load_pointer: Option<unsafe extern "C" fn(*const c_char) -> In>,
+}
+
+impl<'a> Lookup<'a> {
+    /// # Safety
+    /// `library` is an OpenCL library.
+    unsafe fn new(library: &'a Library) -> Self {
+        // SAFETY: these are the signatures that TensorFlow Lite uses for the two functions.
+        let load_pointer = unsafe {
+            if let Ok(enable) = library.symbol::<unsafe extern "C" fn()>("enableOpenCL") {
+                enable();
+            }
+            library.symbol("loadOpenCLPointer").ok()
+        };
+        Self {
+            library,
+            load_pointer,
+        }
+    }
+
+    /// Null if the library lacks it. `name` ends in a NUL. One lookup for all signatures compiles
+    /// sooner than one for each.
+    fn address(&self, name: &str) -> In {
+        let name = CStr::from_bytes_until_nul(name.as_bytes()).unwrap_or_default();
+        // SAFETY: the function takes any name, and any symbol has an address.
+        unsafe {
+            let loaded = self.load_pointer.map(|load| load(name.as_ptr()));
+            let loaded = loaded.filter(|address| !address.is_null());
+            loaded
+                .or_else(|| self.library.symbol_cstr(name).ok())
+                .unwrap_or(ptr::null())
+        }
+    }
 }
 
 macro_rules! calls {
@@ -45,9 +82,10 @@ macro_rules! calls {
             pub(super) unsafe fn of(library: &Library) -> Self {
                 // SAFETY: the signatures are those of the OpenCL headers, and null is `None`.
                 unsafe {
+                    let lookup = Lookup::new(library);
                     Self {
-                        $($name: mem::transmute(address(library, stringify!($name))),)*
-                        $($maker: mem::transmute(address(library, stringify!($maker))),)*
+                        $($name: mem::transmute(lookup.address(concat!(stringify!($name), "\0"))),)*
+                        $($maker: mem::transmute(lookup.address(concat!(stringify!($maker), "\0"))),)*
                     }
                 }
             }
@@ -58,21 +96,23 @@ macro_rules! calls {
             let Some(Table { $name: Some(call), .. }) = library::table() else {
                 return MISSING_FUNCTION;
             };
-            let _turn = serial::turn();
+            let Ok(_turn) = admission::enter() else {
+                return REFUSED_AFTER_FORK;
+            };
             // SAFETY: the caller keeps the C function's contract.
             unsafe { call($($arg),*) }
         })*
 
         $(#[inline]
-        pub(super) unsafe fn $maker($($maker_arg: $maker_ty,)* status: *mut cl_int) -> Out {
+        pub(super) unsafe fn $maker($($maker_arg: $maker_ty,)* status: &mut cl_int) -> Out {
             let Some(Table { $maker: Some(call), .. }) = library::table() else {
-                // SAFETY: as for the C function, `status` is null or can be written.
-                if let Some(status) = unsafe { status.as_mut() } {
-                    *status = MISSING_FUNCTION;
-                }
+                *status = MISSING_FUNCTION;
                 return ptr::null_mut();
             };
-            let _turn = serial::turn();
+            let Ok(_turn) = admission::enter() else {
+                *status = REFUSED_AFTER_FORK;
+                return ptr::null_mut();
+            };
             // SAFETY: the caller keeps the C function's contract.
             unsafe { call($($maker_arg,)* status) }
         })*

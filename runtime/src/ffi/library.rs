@@ -16,6 +16,10 @@ use crate::error::{Error, ErrorKind, Result};
 /// The variable that `opencl3` reads too, so that both end up on one library.
 const PATH_VARIABLE: &str = "OPENCL_DYLIB_PATH";
 
+const STATICALLY_LINKED: &str = "this executable is linked statically with musl, so it cannot open \
+    any OpenCL library, whatever is installed. Build it for a `-gnu` target, or, to run on a musl \
+    system, with RUSTFLAGS=\"-C target-feature=-crt-static\".";
+
 struct Loaded {
     /// Never closed: drivers leave threads and exit handlers behind.
     library: ManuallyDrop<Library>,
@@ -106,6 +110,9 @@ fn load_first(paths: &[PathBuf], advice: &str) -> Result<&'static Loaded> {
     let _loading = LOADING.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(loaded) = LOADED.get() {
         return Ok(loaded);
+    }
+    if cfg!(all(target_env = "musl", target_feature = "crt-static")) {
+        return Err(Error::new(ErrorKind::NoLibrary, STATICALLY_LINKED));
     }
     let mut message = String::from("found no OpenCL library. Tried:\n");
     for path in paths {

@@ -6,11 +6,12 @@
 //!
 //! A method is `unsafe` only if no type can state what it needs: that a binary is intact, that an
 //! argument suits its parameter, that a kernel stays in bounds, or that memory outlives a copy.
-//! Nothing here knows of any particular driver.
+//! Nothing here asks which driver it is calling.
 //!
 //! The crate calls the driver through its own table, not through `opencl3`, which cannot load a
 //! library by path, allocates on every launch and panics in `Drop`.
 
+mod admission;
 mod calls;
 mod context;
 mod device;
@@ -24,11 +25,12 @@ pub(crate) mod library;
 mod memory;
 mod program;
 mod queue;
-mod serial;
+mod stacks;
 pub(crate) mod system;
 
 use std::ffi::c_void;
 
+pub(crate) use admission::{refuse_calls_after_fork, serialise_calls};
 pub(crate) use device::{DeviceHandle, PlatformHandle};
 pub(crate) use event::EventRef;
 pub(crate) use handle::{
@@ -38,7 +40,7 @@ pub(crate) use host::{Direction, Host};
 pub(crate) use info::Info;
 pub(crate) use kernel::{ArgValue, Shape};
 pub(crate) use memory::{Area, ImageDescription, Mapping};
-pub(crate) use serial::serialise_calls;
+pub(crate) use stacks::with_large_stacks;
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -47,8 +49,24 @@ use crate::error::{Error, ErrorKind, Result};
 fn check(call: &'static str, status: i32) -> Result<()> {
     match status {
         0 => Ok(()),
-        _ => Err(Error::driver(call, status)),
+        _ => Err(failure(call, status)),
     }
+}
+
+#[cold]
+fn failure(call: &'static str, status: i32) -> Error {
+    match status {
+        calls::REFUSED_AFTER_FORK => fork_error(),
+        _ => Error::driver(call, status),
+    }
+}
+
+/// The error for any use of a driver that the parent of this process had started.
+pub(crate) fn fork_error() -> Error {
+    let message = "this process was made by `fork` after its parent had started the OpenCL driver, \
+                   which does not survive that. Fork before the first use of OpenCL, or start the \
+                   child with `exec`, as `std::process::Command` does.";
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 /// Checks the status and the pointer that `call` gave. The pointer that it passes on is not null.
@@ -73,7 +91,7 @@ use call;
 macro_rules! create {
     ($name:ident($($arg:expr),* $(,)?)) => {{
         let mut status = 0;
-        let pointer = $crate::ffi::calls::$name($($arg,)* &raw mut status);
+        let pointer = $crate::ffi::calls::$name($($arg,)* &mut status);
         $crate::ffi::check_pointer(stringify!($name), status, pointer)
     }};
 }

@@ -134,6 +134,25 @@ impl OwnedQueue {
         }
     }
 
+    /// Like [`fill`](Self::fill), with an event.
+    pub(crate) fn fill_with_event(
+        &self,
+        (buffer, offset): Position<'_>,
+        size: usize,
+        pattern: Host<'_>,
+    ) -> Result<OwnedEvent> {
+        let (queue, buffer, data) = (self.raw(), buffer.raw(), pattern.address);
+        let mut event = ptr::null_mut();
+        // SAFETY: the driver copies the pattern at once, and the handle takes the event's reference.
+        unsafe {
+            enqueue!(
+                clEnqueueFillBuffer(queue, buffer, data, pattern.size, offset, size),
+                &raw mut event
+            )?;
+            Ok(OwnedEvent::from_raw(event))
+        }
+    }
+
     pub(crate) fn copy(&self, from: Position<'_>, to: Position<'_>, size: usize) -> Result<()> {
         let (source, target) = (from.0.raw(), to.0.raw());
         // SAFETY: the handles are live.

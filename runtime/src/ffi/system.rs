@@ -26,3 +26,13 @@ pub(crate) fn prefer_huge_pages(room: super::Host<'_>) {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn prefer_huge_pages(_: super::Host<'_>) {}
+
+/// Has `handler` run in the child after each `fork`. It may do only what a signal handler may.
+#[cfg(unix)]
+pub(super) fn on_fork_in_child(handler: extern "C" fn()) {
+    // SAFETY: the C library forgets the handler if the library that holds it is closed.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+#[cfg(not(unix))]
+pub(super) fn on_fork_in_child(_: extern "C" fn()) {}

@@ -375,7 +375,7 @@ unsafe fn set_args(
 }
 
 fn create(program: &Program, name: &str, is_typed: bool) -> Result<OwnedKernel> {
-    program.check_runnable()?;
+    program.check_runnable(name)?;
     if let Some(reason) = program.kernel_limit(name) {
         let message = format!(
             "the baked binary of `{}` cannot run kernel `{name}`: {reason}",

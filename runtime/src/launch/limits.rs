@@ -25,6 +25,8 @@ pub(super) struct Limits {
     largest_local: [usize; 3],
     /// The largest value of the device's `size_t`.
     largest_id: usize,
+    /// The largest global size in one dimension.
+    largest_size: usize,
     /// How many work-groups the driver can count.
     most_groups: usize,
     takes_offsets: bool,
@@ -44,7 +46,7 @@ impl Limits {
         let required = Some(reported)
             .filter(|size| !size.contains(&0))
             .or(declared);
-        let work_group_size = info(cl::CL_KERNEL_WORK_GROUP_SIZE).value()?;
+        let work_group_size: usize = info(cl::CL_KERNEL_WORK_GROUP_SIZE).value()?;
         let local_memory: u64 = info(cl::CL_KERNEL_LOCAL_MEM_SIZE).value()?;
         let quirks = device.quirks();
         let may_exceed_kernel_limit = quirks.understates_kernel_group_limit || required.is_some();
@@ -57,12 +59,18 @@ impl Limits {
             private_memory: info(cl::CL_KERNEL_PRIVATE_MEM_SIZE).value()?,
             device_local_memory: device.local_mem_size(),
             largest_group: if may_exceed_kernel_limit {
-                device.max_work_group_size()
+                // AMD reports its preferred size as the device's limit, and the kernel's is higher.
+                device.max_work_group_size().max(work_group_size)
             } else {
                 work_group_size
             },
             largest_local: device.max_work_item_sizes(),
             largest_id: if counts_in_32_bits {
+                u32::MAX as usize
+            } else {
+                usize::MAX
+            },
+            largest_size: if quirks.truncates_global_sizes {
                 u32::MAX as usize
             } else {
                 usize::MAX
@@ -96,6 +104,13 @@ impl Limits {
             local: local.map(|local| local.sizes),
             offset: self.offset(range, global)?,
         };
+        if !shape.is_empty() && global.sizes.iter().any(|&size| size > self.largest_size) {
+            return Err(Error::invalid(format!(
+                "the global size {global:?} is more than the {} that this device takes in one \
+                 dimension. Use more dimensions, or several launches with `Range::offset`.",
+                self.largest_size
+            )));
+        }
         match product(global.sizes) {
             Some(items) if items <= self.largest_id.min(self.most_groups) => Ok(shape),
             Some(items) if items <= self.largest_id => self.check_groups(shape, global, items),

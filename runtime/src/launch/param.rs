@@ -25,6 +25,7 @@ pub(super) struct Param {
     unpadded: Option<usize>,
     /// See [`refuses_images`].
     refuses_images: bool,
+    driver_miscounts_structs: bool,
     held: Held,
 }
 
@@ -61,6 +62,7 @@ impl Param {
             unpadded: unpadded.find(|(at, _)| *at == index).map(|&(_, size)| size),
             declared: None,
             refuses_images: refuses_images(kernel, index, device),
+            driver_miscounts_structs: device.quirks().miscounts_struct_sizes,
             held: UNKNOWN,
         }
     }
@@ -74,6 +76,7 @@ impl Param {
             name: name.map(Cow::Owned),
             unpadded: None,
             refuses_images: refuses_images(kernel, index, device),
+            driver_miscounts_structs: device.quirks().miscounts_struct_sizes,
             held: UNKNOWN,
         }
     }
@@ -216,16 +219,21 @@ impl Param {
 
     #[cold]
     fn refused(&self, arg: &Arg<'_>, error: Error) -> Error {
-        match &self.declared {
-            Some(declared) => error.context(format!(
-                "the driver refuses {arg:?} for a `{}`",
-                declared.type_name
-            )),
-            None if self.unpadded.is_some() => error
-                .context(format!("the driver refuses {arg:?}"))
-                .note("It miscounts the struct's padding. Pass the struct in a buffer."),
-            None => error.context(format!("the driver refuses {arg:?}")),
+        let may_be_struct = matches!(arg.value, Value::Bytes { number, .. } if number().is_none());
+        let may_be_miscounted = self.driver_miscounts_structs
+            && may_be_struct
+            && error.code() == Some(CL_INVALID_ARG_SIZE);
+        let error = error.context(match &self.declared {
+            Some(declared) => format!("the driver refuses {arg:?} for a `{}`", declared.type_name),
+            None => format!("the driver refuses {arg:?}"),
+        });
+        if !may_be_miscounted {
+            return error;
         }
+        error.note(
+            "This driver (rusticl) miscounts the size of a struct that has padding or an array of \
+             arrays. Pass such a struct in a buffer, as a `global` or `constant` pointer.",
+        )
     }
 }
 

@@ -32,6 +32,9 @@ pub struct Region {
 /// The largest pattern that `clEnqueueFillBuffer` takes.
 const MAX_PATTERN: usize = 128;
 
+/// How far into a buffer a driver that [overflows in large fills](crate::device::Quirks) may fill.
+const LOW_FILLS_END: usize = 1 << 30;
+
 impl Region {
     pub(super) fn new(
         allocation: Arc<Allocation>,
@@ -215,12 +218,21 @@ impl Region {
         if size == 0 {
             return Ok(());
         }
+        let transfer_queue = self.transfer_queue();
         self.allocation
-            .enqueue(&self.transfer_queue(), Access::Write, |queue| {
-                if step.is_power_of_two() && step <= MAX_PATTERN && offset % step == 0 {
+            .enqueue(&transfer_queue, Access::Write, |queue| {
+                let quirks = transfer_queue.device().quirks();
+                let driver_can_fill = step.is_power_of_two()
+                    && step <= MAX_PATTERN
+                    && offset % step == 0
+                    && !(quirks.overflows_in_large_fills && offset + size > LOW_FILLS_END);
+                if driver_can_fill && quirks.needs_event_for_fill {
+                    return queue.fill_with_event(self.start(), size, pattern).map(drop);
+                }
+                if driver_can_fill {
                     return queue.fill(self.start(), size, pattern);
                 }
-                // OpenCL takes no other pattern, so place one element and keep doubling it.
+                // Place one element, and keep doubling it.
                 let first = self.context().handle().create_buffer_from(pattern)?;
                 queue.copy((&first, 0), self.start(), step)?;
                 let mut done = step;

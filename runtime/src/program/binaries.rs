@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use clbake_bundle::{Digest, Driver, sha256};
+use clbake_bundle::{DeviceIdentity, Digest, Driver, sha256};
 use clbake_frontend::LineMap;
 
 use super::{
@@ -104,8 +104,16 @@ impl Load<'_> {
         dir: &Path,
         source: Option<(&Digest, &LineMap)>,
     ) -> Option<Loaded> {
-        let read = |driver: &Driver| {
-            let path = dir.join(file_name(self.name, driver));
+        let read = |identity: &DeviceIdentity| {
+            let path_for = |driver| dir.join(file_name(self.name, driver));
+            let older = identity.driver_without_chip();
+            let driver = match &older {
+                Some(older) if !path_for(&identity.driver).exists() && path_for(older).exists() => {
+                    older
+                }
+                _ => &identity.driver,
+            };
+            let path = path_for(driver);
             let bytes =
                 fs::read(&path).map_err(|error| Error::io("read", &path, &error).to_string())?;
             let path = path.display();
@@ -119,9 +127,7 @@ impl Load<'_> {
             }
         };
         let devices = self.context.devices().iter();
-        let entries: Result<Vec<_>, _> = devices
-            .map(|device| read(&device.identity().driver))
-            .collect();
+        let entries: Result<Vec<_>, _> = devices.map(|device| read(device.identity())).collect();
         let entries = entries.map_err(|why| self.skip(why)).ok()?;
         let input_hash = Some(entries[0].input_hash);
         // SAFETY: the caller's promise, and each file is for its device's driver.

@@ -98,7 +98,7 @@ pub(super) fn binaries(
     devices: &[Device],
     kernels: &[String],
 ) -> Result<Vec<Vec<u8>>> {
-    pocl::check_fetch(&devices[0])?;
+    pocl::check_fetch(&devices[0], kernels)?;
     queue::while_idle(devices, kernels, cache::is_exiting, || {
         fetch(program, devices)
     })
@@ -144,14 +144,28 @@ fn build(
     let log = |device| BuildLog::new(device, options, raw_log(&handle, device), map);
     let logs = context.devices().iter().map(log).collect();
     if let Err(error) = outcome {
-        return Err(error.with_kind(ErrorKind::Build).with_logs(logs));
+        return Err(explain_age(context, error)
+            .with_kind(ErrorKind::Build)
+            .with_logs(logs));
     }
     Ok(Built {
-        kernel_names: kernel_names(&handle)?,
+        kernel_names: kernel_names(&handle).map_err(|error| explain_age(context, error))?,
         handle,
         logs,
         compiles_late: true,
     })
+}
+
+/// An old driver refuses `-cl-std=CL1.2` with an empty log, and cannot list a program's kernels.
+fn explain_age(context: &Context, error: Error) -> Error {
+    match context.devices().iter().find(|device| device.is_too_old()) {
+        Some(device) => error.note(format_args!(
+            "{device} has OpenCL {}, and clbake needs 1.2 or later. Install a newer driver, or \
+             choose another device with CLBAKE_DEVICE.",
+            device.opencl_version()
+        )),
+        None => error,
+    }
 }
 
 fn raw_log(program: &OwnedProgram, device: &Device) -> String {

@@ -130,13 +130,13 @@ impl Program {
         !self.0.limits.no_global_offset
     }
 
-    /// Fails if a launch would abort the process.
-    pub(crate) fn check_runnable(&self) -> Result<()> {
+    /// Fails if a launch of `kernel` would abort the process.
+    pub(crate) fn check_runnable(&self, kernel: &str) -> Result<()> {
         if self.0.built.compiles_late {
-            self.context()
-                .devices()
-                .iter()
-                .try_for_each(pocl::check_linker)?;
+            for device in self.context().devices() {
+                pocl::check_linker(device)?;
+                pocl::check_name(device, kernel)?;
+            }
         }
         Ok(())
     }

@@ -87,9 +87,26 @@ pub(super) fn check_linker(device: &Device) -> Result<()> {
     Err(Error::new(ErrorKind::Unsupported, message))
 }
 
+/// Fails where making machine code would abort over the length of the kernel's name.
+pub(super) fn check_name(device: &Device, kernel: &str) -> Result<()> {
+    /// With `.so`, the 255 bytes of a file name.
+    const LONGEST: usize = 252;
+    if kernel.len() <= LONGEST || !device.quirks().aborts_on_long_kernel_names {
+        return Ok(());
+    }
+    let message = format!(
+        "PoCL before version 4 cannot compile a kernel whose name is longer than {LONGEST} bytes. \
+         Shorten the name of `{kernel}`."
+    );
+    Err(Error::new(ErrorKind::Unsupported, message))
+}
+
 /// Fails where asking for a binary would abort.
-pub(super) fn check_fetch(device: &Device) -> Result<()> {
+pub(super) fn check_fetch(device: &Device, kernels: &[String]) -> Result<()> {
     check_linker(device)?;
+    kernels
+        .iter()
+        .try_for_each(|kernel| check_name(device, kernel))?;
     // A temporary folder can be gone by the time that the process exits.
     match settings::path("POCL_CACHE_DIR") {
         Some(dir) if device.quirks().aborts_without_cache_folder => fs::metadata(&dir)

@@ -61,8 +61,8 @@ impl Context {
     /// The list is empty, repeats a device or spans platforms, or the driver refuses it.
     pub fn from_devices(devices: &[Device]) -> Result<Self> {
         let first = check_devices(devices)?;
-        prepare_for(first);
         let failed = |error: Error| error.context(format!("cannot create a context on {first}"));
+        prepare_for(first).map_err(failed)?;
         let handles: Vec<_> = devices.iter().map(Device::handle).collect();
         let handle = OwnedContext::create(first.platform().handle(), &handles).map_err(failed)?;
         let queue = handle.create_queue(first.handle(), 0).map_err(failed)?;
@@ -93,7 +93,7 @@ impl Context {
             .into_iter()
             .map(device)
             .collect::<Result<Vec<_>>>()?;
-        prepare_for(&devices[0]);
+        prepare_for(&devices[0])?;
         Ok(Self::assemble(handle, queue, devices))
     }
 
@@ -198,10 +198,18 @@ fn check_devices(devices: &[Device]) -> Result<&Device> {
     Ok(first)
 }
 
-fn prepare_for(device: &Device) {
+/// Turns on the restrictions that the device's driver needs from its first context on.
+fn prepare_for(device: &Device) -> Result<()> {
+    if device.quirks().fails_after_fork {
+        if device.platform().is_inherited() {
+            return Err(ffi::fork_error());
+        }
+        ffi::refuse_calls_after_fork();
+    }
     if device.quirks().crashes_on_concurrent_calls {
         ffi::serialise_calls();
     }
+    Ok(())
 }
 
 impl PartialEq for Context {

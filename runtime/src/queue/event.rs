@@ -83,11 +83,14 @@ impl Event {
             ));
         }
         self.wait()?;
-        let time = |name| {
-            self.handle
-                .profiling_info(name)
-                .value()
-                .map(Duration::from_nanos)
+        let device = self
+            .queue
+            .as_ref()
+            .map_or(self.context.device(), |queue| queue.device());
+        let in_ticks = device.quirks().profiles_in_ticks;
+        let time = |name| -> Result<Duration> {
+            let time = Duration::from_nanos(self.handle.profiling_info(name).value()?);
+            Ok(if in_ticks { time * 125 / 3 } else { time })
         };
         let profile = Profile {
             queued: time(cl::CL_PROFILING_COMMAND_QUEUED)?,
@@ -97,7 +100,7 @@ impl Event {
         };
         // rusticl 22.3 gives every command the times 0, 1, 2 and 3.
         if profile.queued.is_zero() && profile.ended == Duration::from_nanos(3) {
-            let message = format!("{} does not time its commands", self.context.device());
+            let message = format!("{device} does not time its commands");
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
         Ok(profile)

@@ -13,4 +13,6 @@ mod builder;
 mod cache;
 mod context;
 mod embed;
+#[cfg(target_os = "linux")]
+mod fork;
 mod saving;

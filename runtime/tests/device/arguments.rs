@@ -225,3 +225,35 @@ fn a_launch_sees_what_has_changed_since_the_last() -> Result<()> {
     assert_eq!(data.to_vec()?, [124, 24, 14, 14]);
     Ok(())
 }
+
+#[test]
+fn a_struct_with_an_array_of_arrays_arrives_or_the_error_names_the_way_round() -> Result<()> {
+    let program = crate::build(context(), include_str!("arrays.cl"));
+    let mut out = context().zeros::<f32>(2)?;
+    let matrix = [1.0f32, 2.0, 3.0, 4.0, 5.0];
+    let grid: [i32; 15] = std::array::from_fn(|index| index as i32);
+    for (name, value, expected) in [
+        ("mat", clbake::Arg::value(&matrix), 4.0),
+        ("grid", clbake::Arg::value(&grid), 9.0),
+    ] {
+        // SAFETY: each value has its struct's layout, and the one work-item writes two elements.
+        match unsafe { program.kernel(name)?.launch(1, args![value, &mut out]) } {
+            Err(error) if context().device().platform().name() == "rusticl" => {
+                assert_contains(
+                    &error.to_string(),
+                    "array of arrays. Pass such a struct in a buffer",
+                );
+            }
+            launched => assert_eq!(launched.and_then(|()| out.to_vec())?[0], expected),
+        }
+    }
+    let matrices = context().upload(&[[0.0; 5], matrix])?;
+    // SAFETY: the kernel reads the second struct, and writes two elements.
+    unsafe {
+        program
+            .kernel("matp")?
+            .launch(1, args![&matrices, &mut out])?
+    };
+    assert_eq!(out.to_vec()?, [4.0, 5.0]);
+    Ok(())
+}

@@ -6,6 +6,7 @@ mod buffers;
 mod failure;
 mod images;
 mod interop;
+mod large;
 mod mapping;
 mod queues;
 mod ranges;

@@ -19,3 +19,4 @@ mod load_order;
 mod overlap;
 #[cfg(target_os = "linux")]
 mod pocl;
+mod vendors;

@@ -57,6 +57,18 @@ fn a_process_that_keeps_running_saves_between_its_launches() {
 }
 
 #[test]
+fn a_kernel_name_that_is_too_long_for_a_file_is_an_error_and_no_abort() {
+    let child = child!(|| {
+        let name = "k".repeat(253);
+        let program = Program::from_source(&Context::new()?, &SOURCE.replace("answer", &name))?;
+        Cache::flush();
+        assert_has(program.binaries().unwrap_err(), "Shorten the name");
+        Ok(format!("{:?}", program.kernel(&name)?))
+    });
+    assert_has(child.on_pocl().run(), "whose name is longer than 252 bytes");
+}
+
+#[test]
 fn a_missing_linker_is_an_error_and_no_abort() {
     let child = child!(|| {
         let program = load()?;
