@@ -114,7 +114,8 @@ fn depend_on_present_crates(manifest: &mut DocumentMut) -> Result<()> {
     manifest["workspace"]["members"] = value(Array::new());
     manifest["workspace"]["dependencies"]["clbake"]["path"] = value(runtime);
 
-    // The device tests ask for the runtime's features as their own.
+    // The device tests use the runtime's dependencies and features as their own.
+    manifest["dev-dependencies"]["bytemuck"] = value("1");
     for (feature, version) in [("half", "2"), ("mint", "0.5")] {
         let forwarded = Array::from_iter([format!("clbake/{feature}")]);
         manifest["features"][feature] = value(forwarded);
