@@ -1,8 +1,8 @@
 //! An interface as a bundle holds it: names, types and layouts, and no comments.
 
 use clbake_interface::{
-    Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Number, Param,
-    ParamKind, Record, RecordKind, Scalar, Type,
+    Access, AddressSpace, Alias, Constant, Enum, Field, ImageKind, Interface, Kernel, Number,
+    Param, ParamKind, Record, RecordKind, Scalar, Type,
 };
 
 use crate::{
@@ -90,6 +90,15 @@ pub fn encode_interface(interface: &Interface) -> Vec<u8> {
         writer.text(&constant.name);
         write_number(writer, constant.value);
     });
+    // Format 1 ends here, and so does every interface that is not generic.
+    let params = interface.kernels.iter().flat_map(|kernel| &kernel.params);
+    if !interface.aliases.is_empty() || params.clone().any(|p| !p.written_type.is_empty()) {
+        writer.list(&interface.aliases, |writer, alias| {
+            writer.text(&alias.name);
+            write_type(writer, &alias.ty);
+        });
+        params.for_each(|param| writer.text(&param.written_type));
+    }
     writer.finish()
 }
 
@@ -106,19 +115,32 @@ pub fn decode_interface(bytes: &[u8]) -> Result<Interface, Error> {
         known.records += 1;
         record
     })?;
-    let kernels = reader.list(|reader| read_kernel(reader, known))?;
+    let mut kernels = reader.list(|reader| read_kernel(reader, known))?;
     let constants = reader.list(|reader| {
         Ok(Constant {
             name: reader.text()?,
             value: read_number(reader)?,
         })
     })?;
+    let mut aliases = Vec::new();
+    if !reader.is_at_end() {
+        aliases = reader.list(|reader| {
+            Ok(Alias {
+                name: reader.text()?,
+                ty: read_type(reader, known, 0)?,
+            })
+        })?;
+        for param in kernels.iter_mut().flat_map(|kernel| &mut kernel.params) {
+            param.written_type = reader.text()?;
+        }
+    }
     reader.finish()?;
     Ok(Interface {
         kernels,
         records,
         enums,
         constants,
+        aliases,
     })
 }
 
@@ -209,6 +231,7 @@ fn read_kernel(reader: &mut Reader<'_>, known: Known) -> Result<Kernel, Error> {
             Ok(Param {
                 name: reader.text()?,
                 kind: read_param_kind(reader, known)?,
+                written_type: String::new(),
             })
         })?,
         reqd_work_group_size: reader.option(read_work_group_size)?,

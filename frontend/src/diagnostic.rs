@@ -24,6 +24,9 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// For an error that says that the interface may change with a run-time define: its name. The
+    /// reading is whole, so a caller that knows the define's values may compare them instead.
+    pub runtime_define: Option<String>,
 }
 
 /// A stretch of one source line.

@@ -1,8 +1,8 @@
 //! Turns the parsed program into the host's view of it, and says where that view falls short.
 
 use crate::{
-    Access, AddressSpace, Constant, Enum, Field, Interface, Kernel, Param, ParamKind, Record,
-    Scalar, Type, comment,
+    Access, AddressSpace, Alias, Constant, Enum, Field, Interface, Kernel, Param, ParamKind,
+    Record, Scalar, Type, comment,
     limit::{self, Limit},
     parse::{KernelDef, ParamDef, Program},
     spell::Speller,
@@ -38,6 +38,12 @@ pub(crate) fn export(unit: &mut Unit<'_>, program: &Program) -> Interface {
         value: value.number(),
     };
     exporter.interface.constants = program.constants.iter().map(constant).collect();
+    for &(name, ty) in &program.aliases {
+        if let Some(ty) = exporter.known_type(ty) {
+            let name = exporter.unit.symbols.text(name).to_owned();
+            exporter.interface.aliases.push(Alias { name, ty });
+        }
+    }
     exporter.interface
 }
 
@@ -106,7 +112,12 @@ impl Exporter<'_, '_> {
             if !self.spend([&name, ""], param.pos) {
                 return;
             }
-            params.push(Param { name, kind });
+            let written_type = self.unit.sources.token_at(param.type_pos).to_owned();
+            params.push(Param {
+                name,
+                kind,
+                written_type,
+            });
         }
         if self.dep.is_some() && !self.reported.contains(&self.dep) {
             self.reported.push(self.dep);
@@ -118,6 +129,17 @@ impl Exporter<'_, '_> {
             params,
             reqd_work_group_size: kernel.work_group,
         });
+    }
+
+    /// `ty`, if it is a number, a vector, or a record or enum that the interface has.
+    fn known_type(&self, ty: Ty) -> Option<Type> {
+        match self.types.shape(ty) {
+            Shape::Scalar(scalar) => Some(Type::Scalar(scalar)),
+            Shape::Vector(scalar, width) => Some(Type::Vector(scalar, width)),
+            Shape::Record(index) => Some(Type::Record(self.records.get(index as usize)?.0)),
+            Shape::Enum(index) => self.enums.get(index as usize).map(Type::Enum),
+            _ => None,
+        }
     }
 
     /// Where `ty` points, if it is a pointer that says so.
@@ -324,6 +346,7 @@ impl Exporter<'_, '_> {
                 format!("{start} the run-time define `{cause}`"),
             )
             .help(RUNTIME_HELP)
+            .about_runtime_define(cause)
         } else {
             let cause = if cause == self.unit.symbols.text(sym::SIZE_T) {
                 "the size of an address".to_owned()

@@ -2,10 +2,15 @@
 
 use std::{borrow::Cow, fmt::Write};
 
-use crate::{Number, request::is_identifier};
+use crate::{
+    DefineValue,
+    request::{is_identifier, text_lines},
+};
 
 /// What the lines with the request's defines are called.
 pub(crate) const DEFINES_FILE: &str = "<defines>";
+/// What the lines with the run-time defines are called.
+pub(crate) const RUNTIME_DEFINES_FILE: &str = "<run-time defines>";
 /// What `#line` calls the lines that check the interface.
 pub(crate) const CHECKS_FILE: &str = "<checks>";
 /// What Oclgrind calls the flat source in a log that ignores `#line`.
@@ -24,19 +29,118 @@ pub struct Flat {
 impl Flat {
     /// The same program with values for its run-time defines.
     #[must_use]
-    pub fn define(&self, values: &[(&str, Number)]) -> Flat {
-        let mut text = String::new();
-        for (name, value) in values {
-            if is_identifier(name) {
-                _ = writeln!(text, "#define {name} {value}");
-            } else {
-                text.push_str("#error the name of a run-time define must be an identifier\n");
+    pub fn define(&self, values: &[(&str, impl Clone + Into<DefineValue>)]) -> Flat {
+        let mut head = Head::default();
+        for (index, (name, value)) in (1..).zip(values) {
+            head.continue_in(RUNTIME_DEFINES_FILE, index);
+            match value.clone().into() {
+                _ if !is_identifier(name) => {
+                    head.line("#error the name of a run-time define must be an identifier");
+                }
+                DefineValue::Number(number) => head.line(&format!("#define {name} {number}")),
+                DefineValue::Flag(true) => head.line(&format!("#define {name} 1")),
+                DefineValue::Flag(false) => head.line(&format!("#undef {name}")),
+                DefineValue::Text(text) => match text_lines(name, &text) {
+                    Err(why) => head.line(&format!("#error {why:?}")),
+                    // Splices keep its lines and columns, for the driver's log.
+                    Ok(lines) => {
+                        head.line(&format!("#define {name} \\"));
+                        head.continue_in(&format!("<{name}>"), 1);
+                        lines
+                            .iter()
+                            .for_each(|line| head.line(&format!("{line} \\")));
+                        head.line("");
+                    }
+                },
             }
         }
-        text.push_str(&self.text);
-        let mut lines = self.lines.clone();
-        lines.prepend(values.len() as u32);
-        Flat { text, lines }
+        head.before(self)
+    }
+
+    /// Lets run-time defines choose what the parameter `index` of `kernel` points to, in the check
+    /// that the driver makes. It was read as `pointee`. Each case is a condition for `#if`, and the
+    /// type that it then is.
+    pub fn vary_pointee(
+        &mut self,
+        kernel: &str,
+        index: usize,
+        pointee: &str,
+        cases: &[(String, String)],
+    ) {
+        let start = format!("\n__kernel void {kernel}(");
+        let checks = self.text.rfind(&format!("\n#line 1 \"{CHECKS_FILE}\"\n"));
+        let find = |checks: usize| {
+            let list = checks + self.text[checks..].find(&start)? + start.len();
+            let mut params = self.text[list..].split_inclusive(',');
+            let at = list + params.by_ref().take(index).map(str::len).sum::<usize>();
+            Some(at + params.next()?.find(pointee)?)
+        };
+        let Some(at) = checks.and_then(find) else {
+            return;
+        };
+        let name = format!("__clbake_pointee_{kernel}_{index}");
+        self.text.replace_range(at..at + pointee.len(), &name);
+
+        // This comes first, as the source may undefine or redefine the defines.
+        let mut head = Head::default();
+        head.line("#if 0");
+        for (condition, ty) in cases {
+            head.line(&format!("#elif {condition}"));
+            head.line(&format!("#define {name} {ty}"));
+        }
+        head.line("#else");
+        head.line(&format!("#define {name} {pointee}"));
+        head.line("#endif");
+        *self = head.before(self);
+    }
+}
+
+/// Lines to put before a flat source.
+#[derive(Default)]
+struct Head {
+    text: String,
+    lines: u32,
+    /// From which line on it stands for which line of which file.
+    places: Vec<(u32, String, u32)>,
+}
+
+impl Head {
+    fn line(&mut self, line: &str) {
+        _ = writeln!(self.text, "{line}");
+        self.lines += 1;
+    }
+
+    fn continue_in(&mut self, file: &str, line: u32) {
+        self.places.push((self.lines + 1, file.to_owned(), line));
+    }
+
+    fn before(self, flat: &Flat) -> Flat {
+        let mut map = flat.lines.clone();
+        let starts = map.spans.iter_mut().map(|span| &mut span.start);
+        for start in starts.chain(&mut map.checks) {
+            *start = start.saturating_add(self.lines);
+        }
+        let spans = self.places.into_iter().map(|(start, name, line)| {
+            let file = map
+                .files
+                .iter()
+                .position(|known| *known == name)
+                .unwrap_or_else(|| {
+                    map.files.push(name);
+                    map.files.len() - 1
+                });
+            Span {
+                start,
+                file: file as u32,
+                line,
+                failed_check: None,
+            }
+        });
+        map.spans = spans.chain(map.spans).collect();
+        Flat {
+            text: self.text + &flat.text,
+            lines: map,
+        }
     }
 }
 
@@ -99,32 +203,6 @@ impl LineMap {
             line: span.line.saturating_add(within),
             failed_check: span.failed_check.as_deref(),
         })
-    }
-
-    /// Makes room for `count` defines at the start of the text.
-    fn prepend(&mut self, count: u32) {
-        if count == 0 {
-            return;
-        }
-        for start in self
-            .spans
-            .iter_mut()
-            .map(|span| &mut span.start)
-            .chain(&mut self.checks)
-        {
-            *start = start.saturating_add(count);
-        }
-        let file = self.files.len() as u32;
-        self.files.push("<run-time defines>".to_owned());
-        self.spans.insert(
-            0,
-            Span {
-                start: 1,
-                file,
-                line: 1,
-                failed_check: None,
-            },
-        );
     }
 
     /// The map as text, for embedding. Jobs store it, so [`LineMap::decode`] must keep reading it.

@@ -39,12 +39,12 @@ use self::{
 };
 
 pub use clbake_interface::{
-    Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Number, Param,
-    ParamKind, Record, RecordKind, Scalar, Type,
+    Access, AddressSpace, Alias, Constant, DefineValue, Enum, Field, ImageKind, Interface, Kernel,
+    Number, Param, ParamKind, Record, RecordKind, Scalar, Type,
 };
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use flat::{Flat, LineMap, Place};
-pub use request::{Check, Define, Request, RuntimeDefine, Std};
+pub use request::{Check, Define, Request, RuntimeDefine, Std, check_text};
 pub use source::{Link, fingerprint};
 
 /// Opens a file for the front end, which never touches the file system itself.
@@ -67,6 +67,8 @@ pub struct Reading {
     pub inputs: Vec<Input>,
     /// Errors and warnings, in source order.
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether a run-time define reaches the operands of some `reqd_work_group_size`.
+    pub work_group_sizes_vary: bool,
 }
 
 impl Reading {
@@ -79,6 +81,7 @@ impl Reading {
             flat,
             inputs,
             diagnostics,
+            work_group_sizes_vary: false,
         }
     }
 
@@ -117,7 +120,10 @@ pub fn read(request: &Request, open: &mut Open<'_>) -> Reading {
         .filter_map(|(kernel, view)| view.is_callable().then_some(kernel))
         .collect();
     let flat = flatten::flatten(&mut preprocessor, &program.types, &callable);
-    Reading::new(preprocessor.unit, interface, flat)
+    Reading {
+        work_group_sizes_vary: program.work_group_sizes_vary,
+        ..Reading::new(preprocessor.unit, interface, flat)
+    }
 }
 
 /// Joins a program into one text without parsing it; [`Reading::interface`] stays empty.

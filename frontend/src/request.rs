@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use crate::{
-    Number,
+    DefineValue,
     lexer::{comment_end, line_end, quoted},
     options,
 };
@@ -19,6 +19,8 @@ pub struct Request {
     pub defines: Vec<Define>,
     /// Macros that get their values when the program is loaded.
     pub runtime_defines: Vec<RuntimeDefine>,
+    /// The extensions and features that every device of the program has.
+    pub requires: Vec<String>,
     /// The language version.
     pub std: Std,
     /// The remaining compiler options, a word each.
@@ -127,6 +129,20 @@ fn is_macro_head(text: &str) -> bool {
 
 /// A macro's value as one line that ends where it seems to, or what prevents that.
 fn one_line(value: &str) -> Result<String, &'static str> {
+    let line = replace_gaps(value, |_, out| out.push(b' '))?
+        .trim()
+        .to_owned();
+    if line.ends_with('\\') || crate::source::Text::new(line.clone()).code().trim_end() != line {
+        return Err("ends with a backslash");
+    }
+    Ok(line)
+}
+
+/// `value` with what `replace` writes for each of its comments and line ends.
+fn replace_gaps(
+    value: &str,
+    replace: impl Fn(&[u8], &mut Vec<u8>),
+) -> Result<String, &'static str> {
     if value.contains('\0') {
         return Err("holds a NUL character");
     }
@@ -150,14 +166,14 @@ fn one_line(value: &str) -> Result<String, &'static str> {
             },
             _ => (at + 1, bytes[at] == b'\n'),
         };
-        line.extend_from_slice(if is_space { b" " } else { &bytes[at..next] });
+        if is_space {
+            replace(&bytes[at..next], &mut line);
+        } else {
+            line.extend_from_slice(&bytes[at..next]);
+        }
         at = next;
     }
-    let line = String::from_utf8_lossy(&line).trim().to_owned();
-    if line.ends_with('\\') || crate::source::Text::new(line.clone()).code().trim_end() != line {
-        return Err("ends with a backslash");
-    }
-    Ok(line)
+    Ok(String::from_utf8_lossy(&line).into_owned())
 }
 
 /// Reads `NAME=VALUE`, or `NAME` for the value 1, as `-D` does.
@@ -176,7 +192,46 @@ pub struct RuntimeDefine {
     /// The macro's name.
     pub name: String,
     /// The value that the source is read with. It is not written into the flat source.
-    pub sample: Number,
+    pub sample: DefineValue,
+}
+
+impl RuntimeDefine {
+    /// The sample of text for which no value is known: a name that is left to the driver.
+    pub const UNKNOWN_TEXT: &str = "__clbake_text";
+}
+
+/// Checks that `text` can be the value of the run-time define `name`.
+///
+/// # Errors
+/// A sentence that says why it cannot.
+pub fn check_text(name: &str, text: &str) -> Result<(), String> {
+    text_lines(name, text).map(drop)
+}
+
+/// The lines of a text define, with blanks in place of its comments.
+pub(crate) fn text_lines(name: &str, text: &str) -> Result<Vec<String>, String> {
+    let refuse = |why: &str| format!("the value of `{name}` {why}");
+    let text = text.trim_start_matches('\u{feff}').to_owned() + "\n\n";
+    one_line(&text).map_err(refuse)?;
+    let blank = |bytes: &[u8], out: &mut Vec<u8>| {
+        out.extend(
+            bytes
+                .iter()
+                .map(|&byte| if byte == b'\n' { byte } else { b' ' }),
+        );
+    };
+    let code = replace_gaps(&text, blank).map_err(refuse)?;
+    let lines: Vec<_> = code.trim_end().split('\n').map(str::to_owned).collect();
+    match lines
+        .iter()
+        .position(|line| line.trim_start().starts_with('#'))
+    {
+        Some(index) => Err(refuse(&format!(
+            "has a directive on line {}, which no macro can hold; write a pragma as `_Pragma(\"unroll\")`",
+            index + 1
+        ))),
+        None => Ok(lines),
+    }
 }
 
 /// A version of OpenCL C.

@@ -48,7 +48,8 @@ impl<'a> Unit<'a> {
 
     /// Reports a problem even while the unit is quiet.
     pub fn report_even_if_quiet(&mut self, problem: Problem) {
-        self.errors += usize::from(problem.severity == Severity::Error);
+        self.errors +=
+            usize::from(problem.severity == Severity::Error && problem.runtime_define.is_none());
         let alike = || {
             self.problems
                 .iter()
@@ -138,6 +139,7 @@ impl<'a> Unit<'a> {
                 location: problem.pos.map(|pos| self.sources.location(pos)),
                 notes: problem.notes,
                 help: problem.help,
+                runtime_define: problem.runtime_define,
             }
         };
         problems.into_iter().map(render).collect()
@@ -158,6 +160,7 @@ pub(crate) struct Problem {
     message: String,
     notes: Vec<String>,
     help: Option<String>,
+    runtime_define: Option<String>,
 }
 
 impl Problem {
@@ -168,6 +171,7 @@ impl Problem {
             message: message.into(),
             notes: Vec::new(),
             help: None,
+            runtime_define: None,
         }
     }
 
@@ -180,6 +184,12 @@ impl Problem {
 
     pub fn note(mut self, note: String) -> Self {
         self.notes.push(note);
+        self
+    }
+
+    /// Marks it as saying only that the interface may change with this run-time define.
+    pub fn about_runtime_define(mut self, name: &str) -> Self {
+        self.runtime_define = Some(name.to_owned());
         self
     }
 

@@ -44,7 +44,7 @@ fn request(bytes: &[u8]) -> (Request, &[u8]) {
     if options.len() % 2 == 1 {
         request.runtime_defines.push(RuntimeDefine {
             name: "N".to_owned(),
-            sample: Number::U32(4),
+            sample: Number::U32(4).into(),
         });
     }
     if options.len() % 3 == 1 {

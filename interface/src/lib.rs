@@ -9,12 +9,16 @@
 
 #![forbid(unsafe_code)]
 
+mod compare;
+mod define;
 mod model;
 mod number;
 mod query;
 
+pub use compare::Comparison;
+pub use define::DefineValue;
 pub use model::{
-    Access, AddressSpace, Constant, Enum, Field, ImageKind, Interface, Kernel, Param, ParamKind,
-    Record, RecordKind, Scalar, Type,
+    Access, AddressSpace, Alias, Constant, Enum, Field, ImageKind, Interface, Kernel, Param,
+    ParamKind, Record, RecordKind, Scalar, Type,
 };
 pub use number::Number;

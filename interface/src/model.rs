@@ -13,6 +13,32 @@ pub struct Interface {
     pub enums: Vec<Enum>,
     /// Numeric macros and enum constants whose value is the same on every device.
     pub constants: Vec<Constant>,
+    /// The macros, and then the typedefs, that name a number, a vector, or one of the records and
+    /// enums above.
+    pub aliases: Vec<Alias>,
+}
+
+impl Interface {
+    /// Drops what only a generic module needs: the source's own names for types.
+    pub fn forget_aliases(&mut self) {
+        self.aliases.clear();
+        for param in self
+            .kernels
+            .iter_mut()
+            .flat_map(|kernel| &mut kernel.params)
+        {
+            param.written_type.clear();
+        }
+    }
+}
+
+/// Another name for a type.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Alias {
+    /// The name of the macro or typedef.
+    pub name: String,
+    /// The type that it stands for.
+    pub ty: Type,
 }
 
 /// A kernel function.
@@ -24,7 +50,7 @@ pub struct Kernel {
     pub doc: String,
     /// The parameters of the definition.
     pub params: Vec<Param>,
-    /// The value of the attribute of that name.
+    /// The value of the attribute of that name; `None` also if a run-time define decides it.
     pub reqd_work_group_size: Option<[u64; 3]>,
 }
 
@@ -45,6 +71,8 @@ pub struct Param {
     pub name: String,
     /// What the host passes.
     pub kind: ParamKind,
+    /// The word in the source that gives its type or its elements' type, such as `REAL`.
+    pub written_type: String,
 }
 
 /// What the host passes for a parameter.

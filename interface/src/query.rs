@@ -1,6 +1,6 @@
 //! The names, sizes and alignments of an interface's types.
 
-use crate::{AddressSpace, ImageKind, Interface, ParamKind, RecordKind, Type};
+use crate::{Access, AddressSpace, ImageKind, Interface, Kernel, ParamKind, RecordKind, Type};
 
 impl Interface {
     /// The type as OpenCL C spells it, such as `float4`, `Ray` or `uchar[4][2]`.
@@ -26,6 +26,33 @@ impl Interface {
             ParamKind::Sampler => "sampler_t".to_owned(),
             ParamKind::Unsupported { spelling, .. } => spelling.clone(),
         }
+    }
+
+    /// A parameter's type as a kernel would declare it, such as `global const float*`.
+    pub fn param_declaration(&self, kind: &ParamKind) -> String {
+        let (ty, space) = (self.param_type_name(kind), kind.address_space());
+        match (kind, space) {
+            (ParamKind::Image(_, access), _) => format!("{} {ty}", access.name()),
+            (_, AddressSpace::Private) => ty,
+            (_, AddressSpace::Global | AddressSpace::Local) if kind.is_const() => {
+                format!("{} const {ty}", space.name())
+            }
+            _ => format!("{} {ty}", space.name()),
+        }
+    }
+
+    /// A kernel's name and parameters, such as `fill(global int* out, int n)`.
+    pub fn signature(&self, kernel: &Kernel) -> String {
+        let params = kernel.params.iter().map(|param| {
+            let ty = self.param_declaration(&param.kind);
+            format!("{ty} {}", param.name).trim_end().to_owned()
+        });
+        format!("{}({})", kernel.name, Vec::from_iter(params).join(", "))
+    }
+
+    /// The kernel called `name`.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
     }
 
     /// The size in bytes.
@@ -100,6 +127,29 @@ impl ParamKind {
         }
     }
 
+    /// The type of the value, or of the elements that it points to.
+    pub fn data_type(&self) -> Option<&Type> {
+        match self {
+            Self::Value(ty) => Some(ty),
+            Self::Pointer { pointee, .. } => pointee.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// The same kind of parameter with another [`data_type`](Self::data_type), if it has one.
+    #[must_use]
+    pub fn with_data_type(&self, other: Type) -> Self {
+        let mut kind = self.clone();
+        if let Self::Value(ty)
+        | Self::Pointer {
+            pointee: Some(ty), ..
+        } = &mut kind
+        {
+            *ty = other;
+        }
+        kind
+    }
+
     /// Whether it points to elements that the kernel cannot write.
     pub fn is_const(&self) -> bool {
         matches!(self, Self::Pointer { is_const: true, .. })
@@ -114,6 +164,17 @@ impl AddressSpace {
             Self::Global => "global",
             Self::Constant => "constant",
             Self::Local => "local",
+        }
+    }
+}
+
+impl Access {
+    /// The keyword in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => "read_only",
+            Self::WriteOnly => "write_only",
+            Self::ReadWrite => "read_write",
         }
     }
 }

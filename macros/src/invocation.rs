@@ -196,7 +196,7 @@ impl Invocation {
                     .iter()
                     .map(|Setting { name, sample, .. }| RuntimeDefine {
                         name: name.unraw().to_string(),
-                        sample: *sample,
+                        sample: (*sample).into(),
                     })
                     .collect();
                 self.runtime_defines = settings;

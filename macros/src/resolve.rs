@@ -248,8 +248,9 @@ impl Resolver<'_> {
     fn read_sources(&mut self) {
         let mut diagnostics = Vec::new();
         for program in &mut self.resolved.programs {
-            let reading =
+            let mut reading =
                 clbake_frontend::read(&program.request, &mut |path| self.package.open(path));
+            reading.interface.forget_aliases();
             // After an error, a program with no kernel was probably not understood at all.
             let is_lost = reading.interface.kernels.is_empty() && reading.errors().next().is_some();
             program.interface = (!is_lost).then_some(reading.interface);

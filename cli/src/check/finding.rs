@@ -149,5 +149,6 @@ fn unplaced(severity: Severity, message: String) -> Diagnostic {
         location: None,
         notes: Vec::new(),
         help: None,
+        runtime_define: None,
     }
 }

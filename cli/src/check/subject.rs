@@ -108,6 +108,7 @@ impl Subject {
                 }),
                 notes: Vec::new(),
                 help: None,
+                runtime_define: None,
             });
             return subject;
         }

@@ -1,8 +1,6 @@
 //! What the front end read, as JSON and as tables.
 
-use clbake_frontend::{
-    Access, AddressSpace, Interface, Kernel, Number, ParamKind, Record, RecordKind, Type,
-};
+use clbake_frontend::{Interface, Kernel, Number, ParamKind, Record, RecordKind, Type};
 use serde_json::{Value, json};
 
 use crate::ui::{STRONG, Table};
@@ -16,8 +14,8 @@ pub(super) fn json(interface: &Interface) -> Value {
                 "type": interface.param_type_name(&param.kind),
                 "const": param.kind.is_const(),
             });
-            if let Some(access) = access(&param.kind) {
-                value["access"] = access.into();
+            if let ParamKind::Image(_, access) = param.kind {
+                value["access"] = access.name().into();
             }
             value
         });
@@ -70,7 +68,7 @@ pub(super) fn tables(interface: &Interface) -> String {
     for kernel in &interface.kernels {
         let mut table = Table::without_headings();
         for param in &kernel.params {
-            table.row([&param.name, &declaration(&param.kind, interface)]);
+            table.row([&param.name, &interface.param_declaration(&param.kind)]);
         }
         section(&format!("kernel {}", kernel.name), &remark(kernel), table);
     }
@@ -105,12 +103,7 @@ pub(super) fn tables(interface: &Interface) -> String {
 
 /// A kernel on one line, such as `kernel fill(global int* out, int n)`.
 pub(super) fn signature(kernel: &Kernel, interface: &Interface) -> String {
-    let params = kernel.params.iter().map(|param| {
-        let ty = declaration(&param.kind, interface);
-        format!("{ty} {}", param.name).trim_end().to_owned()
-    });
-    let params = Vec::from_iter(params).join(", ");
-    format!("kernel {}({params}){}", kernel.name, remark(kernel))
+    format!("kernel {}{}", interface.signature(kernel), remark(kernel))
 }
 
 /// JSON has no infinities and no NaN, so those are text.
@@ -137,28 +130,6 @@ fn remark(kernel: &Kernel) -> String {
     let size = size.map(|[x, y, z]| format!(" (work-group size {x} x {y} x {z})"));
     let uncallable = (!kernel.is_callable()).then(|| " (the host cannot call it)".to_owned());
     size.into_iter().chain(uncallable).collect()
-}
-
-/// A parameter's type as a kernel would declare it.
-fn declaration(kind: &ParamKind, interface: &Interface) -> String {
-    let (ty, space) = (interface.param_type_name(kind), kind.address_space());
-    match (access(kind), space) {
-        (Some(access), _) => format!("{access} {ty}"),
-        (None, AddressSpace::Private) => ty,
-        (None, AddressSpace::Global | AddressSpace::Local) if kind.is_const() => {
-            format!("{} const {ty}", space.name())
-        }
-        (None, _) => format!("{} {ty}", space.name()),
-    }
-}
-
-fn access(kind: &ParamKind) -> Option<&'static str> {
-    match kind {
-        ParamKind::Image(_, Access::ReadOnly) => Some("read_only"),
-        ParamKind::Image(_, Access::WriteOnly) => Some("write_only"),
-        ParamKind::Image(_, Access::ReadWrite) => Some("read_write"),
-        _ => None,
-    }
 }
 
 fn keyword(record: &Record) -> &'static str {

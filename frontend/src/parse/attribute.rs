@@ -60,6 +60,7 @@ impl Parser<'_, '_> {
             "aligned" => align(&mut attributes.packing, Some(DEFAULT_ALIGNMENT)),
             "reqd_work_group_size" => {
                 let mut sizes = [0; 3];
+                let outer = std::mem::take(&mut self.dep);
                 self.open(sym::L_PAREN)?;
                 for (index, size) in sizes.iter_mut().enumerate() {
                     if index > 0 {
@@ -70,8 +71,15 @@ impl Parser<'_, '_> {
                         .and_then(|size| size.try_into().ok())
                         .unwrap_or(0);
                 }
-                attributes.work_group = Some(sizes);
-                return self.close(sym::R_PAREN);
+                self.close(sym::R_PAREN)?;
+                let own = std::mem::replace(&mut self.dep, outer);
+                if own.is_runtime() {
+                    self.program.work_group_sizes_vary = true;
+                } else {
+                    self.dep = outer.or(own);
+                    attributes.work_group = Some(sizes);
+                }
+                return Ok(());
             }
             "ext_vector_type" => {
                 self.open(sym::L_PAREN)?;

@@ -81,7 +81,9 @@ impl Parser<'_, '_> {
                         "whether this kernel exists depends on the run-time define `{cause}`"
                     );
                     self.unit.report(
-                        Problem::error(kernel.pos, message).help(crate::export::RUNTIME_HELP),
+                        Problem::error(kernel.pos, message)
+                            .help(crate::export::RUNTIME_HELP)
+                            .about_runtime_define(&cause),
                     );
                 }
             } else if crate::preprocess::is_optional_extension(&cause) {
@@ -197,6 +199,9 @@ impl Parser<'_, '_> {
         self.scopes.bind(name.sym, Meaning::Type(ty), dep);
         if self.place != Place::File {
             return;
+        }
+        if !dep.is_some() {
+            self.program.aliases.push((name.sym, ty));
         }
         let types = &mut self.program.types;
         let (target, is_direct) = match types.shape(ty) {

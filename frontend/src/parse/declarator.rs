@@ -199,6 +199,7 @@ impl Parser<'_, '_> {
                 name: Some(name.sym),
                 ty: Ty::UNKNOWN,
                 pos: name.pos,
+                type_pos: name.pos,
             });
             ahead += 2;
         }
@@ -247,7 +248,12 @@ impl Parser<'_, '_> {
 
     fn parameter(&mut self) -> Parsed<ParamDef> {
         let first = self.token;
+        let start = self.at;
         let specifiers = self.specifiers()?;
+        let written = self.tokens[start..self.at]
+            .iter()
+            .find(|token| token.is_identifier() || !qualify(&mut { Ty::UNKNOWN }, token.sym));
+        let type_pos = written.unwrap_or(&first).pos;
         let Declarator { name, mut ty, .. } = self.declarator(&specifiers, Naming::Optional)?;
         if let Shape::Array(element, _) = self.program.types.shape(ty) {
             ty = self.program.types.add(Shape::Pointer(element));
@@ -260,6 +266,7 @@ impl Parser<'_, '_> {
             name: name.map(|name| name.sym),
             ty,
             pos: name.unwrap_or(first).pos,
+            type_pos,
         })
     }
 }

@@ -33,6 +33,9 @@ pub(crate) struct Program {
     pub kernels: Vec<KernelDef>,
     /// The constants that are the same on every device.
     pub constants: Vec<(Sym, Value)>,
+    /// The macros and typedefs that name the same type on every device.
+    pub aliases: Vec<(Sym, Ty)>,
+    pub work_group_sizes_vary: bool,
 }
 
 pub(crate) struct KernelDef {
@@ -52,6 +55,8 @@ pub(crate) struct ParamDef {
     /// With an array turned into a pointer.
     pub ty: Ty,
     pub pos: Pos,
+    /// The position of its type specifier.
+    pub type_pos: Pos,
 }
 
 /// A syntax error, which has been reported if it should be.
@@ -71,8 +76,12 @@ pub(crate) fn parse(
         keywords: keywords(unit, request.std),
         tokens: Vec::new(),
         unit,
+        check: if output.has_unknown_declarations {
+            Check::Interface
+        } else {
+            request.check
+        },
         output,
-        check: request.check,
         unsuffixed: if single {
             Scalar::Float
         } else {
@@ -101,6 +110,8 @@ pub(crate) fn parse(
             types: Types::new(),
             kernels: Vec::new(),
             constants: Vec::new(),
+            aliases: Vec::new(),
+            work_group_sizes_vary: false,
         },
     };
     let tokens = std::mem::take(&mut parser.output.tokens);
@@ -211,6 +222,7 @@ impl Parser<'_, '_> {
 
     fn evaluate_macros(&mut self, macros: Vec<(Sym, Vec<Token>)>) {
         let enumerators = std::mem::take(&mut self.program.constants);
+        let typedefs = std::mem::take(&mut self.program.aliases);
         let mut taken = SymbolTable::default();
         // No name is worth a search for a similar one now.
         self.searches = usize::MAX;
@@ -220,14 +232,27 @@ impl Parser<'_, '_> {
             self.reset();
             self.place = Place::Body;
             self.scopes.enter();
-            let value = self.expression().ok().and_then(|operand| operand.value);
+            let (ty, value) = if self.starts_type(0) {
+                (self.type_name().ok(), None)
+            } else {
+                (
+                    None,
+                    self.expression().ok().and_then(|operand| operand.value),
+                )
+            };
             self.scopes.return_to_file();
             let is_plain = self.unit.roll_back(mark) && self.token.is_end() && !self.dep.is_some();
             if let Some(value) = value.filter(|_| is_plain) {
                 self.program.constants.push((name, value));
             }
+            self.program
+                .aliases
+                .extend(ty.filter(|_| is_plain).map(|ty| (name, ty)));
             taken.set(name, 1);
         }
+        self.program
+            .aliases
+            .extend(typedefs.iter().filter(|(name, _)| taken.get(*name) == 0));
         self.program
             .constants
             .extend(enumerators.iter().filter(|(name, _)| taken.get(*name) == 0));

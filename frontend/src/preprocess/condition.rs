@@ -22,6 +22,7 @@ impl Preprocessor<'_> {
         let (truth, dep) = if matches!(verb, Verb::If | Verb::Elif) {
             self.evaluate(line, &tokens)
         } else if let Some(name) = self.macro_name(line, tokens.first()) {
+            self.warn_of_defined_bool(name, line);
             let wanted = matches!(verb, Verb::Ifdef | Verb::Elifdef);
             (
                 self.macros.definition(name.sym).is_some() == wanted,
@@ -114,6 +115,7 @@ impl Preprocessor<'_> {
                         "expected `defined NAME` or `defined(NAME)`",
                     ));
                 }
+                self.warn_of_defined_bool(name, line);
                 (
                     self.macros.definition(name.sym).is_some(),
                     self.existence_dep(name.sym).or(name.dep),

@@ -6,8 +6,11 @@
 
 use std::rc::Rc;
 
-use super::{Preprocessor, branch::BranchId, fingerprint, macros::Origin};
+use super::{
+    Preprocessor, branch::BranchId, fingerprint, macros::Origin, predefined::is_known_extension,
+};
 use crate::{
+    Request,
     source::{Directive, File, Header, Verb},
     symbol::Sym,
     token::{Dep, Token},
@@ -127,11 +130,20 @@ pub(super) fn answer(query: &str, operand: &str) -> bool {
 }
 
 impl Preprocessor<'_> {
+    pub(super) fn note_requirements(&mut self, request: &Request) {
+        for name in &request.requires {
+            self.required.push(self.unit.symbols.intern(name));
+            self.output.foreign_extension |= !is_known_extension(name);
+        }
+    }
+
     /// What the value of a macro that is not the user's depends on.
     pub(super) fn predefined_dep(&mut self, name: Sym) -> Dep {
         let text = self.unit.symbols.text(name);
         if self.origin == Origin::Runtime {
             Dep(self.unit.cause(name).0 | Dep::RUNTIME)
+        } else if self.required.contains(&name) {
+            Dep::NONE
         } else if text == "__OPENCL_VERSION__" || is_device_macro(text) {
             self.unit.cause(name)
         } else {
@@ -144,11 +156,15 @@ impl Preprocessor<'_> {
         if let Some(fork) = self.open_fork(name) {
             return fork.dep;
         }
+        if let Some(dep) = self.flag_dep(name) {
+            return dep;
+        }
         let is_users = |origin| matches!(origin, Origin::Source | Origin::Runtime);
         if self
             .macros
             .definition(name)
             .is_some_and(|definition| is_users(definition.origin))
+            || self.required.contains(&name)
             || !is_device_macro(self.unit.symbols.text(name))
         {
             return Dep::NONE;

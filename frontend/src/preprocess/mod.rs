@@ -12,6 +12,7 @@ mod include;
 mod macros;
 mod pragma;
 mod predefined;
+mod runtime;
 mod substitute;
 mod untaken;
 
@@ -26,6 +27,7 @@ use self::{
     branch::Group,
     macros::{Macros, Origin},
     pragma::Pragmas,
+    runtime::RuntimeNames,
 };
 use crate::{
     Request,
@@ -58,8 +60,11 @@ pub(crate) struct Output {
     pub untaken: Untaken,
     /// The macros that are defined at the end.
     pub macros: Vec<Sym>,
-    /// Whether a `#pragma OPENCL EXTENSION` names one whose built-ins we cannot know.
+    /// Whether the program enables or requires an extension whose built-ins we cannot know.
     pub foreign_extension: bool,
+    /// Whether a text define with no known value may declare names. No name can then be called
+    /// undeclared, so only the interface is checked.
+    pub has_unknown_declarations: bool,
 }
 
 /// What a directive did, where its text alone does not say.
@@ -125,6 +130,9 @@ pub(crate) struct Preprocessor<'a> {
     last_choice: SymbolTable,
     macros: Macros,
     pragmas: Pragmas,
+    runtime: RuntimeNames,
+    /// The device macros that the program requires, and that every device therefore defines.
+    required: Vec<Sym>,
     expansion: expand::State,
 }
 
@@ -146,8 +154,12 @@ impl<'a> Preprocessor<'a> {
             last_choice: SymbolTable::default(),
             macros: Macros::default(),
             pragmas: Pragmas::default(),
+            runtime: RuntimeNames::default(),
+            required: Vec::new(),
             expansion: expand::State::default(),
         };
+        this.note_runtime_defines(request);
+        this.note_requirements(request);
         this.queue_roots(request);
         this.define_dynamic_macros();
         this.unit.quiet = mode == Mode::Directives;
@@ -194,6 +206,9 @@ impl<'a> Preprocessor<'a> {
                     continue;
                 }
                 _ => {}
+            }
+            if self.skips_unknown_text(token) {
+                continue;
             }
             if depth > limit::BRACKET_DEPTH {
                 return self.unit.exceed(Limit::Brackets, Some(token.pos));

@@ -7,8 +7,9 @@ use super::{
     macros::{Macro, Origin},
 };
 use crate::{
-    Request, Std, builtin,
-    flat::DEFINES_FILE,
+    DefineValue, Request, Std, builtin,
+    flat::{DEFINES_FILE, RUNTIME_DEFINES_FILE},
+    request::text_lines,
     symbol::Symbols,
     token::{Dep, Kind, Token},
 };
@@ -160,7 +161,13 @@ pub(super) fn files(request: &Request) -> Vec<(&'static str, String, Origin)> {
     let (mut samples, mut names) = (String::new(), Symbols::default());
     for define in &request.runtime_defines {
         names.insert(&define.name);
-        _ = writeln!(samples, "#define {} {}", define.name, define.sample);
+        let value = match &define.sample {
+            DefineValue::Number(number) => number.to_string(),
+            DefineValue::Flag(true) => "1".to_owned(),
+            DefineValue::Flag(false) => continue,
+            DefineValue::Text(text) => text_lines(&define.name, text).unwrap_or_default().join(" "),
+        };
+        _ = writeln!(samples, "#define {} {value}", define.name);
     }
 
     let last_of_each: Vec<_> = request
@@ -174,7 +181,7 @@ pub(super) fn files(request: &Request) -> Vec<(&'static str, String, Origin)> {
         _ = writeln!(defines, "#define {} {}", define.name(), define.value());
     }
     let mut files = vec![("<built-in>", built_in(request), Origin::BuiltIn)];
-    files.extend((!samples.is_empty()).then_some(("<run-time defines>", samples, Origin::Runtime)));
+    files.extend((!samples.is_empty()).then_some((RUNTIME_DEFINES_FILE, samples, Origin::Runtime)));
     files.extend((!defines.is_empty()).then_some((DEFINES_FILE, defines, Origin::Source)));
     files
 }
@@ -202,6 +209,9 @@ fn built_in(request: &Request) -> String {
         .has_option("-cl-fast-relaxed-math")
         .then_some(&"__FAST_RELAXED_MATH__");
     for name in EXTENSIONS.iter().chain(features).chain(relaxed) {
+        _ = writeln!(text, "#define {name} 1");
+    }
+    for name in &request.requires {
         _ = writeln!(text, "#define {name} 1");
     }
     // These are macros on every device, with values of the driver's own.

@@ -6,6 +6,7 @@ mod declarations;
 mod device_macros;
 mod driver;
 mod exotic;
+mod families;
 mod files;
 mod fingerprint;
 mod flat;

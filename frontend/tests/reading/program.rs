@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, io};
 
-use clbake_frontend::{Interface, Number, Open, Reading, Request, RuntimeDefine};
+use clbake_frontend::{Interface, Open, Reading, Request, RuntimeDefine};
 
 pub struct Program {
     pub request: Request,
@@ -41,7 +41,7 @@ impl Program {
     }
 
     pub fn runtime_define(mut self, name: &str, sample: u32) -> Self {
-        let (name, sample) = (name.to_owned(), Number::U32(sample));
+        let (name, sample) = (name.to_owned(), sample.into());
         self.request
             .runtime_defines
             .push(RuntimeDefine { name, sample });

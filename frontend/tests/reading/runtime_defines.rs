@@ -40,7 +40,6 @@ Error: k.cl:2:13: the interface of the kernel `k` depends on the run-time define
   |             ^
   = help: handles and their types are fixed at compile time: give the macro a value with `define`, or several with `variants`");
     for source in [
-        "kernel __attribute__((reqd_work_group_size(N, 1, 1))) void k() {}",
         "kernel void k(int a\n#if N > 8\n, int b\n#endif\n) {}",
         "#if N > 8\ntypedef long T;\n#else\ntypedef int T;\n#endif\nkernel void k(T a) {}",
         "enum { M = N + 1 }; kernel void k(global int (*rows)[M]) {}",
