@@ -83,7 +83,8 @@ impl BuildLog {
         &self.raw
     }
 
-    /// The whole log, with its positions changed to the user's files and lines.
+    /// The log, with its positions changed to the user's files and lines. Of the errors in clbake's
+    /// own checks that only follow from a mistake in the source, it shows the first.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -106,23 +107,37 @@ impl BuildLog {
 }
 
 /// A log with its positions mapped to the user's files, and its diagnostics.
+///
+/// The flat source ends with checks that the driver sees the same interface as the macro did. A
+/// mistake in the source also fails the check of every declaration that depends on it. Only the
+/// first such failure is kept, and the others are counted.
 pub fn read_log(raw: &str, map: Option<&LineMap>) -> (String, Vec<Diagnostic>) {
     let (mut text, mut diagnostics) = (String::new(), Vec::<Diagnostic>::new());
-    // A mistake in the source fails the checks of what it spoils, whatever the device.
-    let mut has_mistake = false;
-    for line in raw.lines() {
+    let (mut has_mistake, mut consequences, mut is_left_out) = (false, 0, false);
+    let mut lines = raw.lines().peekable();
+    while let Some(line) = lines.next() {
         let Some((diagnostic, spelling)) = parse(line) else {
-            let _ = writeln!(text, "{line}");
+            let is_excerpt = is_left_out && lines.next_if(|next| is_caret_line(next)).is_some();
+            if !is_excerpt {
+                let _ = writeln!(text, "{line}");
+            }
             continue;
         };
         let (mut diagnostic, failed_check) = diagnostic.mapped(map);
+        // A note goes with the diagnostic before it.
+        is_left_out &= diagnostic.severity == Severity::Note;
         match failed_check {
             _ if diagnostic.severity != Severity::Error => {}
             None => has_mistake |= diagnostic.location.is_some(),
             Some(meaning) => {
+                consequences += usize::from(has_mistake);
+                is_left_out = consequences > 1;
                 let meaning = if has_mistake { CONSEQUENCE } else { &meaning };
                 diagnostic.message = format!("{meaning} (the driver says: {})", diagnostic.message);
             }
+        }
+        if is_left_out {
+            continue;
         }
         let _ = write!(text, "{diagnostic}");
         if let Some(spelling) = spelling {
@@ -134,7 +149,19 @@ pub fn read_log(raw: &str, map: Option<&LineMap>) -> (String, Vec<Diagnostic>) {
             diagnostics.push(diagnostic);
         }
     }
+    if consequences > 1 {
+        let more = consequences - 1;
+        let _ = writeln!(
+            text,
+            "not shown: {more} more like it, which follow from the same error"
+        );
+    }
     (text, diagnostics)
+}
+
+/// Whether this is the line that points into the source line above it.
+fn is_caret_line(line: &str) -> bool {
+    line.contains('^') && line.chars().all(|character| " \t|^~".contains(character))
 }
 
 /// Reads the first line of a diagnostic, and where its macro was spelled.

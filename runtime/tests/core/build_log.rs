@@ -139,6 +139,29 @@ fn a_check_that_fails_after_a_mistake_does_not_blame_the_device() {
 }
 
 #[test]
+fn one_mistake_is_not_repeated_for_every_declaration_that_depends_on_it() {
+    let mut source = "#ifndef FIELD\n#define FIELD int\n#endif\n".to_owned();
+    for n in 0..6 {
+        source += &format!("typedef struct {{ FIELD a; }} S{n};\n");
+        source += &format!("kernel void k{n}(global S{n}* p) {{}}\n");
+    }
+    source += "int x = 1;";
+    let options = "-cl-std=CL1.2 -DFIELD=long";
+    let error = build(&context(), "k", &with_checks(source.leak()), options).unwrap_err();
+    let places = places(&error);
+    assert_eq!((places.len(), places[0].1), (2, 16), "{error}");
+    let log = &error.build_logs()[0];
+    assert_eq!(log.text().matches("cannot be checked until").count(), 1);
+    assert_has(
+        log.text(),
+        " more like it, which follow from the same error",
+    );
+    // Most drivers also quote the source line of each error.
+    assert!(log.text().matches("__clbake").count() <= 2, "{error}");
+    assert!(log.raw().matches("error").count() > 6, "{}", log.raw());
+}
+
+#[test]
 fn an_unknown_option_is_a_build_error_that_shows_it() {
     let builder = Program::builder()
         .source(SOURCE)
