@@ -59,8 +59,7 @@ impl Toolchain for Driver {
     }
 
     fn prepare(&self, child: &mut Command, _task: &Task, _scratch: &Path) {
-        // Oclgrind writes the working folder into its binary.
-        if self.device.platform().name() == "Oclgrind" {
+        if __private::quirks(&self.device).binary_names_working_folder {
             child
                 .current_dir(std::path::MAIN_SEPARATOR_STR)
                 .env_remove("PWD");

@@ -10,7 +10,7 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 
 use anyhow::Result;
 use archive::{Archive, File};
-use clbake::{Device, DeviceType};
+use clbake::Device;
 use clbake_bundle::{Build, Limits, Task};
 use clbake_frontend::Kernel;
 
@@ -35,9 +35,7 @@ struct Pocl {
 /// # Errors
 /// The device cannot launch one of the local sizes.
 pub(super) fn on_device(device: &Device, options: &Options) -> Option<Result<Box<dyn Toolchain>>> {
-    if device.platform().name() != "Portable Computing Language"
-        || device.device_type() != DeviceType::Cpu
-    {
+    if !clbake::__private::quirks(device).binary_is_pocl_archive {
         return None;
     }
     if let Some(size) = options.sizes().iter().find(|size| !fits(**size, device)) {
