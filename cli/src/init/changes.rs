@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use toml_edit::{Array, DocumentMut, Table, TableLike, Value};
 
-use crate::{file, ui};
+use crate::{file::Draft, ui};
 
 const BOM: char = '\u{feff}';
 
@@ -38,7 +38,7 @@ impl Changes {
     }
 
     /// Whether a file of this name will change.
-    pub(super) fn touch(&self, name: &str) -> bool {
+    pub(super) fn changes_file(&self, name: &str) -> bool {
         self.files.iter().any(|file| file.path.ends_with(name))
     }
 
@@ -105,22 +105,25 @@ impl Changes {
         Ok(())
     }
 
-    /// Writes the files and runs `verify`. If either fails, all is put back.
-    pub(super) fn apply(&self, verify: impl FnOnce() -> Result<()>) -> Result<()> {
+    /// Writes the files and runs `verify`, which may change `lock_file`. If either fails, all is
+    /// put back.
+    ///
+    /// The new contents and copies of the old ones are on disk before any file is replaced.
+    /// Undoing then takes only renames, which work on a full disk.
+    pub(super) fn apply(
+        &self,
+        lock_file: &Path,
+        verify: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
         let mut new_folders: Vec<_> = (self.files.iter())
             .flat_map(|file| file.path.ancestors().skip(1))
             .filter(|folder| !folder.exists())
             .collect();
         new_folders.sort();
 
-        let mut written = 0;
-        let result = self.files.iter().try_for_each(|file| {
-            file.write(&file.new)?;
-            written += 1;
-            Ok(())
-        });
-        if let Err(error) = result.and_then(|()| verify()) {
-            let undone = self.files[..written].iter().map(Change::undo);
+        let mut backups = Vec::new();
+        if let Err(error) = self.write(lock_file, &mut backups).and_then(|()| verify()) {
+            let undone = backups.into_iter().map(Backup::restore);
             let stuck: Vec<_> = undone.filter_map(Result::err).collect();
             for folder in new_folders.iter().rev() {
                 // One that was never made, or that is no longer empty, stays as it is.
@@ -145,21 +148,46 @@ impl Changes {
         }
         Ok(())
     }
+
+    /// Replaces the files. `backups` gets one for each that is replaced, and one for `lock_file`.
+    fn write(&self, lock_file: &Path, backups: &mut Vec<Backup>) -> Result<()> {
+        let mut staged = Vec::new();
+        for Change { path, old, new } in &self.files {
+            if fs::metadata(path).is_ok_and(|old| old.permissions().readonly()) {
+                bail!("`{}` is read-only", path.display());
+            }
+            staged.push((Draft::new(path, new)?, Backup::new(path, old.as_deref())?));
+        }
+        let lock_backup = Backup::new(lock_file, read(lock_file)?.as_deref())?;
+        for (draft, backup) in staged {
+            draft.commit()?;
+            backups.push(backup);
+        }
+        backups.push(lock_backup);
+        Ok(())
+    }
 }
 
-impl Change {
-    fn write(&self, bytes: &[u8]) -> Result<()> {
-        if fs::metadata(&self.path).is_ok_and(|old| old.permissions().readonly()) {
-            bail!("`{}` is read-only", self.path.display());
-        }
-        file::write(&self.path, bytes)
+/// What it takes to put a file back as it was.
+enum Backup {
+    Contents(Draft),
+    Absent(PathBuf),
+}
+
+impl Backup {
+    fn new(path: &Path, contents: Option<&[u8]>) -> Result<Self> {
+        Ok(match contents {
+            Some(contents) => Self::Contents(Draft::new(path, contents)?),
+            None => Self::Absent(path.to_owned()),
+        })
     }
 
-    fn undo(&self) -> Result<()> {
-        match &self.old {
-            Some(old) => self.write(old),
-            None => fs::remove_file(&self.path)
-                .with_context(|| format!("cannot remove `{}`", self.path.display())),
+    fn restore(self) -> Result<()> {
+        match self {
+            Self::Contents(draft) => draft.commit(),
+            Self::Absent(path) if !path.exists() => Ok(()),
+            Self::Absent(path) => fs::remove_file(&path)
+                .with_context(|| format!("cannot remove `{}`", path.display())),
         }
     }
 }

@@ -71,9 +71,11 @@ pub(crate) fn run(_: Args) -> Result<()> {
 }
 
 fn apply(workspace: &Workspace, changes: &Changes) -> Result<()> {
-    // Dependencies that were out of reach before are not ours to undo anything for.
-    let is_resolvable = changes.touch("Cargo.toml") && workspace.resolve(&["--dry-run"]).is_ok();
-    changes.apply(|| {
+    // If Cargo cannot resolve the dependencies even now, as when it is offline, its failure
+    // afterwards says nothing about our changes.
+    let is_resolvable =
+        changes.changes_file("Cargo.toml") && workspace.resolve(&["--dry-run"]).is_ok();
+    changes.apply(&workspace.root().join("Cargo.lock"), || {
         Workspace::find()
             .and_then(|_| match is_resolvable {
                 true => workspace.resolve(&[]),

@@ -337,6 +337,41 @@ fn a_failure_leaves_nothing_behind() {
     }
 }
 
+/// A limit of 0 on the size of files stands in for a disk that fills up.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_leaves_nothing_behind() {
+    use std::os::unix::fs::PermissionsExt;
+
+    // The disk fills while Cargo writes the lock file, after every other file has been changed.
+    let cargo = format!(
+        r#"#!/bin/sh
+        [ "$*" = "update --workspace --quiet" ] || exec '{}' "$@"
+        prlimit --pid $PPID --fsize=0
+        : >Cargo.lock
+        echo 'error: No space left on device' >&2
+        exit 101"#,
+        env!("CARGO")
+    );
+    let scratch = single("[dependencies]\nclbake.path = '../clbake/lib'\n");
+    add_checkout(&scratch, "../clbake");
+    scratch.write(".gitattributes", "*.png binary\n");
+    scratch.write("../cargo", cargo);
+    let executable = fs::Permissions::from_mode(0o755);
+    fs::set_permissions(scratch.path("../cargo"), executable).unwrap();
+    let before = scratch.snapshot();
+
+    for (limit, cause) in [("", "No space left"), ("ulimit -f 0;", "File too large")] {
+        let script = format!(r#"trap '' XFSZ; {limit} exec "$0" init"#);
+        let mut init = scratch.command("sh");
+        init.args(["-c", &script, env!("CARGO_BIN_EXE_cargo-clbake")]);
+        let printed = init.env("CARGO", scratch.path("../cargo")).exits(1);
+        assert_has(&printed.stderr, "nothing was changed");
+        assert_has(&printed.stderr, cause);
+        assert!(scratch.snapshot() == before, "{cause}");
+    }
+}
+
 #[test]
 fn outside_a_crate_it_says_how_to_make_one() {
     let printed = Scratch::new().clbake(&["init"]).exits(1);
