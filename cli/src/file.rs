@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::{
-    fs::{self, File},
+    fs::{self, File, Permissions},
     io::{self, Write},
     path::{Path, PathBuf},
 };
@@ -58,10 +58,8 @@ impl Draft {
         Ok(Self { file, path: real })
     }
 
-    /// Gives the file the permissions of `original`.
-    pub(crate) fn permit_like(self, original: &Path) -> Result<Self> {
-        fs::metadata(original)
-            .and_then(|original| self.file.as_file().set_permissions(original.permissions()))
+    pub(crate) fn with_permissions(self, permissions: Permissions) -> Result<Self> {
+        (self.file.as_file().set_permissions(permissions))
             .with_context(|| cannot_write(&self.path))?;
         Ok(self)
     }

@@ -164,3 +164,78 @@ impl Step<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clbake_bundle::{Job, Limits, Packed, Target};
+
+    use super::*;
+    use crate::targets::{Baker, Plan, Toolchain};
+
+    /// Makes a small binary with no compiler.
+    struct Instant;
+
+    impl Toolchain for Instant {
+        fn plan(&self) -> Plan {
+            Plan {
+                made_by: "new tools".to_owned(),
+                targets: vec![Target::Ptx(90)],
+                notes: Vec::new(),
+            }
+        }
+
+        fn bake(&self, _task: &Task, build: &Build) -> Result<Baked> {
+            let entries = vec![entry(build, "new tools")];
+            Ok(Baked {
+                entries,
+                notes: Vec::new(),
+            })
+        }
+    }
+
+    fn entry(build: &Build, made_by: &str) -> Entry<'static> {
+        Entry {
+            defines: build.defines.clone(),
+            target: Target::Ptx(90),
+            made_by: made_by.to_owned(),
+            limits: Limits::default(),
+            binary: Packed::new(b"code").unwrap(),
+        }
+    }
+
+    /// What the parent process allocates to bake one program again for so many values.
+    fn bytes_allocated(values: usize) -> u64 {
+        let job = Job::parse(include_bytes!("../../tests/bake/format1.cljob"));
+        let mut task = job.unwrap().tasks.remove(0);
+        let sample = task.builds.remove(0);
+        task.builds = Vec::from_iter((0..values).map(|value| Build {
+            defines: format!("N={value}"),
+            text: format!("#define N {value}\n{}", sample.text),
+            ..sample.clone()
+        }));
+        task.program.entries = Vec::from_iter(task.builds.iter().map(|b| entry(b, "old tools")));
+        let mut entries = task.program.entries.clone();
+        let tasks = [task];
+        let goals = [Goal {
+            baker: Baker::Offline("nvidia:sm_90".parse().unwrap()),
+            toolchain: Box::new(Instant),
+            plan: Instant.plan(),
+        }];
+        let allocated = allocation_counter::measure(|| {
+            let steps = steps(&tasks, &goals).unwrap();
+            requests(&tasks, &steps, &Options::default()).unwrap();
+            let results = steps.iter().map(|step| Instant.bake(step.task, step.build));
+            Change::apply_all(changes(&steps, results).unwrap(), &mut entries);
+        });
+        assert_eq!(entries.len(), values);
+        assert!(entries.iter().all(|entry| entry.made_by == "new tools"));
+        allocated.bytes_total
+    }
+
+    /// Allocation stands in for time, which depends on the machine's load.
+    #[test]
+    fn the_work_is_linear_in_the_number_of_listed_values() {
+        let (few, many) = (bytes_allocated(16), bytes_allocated(256));
+        assert!(many < 24 * few, "{few} bytes for 16, and {many} for 256");
+    }
+}

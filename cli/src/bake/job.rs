@@ -4,6 +4,7 @@
 //! None becomes a path.
 
 use std::{
+    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -15,7 +16,7 @@ use super::{
     build, goal,
     mode::FromJob,
     report::{self, Outcome},
-    store::{self, Change, Store},
+    store::{self, Change, Store, key},
 };
 use crate::{
     discover::RecordedProgram,
@@ -83,9 +84,8 @@ pub(super) fn bake(mode: &FromJob) -> Result<()> {
     let _lock = store::lock(folder)?;
     let mut after = with_results(&job.tasks, &out)?;
     if !changes.is_empty() {
-        for change in changes {
-            let program = &mut after[change.program].program;
-            change.apply_to(program);
+        for (index, changes) in Change::by_program(changes) {
+            Change::apply_all(changes, &mut after[index].program.entries);
         }
         let results = after.iter().map(|task| {
             let mut result = build::without_source(task);
@@ -185,8 +185,12 @@ pub(super) fn merge(
         for (index, baked) in pair(contents, programs).with_context(refused)? {
             // Another machine's bundle repeats the committed entries. Those must not undo what a
             // third machine has rebuilt.
-            let held = store.entries(&programs[index]);
-            let entries = baked.entries.iter().filter(|entry| !held.contains(entry));
+            let held = store.entries(&programs[index]).iter();
+            let held = BTreeMap::from_iter(held.map(|old| (key(old), old)));
+            let entries = baked
+                .entries
+                .iter()
+                .filter(|entry| held.get(&key(entry)) != Some(entry));
             changes.push(Change::adding(index, entries.cloned().collect()));
         }
     }

@@ -78,9 +78,10 @@ impl ProgramsInUse {
                 };
                 // With the source files gone, nothing says which values are listed.
                 if !task.builds.is_empty() && task.unlisted.is_empty() {
-                    let is_listed =
-                        |defines: &str| task.builds.iter().any(|b| b.defines == defines);
-                    let unlisted = baked.entries.extract_if(.., |e| !is_listed(&e.defines));
+                    let listed = BTreeSet::from_iter(task.builds.iter().map(|b| &b.defines));
+                    let unlisted = baked
+                        .entries
+                        .extract_if(.., |e| !listed.contains(&e.defines));
                     for defines in BTreeSet::from_iter(unlisted.map(|entry| entry.defines)) {
                         dead.push(format!("`{}` in `{file}`", label(task, &defines)));
                     }

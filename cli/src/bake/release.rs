@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
+    fs::{self, File, Permissions},
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -32,7 +33,8 @@ pub(super) fn make(
              `--no-build` bakes those of a build script."
         );
     }
-    let files = build(workspace, found)?;
+    let files = build(workspace, found)?.into_iter().map(Artifact::read);
+    let files = files.collect::<Result<Vec<_>>>()?;
     prove(found, store, &files)?;
     for package in found.open_dependencies() {
         ui::warning(match workspace.unselected.contains(package) {
@@ -45,10 +47,31 @@ pub(super) fn make(
             ),
         });
     }
-    let shipped = shipped(files);
-    match out {
-        Some(folder) => copy(&shipped, folder),
-        None => Ok(shipped),
+    ship(files, out)
+}
+
+/// A file that Cargo has made. It is read once, so that the bytes that are searched are those that
+/// are copied: another `cargo build` may put the source back into the file at any time.
+struct Artifact {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    permissions: Permissions,
+}
+
+impl Artifact {
+    fn read(path: PathBuf) -> Result<Self> {
+        let read = || {
+            let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
+            file.read_to_end(&mut bytes)?;
+            io::Result::Ok((bytes, file.metadata()?.permissions()))
+        };
+        let (bytes, permissions) =
+            read().with_context(|| format!("cannot read `{}`", show(&path)))?;
+        Ok(Self {
+            path,
+            bytes,
+            permissions,
+        })
     }
 }
 
@@ -74,7 +97,7 @@ fn build(workspace: &Workspace, found: &Found) -> Result<Vec<PathBuf>> {
     Ok(files.into_iter().collect())
 }
 
-fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
+fn prove(found: &Found, store: &Store, files: &[Artifact]) -> Result<()> {
     let source = source(found)?;
     let mut leaks = Vec::new();
     let mut search = |holder: String, bytes: &[u8]| match source.find(bytes) {
@@ -85,8 +108,7 @@ fn prove(found: &Found, store: &Store, files: &[PathBuf]) -> Result<()> {
         None => {}
     };
     for file in files {
-        let bytes = fs::read(file).with_context(|| format!("cannot read `{}`", show(file)))?;
-        search(format!("`{}`", show(file)), &bytes);
+        search(format!("`{}`", show(&file.path)), &file.bytes);
     }
     // The artifacts embed the bundles compressed, where a search sees nothing.
     for (path, stored) in &store.files {
@@ -146,13 +168,20 @@ fn source(found: &Found) -> Result<SourceSearch> {
     Ok(source)
 }
 
-/// The files that are of use outside Cargo's folder; Rust libraries if there are no others.
-fn shipped(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-    files.retain(|file| !has_extension(file, &["rmeta", "pdb", "dwp", "exp"]));
-    if !files.iter().all(|file| has_extension(file, &["rlib"])) {
-        files.retain(|file| !has_extension(file, &["rlib"]));
+/// Copies to `out`, if there is one, the files that are of use outside Cargo's folder. Rust
+/// libraries count only if there is nothing else.
+fn ship(mut files: Vec<Artifact>, out: Option<&Path>) -> Result<Vec<PathBuf>> {
+    files.retain(|file| !has_extension(&file.path, &["rmeta", "pdb", "dwp", "exp"]));
+    if !files
+        .iter()
+        .all(|file| has_extension(&file.path, &["rlib"]))
+    {
+        files.retain(|file| !has_extension(&file.path, &["rlib"]));
     }
-    files
+    match out {
+        Some(folder) => copy(&files, folder),
+        None => Ok(files.into_iter().map(|file| file.path).collect()),
+    }
 }
 
 fn has_extension(file: &Path, extensions: &[&str]) -> bool {
@@ -160,24 +189,40 @@ fn has_extension(file: &Path, extensions: &[&str]) -> bool {
     extensions.iter().any(|extension| own == *extension)
 }
 
-fn copy(files: &[PathBuf], folder: &Path) -> Result<Vec<PathBuf>> {
+fn copy(files: &[Artifact], folder: &Path) -> Result<Vec<PathBuf>> {
     let mut copies = Vec::new();
     let mut staged = Vec::new();
     for file in files {
-        let copy = folder.join(file.file_name().unwrap_or_default());
+        let copy = folder.join(file.path.file_name().unwrap_or_default());
         if let Some(index) = copies.iter().position(|other| *other == copy) {
             bail!(
                 "`{}` and `{}` would both be `{}`; choose one with `--bin` or `--example`",
-                show(&files[index]),
-                show(file),
+                show(&files[index].path),
+                show(&file.path),
                 show(&copy)
             );
         }
-        let bytes = fs::read(file).with_context(|| format!("cannot read `{}`", show(file)))?;
-        staged.push(Draft::new(&copy, &bytes)?.permit_like(file)?);
+        let draft = Draft::new(&copy, &file.bytes)?;
+        staged.push(draft.with_permissions(file.permissions.clone())?);
         copies.push(copy);
     }
     // A rename also replaces an executable that is running.
     staged.into_iter().try_for_each(Draft::commit)?;
     Ok(copies)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_after_the_search_does_not_change_what_is_shipped() {
+        let folder = tempfile::tempdir().unwrap();
+        let built = folder.path().join("app");
+        fs::write(&built, "binary-only").unwrap();
+        let searched = Artifact::read(built.clone()).unwrap();
+        fs::write(&built, "with source").unwrap();
+        let shipped = ship(vec![searched], Some(&folder.path().join("dist"))).unwrap();
+        assert_eq!(fs::read_to_string(&shipped[0]).unwrap(), "binary-only");
+    }
 }

@@ -1,11 +1,11 @@
 //! The closing tables.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::Result;
 use clbake_bundle::{Entry, Task};
 
-use super::store::targets;
+use super::store::{key, targets};
 use crate::{
     targets::same_slot,
     ui::{self, Table, show},
@@ -39,12 +39,14 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
             table.row([&name, "-", "0", "-", "-", "not baked"]);
             continue;
         }
+        let old = BTreeMap::from_iter(before.iter().map(|old| (key(old), old)));
+        let is_unchanged = |entry| old.get(&key(entry)) == Some(&entry);
         for target in targets(after) {
             let entries = || after.iter().filter(|entry| entry.target == *target);
             let size = |len: fn(&Entry<'_>) -> usize| {
                 ui::size(entries().map(|entry| len(entry) as u64).sum())
             };
-            let state = if entries().all(|entry| before.contains(entry)) {
+            let state = if entries().all(is_unchanged) {
                 "unchanged"
             } else if targets(before).contains(target) {
                 "updated"

@@ -49,11 +49,29 @@ impl Change {
         }
     }
 
-    pub fn apply_to(self, program: &mut clbake_bundle::BakedProgram<'static>) {
-        program.entries.retain(|old| !self.superseded.contains(old));
-        for entry in self.entries {
-            program.insert(entry);
+    /// Makes `changes`, in order, to the entries of one program.
+    pub fn apply_all(changes: Vec<Self>, entries: &mut Vec<Entry<'static>>) {
+        let key = |entry: &Entry<'_>| (entry.defines.clone(), entry.target.clone());
+        let mut by_key = BTreeMap::from_iter(entries.drain(..).map(|old| (key(&old), old)));
+        for change in changes {
+            for old in &change.superseded {
+                // Another bake may have replaced it meanwhile.
+                if by_key.get(&key(old)) == Some(old) {
+                    by_key.remove(&key(old));
+                }
+            }
+            by_key.extend(change.entries.into_iter().map(|new| (key(&new), new)));
         }
+        entries.extend(by_key.into_values());
+    }
+
+    /// The changes that add entries, by the index of their program.
+    pub fn by_program(changes: Vec<Self>) -> BTreeMap<usize, Vec<Self>> {
+        let mut by_program = BTreeMap::<_, Vec<_>>::new();
+        for change in changes.into_iter().filter(|c| !c.entries.is_empty()) {
+            by_program.entry(change.program).or_default().push(change);
+        }
+        by_program
     }
 }
 
@@ -121,11 +139,7 @@ impl Store {
 
     /// Makes `changes` to the bundles of `programs`. Entries of another source go.
     pub fn apply(&mut self, programs: &[RecordedProgram], changes: Vec<Change>) {
-        let mut by_program = BTreeMap::<_, Vec<_>>::new();
-        for change in changes.into_iter().filter(|c| !c.entries.is_empty()) {
-            by_program.entry(change.program).or_default().push(change);
-        }
-        for (index, changes) in by_program {
+        for (index, changes) in Change::by_program(changes) {
             self.change(&programs[index], changes, programs);
         }
     }
@@ -143,9 +157,7 @@ impl Store {
         if let Some(old) = old.as_ref().filter(|old| program.task.is_source_of(old)) {
             new.entries.clone_from(&old.entries);
         }
-        for change in changes {
-            change.apply_to(&mut new);
-        }
+        Change::apply_all(changes, &mut new.entries);
 
         let kept = targets(&new.entries);
         let is_lost = |old: &&Target| !kept.iter().any(|new| same_slot(old, new));
@@ -228,6 +240,11 @@ impl Store {
         self.losses.drain(..).for_each(ui::warning);
         Ok(())
     }
+}
+
+/// A program has at most one entry for each key.
+pub(super) fn key<'a>(entry: &'a Entry<'_>) -> (&'a str, &'a Target) {
+    (&entry.defines, &entry.target)
 }
 
 /// The targets of `entries`, each once.

@@ -12,14 +12,16 @@ mod worker;
 use anyhow::{Result, bail};
 
 pub(crate) use self::{args::Args, worker::CheckWork};
-use self::{compiler::Compilers, report::Report};
+use self::{compiler::Compilers, report::Report, subject::Subject};
 use crate::{exit::Reported, ui};
 
 pub(crate) fn run(args: Args) -> Result<()> {
-    let compilers = Compilers::find(&args.device)?;
-    let subjects = match args.files.as_slice() {
-        [] => subject::of_workspace(&args.selection)?,
-        _ => subject::of_files(&args)?,
+    let (compilers, subjects) = match prepare(&args) {
+        Err(error) if args.json => {
+            ui::print_json(&report::json_of_failure(&error))?;
+            return Err(error);
+        }
+        prepared => prepared?,
     };
     let columns = compilers.columns();
     let work = format!("{} on {compilers}", ui::count(subjects.len(), "program"));
@@ -45,4 +47,14 @@ pub(crate) fn run(args: Args) -> Result<()> {
         ui::note("the files were joined into one program; `--each` builds them one by one");
     }
     bail!(Reported(1))
+}
+
+/// Who builds, and what.
+fn prepare(args: &Args) -> Result<(Compilers, Vec<Subject>)> {
+    let compilers = Compilers::find(&args.device)?;
+    let subjects = match args.files.as_slice() {
+        [] => subject::of_workspace(args)?,
+        _ => subject::of_files(args)?,
+    };
+    Ok((compilers, subjects))
 }

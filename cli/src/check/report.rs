@@ -10,7 +10,10 @@ use super::{
     outcome::{Outcome, Status},
     subject::Subject,
 };
-use crate::ui::{self, BAD, GOOD, Table};
+use crate::{
+    discover::CargoFailed,
+    ui::{self, BAD, GOOD, Table},
+};
 
 /// How many programs a diagnostic names. The list of failures names them all.
 const MAX_NAMED: usize = 3;
@@ -211,11 +214,39 @@ impl<'a> Report<'a> {
         });
         json!({
             "passed": self.passed(),
+            "error": null,
             "devices": Value::from_iter(devices),
             "programs": Value::from_iter(programs),
             "diagnostics": Value::from_iter(diagnostics),
         })
     }
+}
+
+/// The JSON of a check that ended before anything was built. It has the keys of [`Report::json`].
+pub(super) fn json_of_failure(error: &anyhow::Error) -> Value {
+    let errors = error.downcast_ref::<CargoFailed>();
+    let diagnostics = errors.iter().flat_map(|cargo| &cargo.errors).map(|error| {
+        let at = error.spans.iter().find(|span| span.is_primary);
+        let notes = error.children.iter().map(|child| child.message.as_str());
+        json!({
+            "severity": "error",
+            "message": error.message,
+            "file": at.map(|at| &at.file_name),
+            "line": at.map(|at| at.line_start),
+            "column": at.map(|at| at.column_start),
+            "notes": Value::from_iter(notes),
+            "help": null,
+            "programs": [],
+            "devices": [],
+        })
+    });
+    json!({
+        "passed": false,
+        "error": format!("{error:#}"),
+        "devices": [],
+        "programs": [],
+        "diagnostics": Value::from_iter(diagnostics),
+    })
 }
 
 fn is_ok(outcome: &Outcome) -> bool {

@@ -7,7 +7,7 @@ use clbake_frontend::{Diagnostic, Flat, LineMap, Location, Request, Severity};
 
 use super::{args::Args, matrix};
 use crate::{
-    discover::{self, Selection, Workspace},
+    discover::{self, Workspace},
     source, ui,
 };
 
@@ -29,8 +29,11 @@ pub(super) struct Subject {
     folder: PathBuf,
 }
 
-pub(super) fn of_workspace(selection: &Selection) -> Result<Vec<Subject>> {
-    let workspace = Workspace::open(selection)?;
+pub(super) fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
+    let mut workspace = Workspace::open(&args.selection)?;
+    if args.json {
+        workspace = workspace.keeping_errors();
+    }
     let found = discover::programs(&workspace)?;
     ensure!(
         !found.programs.is_empty(),

@@ -4,14 +4,17 @@ use std::{
     collections::BTreeSet,
     env,
     ffi::OsString,
-    fs,
+    fmt, fs,
     io::BufReader,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use cargo_metadata::{DependencyKind, Message, MetadataCommand, Package, Target};
+use cargo_metadata::{
+    DependencyKind, Message, MetadataCommand, Package, Target,
+    diagnostic::{Diagnostic, DiagnosticLevel},
+};
 
 use super::{reach, selection::Selection};
 use crate::{exit::misuse, ui};
@@ -24,7 +27,24 @@ pub(crate) struct Workspace {
     /// The names of the packages that are not selected.
     pub unselected: Vec<String>,
     selection: Selection,
+    keeps_errors: bool,
 }
+
+/// A call of Cargo has failed, and the compiler's messages have been shown.
+#[derive(Debug)]
+pub(crate) struct CargoFailed {
+    verb: String,
+    /// Empty unless [`Workspace::keeping_errors`] was called.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl fmt::Display for CargoFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`cargo {}` failed", self.verb)
+    }
+}
+
+impl std::error::Error for CargoFailed {}
 
 /// A selected package.
 pub(crate) struct Member {
@@ -114,6 +134,7 @@ impl Workspace {
             members: members.collect(),
             unselected: others.iter().map(|other| other.name.to_string()).collect(),
             selection: selection.clone(),
+            keeps_errors: false,
         };
         let is_known = |name: &&str| workspace.members.iter().any(|m| m.has_feature(name));
         match selection.feature_names().find(|name| !is_known(name)) {
@@ -122,6 +143,13 @@ impl Workspace {
             ))),
             None => Ok(workspace),
         }
+    }
+
+    /// Has [`CargoFailed`] hold the compiler's errors. We then print its messages, and Cargo does
+    /// not.
+    pub fn keeping_errors(mut self) -> Self {
+        self.keeps_errors = true;
+        self
     }
 
     /// The selected package whose manifest is in `folder`.
@@ -252,8 +280,12 @@ impl Workspace {
         let selection = &self.selection;
         let mut command = Command::new(env::var_os("CARGO").unwrap_or(OsString::from("cargo")));
         let color = if ui::is_colored() { "always" } else { "never" };
+        let format = match self.keeps_errors {
+            true => "--message-format=json-diagnostic-rendered-ansi",
+            false => "--message-format=json-render-diagnostics",
+        };
         command
-            .args([verb, "--message-format=json-render-diagnostics"])
+            .args([verb, format])
             .args(["--color", color, "--profile"])
             .arg(selection.profile.as_deref().unwrap_or("release"))
             .arg("--manifest-path")
@@ -297,14 +329,23 @@ impl Workspace {
         mut command: Command,
         mut compiled: impl FnMut(Unit, Vec<PathBuf>) -> Result<()>,
     ) -> Result<()> {
-        let verb = command.get_args().next().unwrap_or_default().to_owned();
+        let verb = command.get_args().next().unwrap_or_default();
+        let verb = verb.to_string_lossy().into_owned();
         let mut cargo = command
             .stdout(Stdio::piped())
             .spawn()
             .context("cannot run Cargo")?;
         let stdout = cargo.stdout.take().context("cannot read Cargo's output")?;
+        let mut errors = Vec::new();
         let read = Message::parse_stream(BufReader::new(stdout)).try_for_each(|message| {
-            if let Message::CompilerArtifact(artifact) = message?
+            let message = message?;
+            if let Message::CompilerMessage(said) = message {
+                let diagnostic = said.message;
+                ui::chatter(diagnostic.rendered.as_ref().unwrap_or(&diagnostic.message));
+                if diagnostic.level == DiagnosticLevel::Error {
+                    errors.push(diagnostic);
+                }
+            } else if let Message::CompilerArtifact(artifact) = message
                 && let Some(kind) = UnitKind::of(&artifact.target)
                 && let Some(member) =
                     (self.members.iter()).position(|m| m.package.id == artifact.package_id)
@@ -318,7 +359,7 @@ impl Workspace {
         let status = cargo.wait()?;
         read?;
         if !status.success() {
-            bail!("`cargo {}` failed", verb.display());
+            bail!(CargoFailed { verb, errors });
         }
         Ok(())
     }

@@ -14,10 +14,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use clbake_bundle::{BINARY_ONLY_VARIABLE, Bundle, RECORD_VARIABLE, Recording, Task};
+use clbake_bundle::{BINARY_ONLY_VARIABLE, Build, Bundle, RECORD_VARIABLE, Recording, Task};
 use tempfile::TempDir;
 
-pub(crate) use cargo::{Call, Member, Unit, UnitKind, Workspace};
+pub(crate) use cargo::{Call, CargoFailed, Member, Unit, UnitKind, Workspace};
 pub(crate) use selection::Selection;
 
 /// What [`programs`] found.
@@ -32,7 +32,8 @@ pub(crate) struct Found {
     pub rust_files: BTreeSet<PathBuf>,
 }
 
-/// One invocation of the macro, or one variant of it.
+/// One invocation of the macro, or one variant of it. Invocations that differ only in the listed
+/// values of their run-time defines are one program, with the builds of all.
 pub(crate) struct RecordedProgram {
     /// The folder of the package's manifest.
     pub folder: PathBuf,
@@ -47,6 +48,17 @@ impl RecordedProgram {
     /// Where the program's bundle is, or will be.
     pub fn bundle_path(&self) -> PathBuf {
         self.folder.join(Bundle::path(&self.task.module))
+    }
+
+    /// Adds the builds of another invocation of this program, which may list other values of the
+    /// run-time defines. The order does not depend on which invocation was seen first.
+    fn add_builds(&mut self, builds: Vec<Build>) {
+        let own = &mut self.task.builds;
+        if *own != builds {
+            own.extend(builds);
+            own.sort_by(|a, b| a.defines.cmp(&b.defines));
+            own.dedup_by(|a, b| a.defines == b.defines);
+        }
     }
 }
 
@@ -170,6 +182,7 @@ impl<'a> Recorder<'a> {
                     task.package.clone(),
                     task.program.name.clone(),
                     task.program.id,
+                    task.unlisted.clone(),
                 )
             });
         Ok(found)
@@ -202,16 +215,19 @@ impl Found {
                 known.folder == member.folder
                     && known.task.module == task.module
                     && known.task.program.id == task.program.id
+                    // The sample values of an unlisted define are not to be baked.
+                    && known.task.unlisted == task.unlisted
             });
-            let index = known.unwrap_or_else(|| {
-                self.programs.push(RecordedProgram {
+            let index = known.unwrap_or(self.programs.len());
+            match self.programs.get_mut(index) {
+                Some(known) => known.add_builds(task.builds),
+                None => self.programs.push(RecordedProgram {
                     folder: member.folder.clone(),
                     task,
                     inputs: recording.inputs.clone(),
                     invoked_in: BTreeSet::new(),
-                });
-                self.programs.len() - 1
-            });
+                }),
+            }
             if !recording.rust_file.is_empty() {
                 let invoked_in = &mut self.programs[index].invoked_in;
                 invoked_in.insert(PathBuf::from(&recording.rust_file));

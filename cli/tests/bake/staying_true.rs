@@ -108,6 +108,37 @@ fn with_a_build_script_a_plain_build_sees_a_new_header() {
 }
 
 #[test]
+fn bake_and_check_see_a_header_that_has_just_been_created() {
+    let project = Project::new("shadowed");
+    fs::remove_file(project.path("kernels/offset.h")).unwrap();
+    let header =
+        "#if __has_include(\"extra.h\")\n#define OFFSET 2\n#else\n#define OFFSET 1\n#endif\n";
+    project.write("include/offset.h", header);
+    let items = r#"clbake::cl_program! { mod fill = "kernels/fill.cl", include = ["include"] }"#;
+    project.main(items, "show!(fill);");
+    let ships = |output: &str| {
+        project.bake(&["--out", "dist"]).ok();
+        project.run_shipped("shadowed", RUSTICL).ok().says(output);
+    };
+    ships("[1, 11] from baked");
+
+    project.write("include/extra.h", "");
+    project.bake(&["--check"]).exits(1).says("is stale");
+    ships("[2, 12] from baked");
+
+    let check = || {
+        run(project
+            .command(env!("CARGO_BIN_EXE_cargo-clbake"))
+            .arg("check"))
+    };
+    check().ok();
+    project.write("kernels/offset.h", "#error the nearer header\n");
+    check().exits(1).says("the nearer header");
+    project.write("kernels/offset.h", "#define OFFSET 3\n");
+    ships("[3, 13] from baked");
+}
+
+#[test]
 fn a_damaged_bundle_is_replaced() {
     let project = Project::new("damaged");
     project.bake(&["--no-build"]).ok();

@@ -127,6 +127,35 @@ fn every_variant_and_listed_value_is_baked() {
 }
 
 #[test]
+fn invocations_that_differ_only_in_their_listed_values_share_a_bundle() {
+    let project = Project::new("listed");
+    project.write("kernels/offset.h", "#define OFFSET STEP\n");
+    let module = |name: &str, values: &str| {
+        format!(
+            r#"mod {name} {{
+                clbake::cl_program! {{
+                    pub mod fill = "kernels/fill.cl", runtime_define(STEP: i32 in {values}),
+                }}
+            }}"#
+        )
+    };
+    project.main(
+        &(module("one", "[1, 2]") + &module("two", "[2, 3]")),
+        "show!(one::fill, one::fill::Defines { STEP: 1 });
+         show!(two::fill, two::fill::Defines { STEP: 3 });",
+    );
+    project
+        .bake(&["--prune", "--out", "dist"])
+        .ok()
+        .omits("warning");
+    let all = [1, 2, 3].map(|step| format!("fill STEP={step} rusticl"));
+    assert_eq!(project.entries(BUNDLE), all);
+    (project.run_shipped("listed", RUSTICL).ok())
+        .says("[1, 11] from baked")
+        .says("[3, 13] from baked");
+}
+
+#[test]
 fn two_bakes_at_once_lose_nothing() {
     let project = Project::new("racing");
     // PoCL takes long enough that the other bake reads and writes the bundle meanwhile.

@@ -312,3 +312,25 @@ fn every_variant_of_a_workspace_is_built() {
         "found no program to check",
     );
 }
+
+#[test]
+fn json_is_printed_when_nothing_can_be_built() {
+    let main = "clbake::cl_program!(\"k.cl\");\nfn main() {\n    missing();\n}\n";
+    let scratch = Scratch::application("uncompilable", main);
+    scratch.write("k.cl", "kernel void k(global nothing *x) {}");
+
+    let printed = check_on(&[OCLGRIND], &scratch, &["--json"]).exits(1);
+    assert_has(&printed.stderr, "cannot find function `missing`");
+    let report = printed.json();
+    assert_eq!(report["passed"], false);
+    assert_eq!(report["error"], "`cargo check` failed");
+    assert_eq!(report["programs"], json!([]));
+    let diagnostics = &report["diagnostics"];
+    assert_eq!(each(diagnostics, "/line"), json!([1, 3]));
+    assert_eq!(diagnostics[1]["file"], "src/main.rs");
+    assert_has(diagnostics[0]["message"].as_str().unwrap(), "k.cl:1:22");
+
+    let no_device = ["--json", "--device", "no such thing", "k.cl"];
+    let report = check_on(&[OCLGRIND], &scratch, &no_device).exits(1).json();
+    assert_has(report["error"].as_str().unwrap(), "no such thing");
+}
