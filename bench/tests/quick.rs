@@ -27,7 +27,7 @@ fn a_quick_run_reports_every_measure() {
         "Baked load in a debug build / raw bytes, heavy program",
         "Whole process, source / baked, realistic program",
         "Cache hit / driver's cache, realistic program",
-        "First run with the cache / source, realistic program",
+        "Whole first run, cache on / off, realistic program",
         "Launch / raw calls",
         "Launch / ExecuteKernel",
         "Upload to a new buffer / raw calls",

@@ -79,6 +79,8 @@ struct Times {
     load: f64,
     first_result: f64,
     process: f64,
+    /// From before the process is created until it has exited.
+    whole_run: f64,
 }
 
 impl Way {
@@ -123,6 +125,7 @@ impl Starter<'_> {
                 ..Way::peer(Library::Raw, "source", source.clone())
             },
             Way::clbake("first run", flat.clone().cached(), "source"),
+            Way::clbake("cache off", flat.clone(), "source"),
         ];
         let (mut samples, mut at_once) = (bench.samples(), 1);
         if size == Size::Heavy {
@@ -167,11 +170,17 @@ impl Starter<'_> {
         ));
         let bytes = Input::Binary(bench.file(entry.unpack()?)?);
         let bundle = baking::bundle(bench, baked)?;
+        // PoCL's programs are saved only once all their kernels have run, and a probe runs one.
+        let is_saved = bench.driver() != Driver::Pocl || size == Size::Small;
         let mut fast = vec![
             Way::peer(Library::Raw, "driver's cache warm", source)
                 .with_caches(&cold_samples[0][0].caches),
-            Way::clbake("second run", flat.cached(), "cache")
-                .with_caches(&cold_samples[1][0].caches),
+            Way::clbake(
+                "second run",
+                flat.cached(),
+                if is_saved { "cache" } else { "source" },
+            )
+            .with_caches(&cold_samples[1][0].caches),
             Way::peer(Library::Raw, "the baked bytes", bytes),
             Way::clbake("baked", bundle.clone(), "baked"),
         ];
@@ -197,6 +206,8 @@ impl Starter<'_> {
         let results = Results {
             source: cold[0],
             first_run: cold[1],
+            cache_off: cold[2],
+            is_saved,
             saved: saved[0],
             drivers_cache: fast[0],
             second_run: fast[1],
@@ -205,15 +216,6 @@ impl Starter<'_> {
             debug_build: fast.get(4).copied(),
         };
         results.judge(bench.driver(), size, report);
-        // A save that is put off until the first result is out is paid for here.
-        let exits = cold_samples[1]
-            .iter()
-            .map(|Sample { answer, .. }| answer.exited - answer.answered);
-        report.times(
-            "First result to exit, first run",
-            format_args!("{size} program"),
-            exits,
-        );
         Ok(())
     }
 
@@ -287,12 +289,16 @@ fn record(report: &mut Report, size: Size, way: &Way, samples: &[Sample]) -> Tim
         load: median("Load", |answer| answer.value.load),
         first_result: median(FIRST_RESULT, |answer| answer.value.first_result),
         process: median("Process to first result", |answer| answer.answered),
+        whole_run: median("Whole process", |answer| answer.exited),
     }
 }
 
 struct Results {
     source: Times,
     first_run: Times,
+    cache_off: Times,
+    /// Whether the first run leaves an entry for the second.
+    is_saved: bool,
     saved: Times,
     drivers_cache: Times,
     second_run: Times,
@@ -355,16 +361,17 @@ impl Results {
         let hit = self.second_run.first_result / self.drivers_cache.first_result;
         let limit = if is_nvidia { AtMost(1.2) } else { Below(1.0) };
         report.judge_if(
-            driver != Driver::Other,
+            driver != Driver::Other && self.is_saved,
             name("Cache hit / driver's cache"),
             limit,
             hit,
         );
-        let first_run = self.first_run.first_result / self.source.first_result;
+        let cache_off = self.cache_off.whole_run;
+        let a_fifth_or_half_a_second = AtMost(f64::max(1.2, 1.0 + 0.5 / cache_off));
         report.judge(
-            name("First run with the cache / source"),
-            AtMost(1.05),
-            first_run,
+            name("Whole first run, cache on / off"),
+            a_fifth_or_half_a_second,
+            self.first_run.whole_run / cache_off,
         );
     }
 }

@@ -11,8 +11,11 @@ use clbake_bundle::{
 
 use crate::types::Unaligned;
 
-/// Its last byte is the format version, which also counts in every key.
-pub(super) const MAGIC: &[u8; 8] = b"CLBAKE\0\x01";
+/// Its last byte is the version of the format.
+pub(super) const MAGIC: &[u8; 8] = b"CLBAKE\0\x02";
+
+/// Version 1 has no parameters. Applications may have saved such files, so they are still read.
+pub(crate) const MAGIC_1: &[u8; 8] = b"CLBAKE\0\x01";
 
 const BODY_AT: usize = MAGIC.len() + size_of::<u64>();
 
@@ -29,11 +32,21 @@ pub struct Entry {
     pub options: String,
     /// The log of that build.
     pub log: String,
+    /// What the driver said of the kernels' parameters, encoded. Empty if that is not known.
+    pub parameters: Vec<u8>,
     /// What the driver gets.
     pub binary: Vec<u8>,
 }
 
 impl Entry {
+    /// Gives each entry its device's binary.
+    pub(crate) fn with_binaries(entries: Vec<Self>, binaries: Vec<Vec<u8>>) -> Vec<Self> {
+        let pairs = entries.into_iter().zip(binaries);
+        pairs
+            .map(|(entry, binary)| Self { binary, ..entry })
+            .collect()
+    }
+
     /// The file.
     pub fn encode(&self) -> Vec<u8> {
         let mut writer = Writer::default();
@@ -44,6 +57,7 @@ impl Entry {
         self.driver.write(&mut writer);
         writer.text(&self.options);
         writer.text(&self.log);
+        writer.bytes(&self.parameters);
         writer.bytes(&self.binary);
         let mut file = writer.finish();
         Self::seal(&mut file);
@@ -54,7 +68,8 @@ impl Entry {
     pub fn decode<'a>(file: impl Into<Cow<'a, [u8]>>) -> Result<Self, Error> {
         let mut file = file.into().into_owned();
         let mut reader = Reader::new(&file);
-        if reader.array()? != *MAGIC {
+        let magic = reader.array()?;
+        if magic != *MAGIC && magic != *MAGIC_1 {
             return Err(Error::Damaged(
                 "it does not start as a binary of this version does",
             ));
@@ -68,6 +83,11 @@ impl Entry {
             driver: Driver::read(&mut reader)?,
             options: reader.text()?,
             log: reader.text()?,
+            parameters: if magic == *MAGIC {
+                reader.bytes()?.to_vec()
+            } else {
+                Vec::new()
+            },
             binary: Vec::new(),
         };
         let binary_len = reader.bytes()?.len();

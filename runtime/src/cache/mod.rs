@@ -2,11 +2,14 @@
 //!
 //! An entry is one file, named by its key, and its modification time is its last use. There is no
 //! index and no lock: files appear by rename, and a reader verifies what it gets.
+//!
+//! A program is saved by the thread that has built it, before its load returns. On PoCL that would be
+//! too slow, and [`pending`] decides when to save.
 
 pub(crate) mod entry;
-mod exit;
 pub(crate) mod files;
-pub(crate) mod saver;
+mod note;
+pub(crate) mod pending;
 mod setting;
 
 use std::{
@@ -17,8 +20,9 @@ use std::{
 
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
 use entry::Entry;
-pub(crate) use exit::has_begun as is_exiting;
 use files::{DRAFT_SUFFIX, Draft, Readers};
+use note::NOTE_SUFFIX;
+pub(crate) use note::Note;
 
 use crate::{
     device::readable_size,
@@ -108,7 +112,7 @@ impl Cache {
     /// The folder exists and cannot be read.
     pub fn entries(&self) -> Result<Vec<CacheEntry>> {
         let mut entries = self.scan()?;
-        entries.retain(|entry| !is_draft(&entry.path));
+        entries.retain(|entry| has_suffix(&entry.path, EXTENSION));
         for listed in &mut entries {
             if let Ok((_, bytes)) = files::read_private(&listed.path)
                 && let Ok(entry) = Entry::decode(bytes)
@@ -125,11 +129,11 @@ impl Cache {
     /// # Errors
     /// The folder cannot be read, or an entry cannot be deleted.
     pub fn clear(&self) -> Result<usize> {
-        saver::discard(self);
+        pending::discard(self);
         let mut count = 0;
         for CacheEntry { path, .. } in self.scan()? {
             match fs::remove_file(&path) {
-                Ok(()) => count += usize::from(!is_draft(&path)),
+                Ok(()) => count += usize::from(has_suffix(&path, EXTENSION)),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(Error::io("delete", &path, &error)),
             }
@@ -137,12 +141,13 @@ impl Cache {
         Ok(count)
     }
 
-    /// Saves now whatever this process has yet to save, to any cache.
+    /// Saves now whatever the live contexts of this process have built and not saved, to any cache.
     ///
-    /// That also happens in the background and when the process exits, so this is for a process
-    /// that ends in another way, such as by `exec` or `abort`.
+    /// That matters only on PoCL, where a program is saved by itself only once all its kernels have run,
+    /// and only if that is quick. This call has PoCL compile every kernel, launched or not, which can
+    /// take a minute.
     pub fn flush() {
-        saver::finish(&|_| true);
+        pending::save_all();
     }
 
     /// The verified entry for these build inputs and this driver, or why there is none.
@@ -178,6 +183,14 @@ impl Cache {
         self.draft(entry, &[0; 4096]).map(drop)
     }
 
+    /// Writes the entries of the program `name`. A failure to get or to write them is only logged.
+    pub(crate) fn save(&self, name: &str, entries: Result<Vec<Entry>>) {
+        match entries.and_then(|entries| entries.iter().try_for_each(|entry| self.write(entry))) {
+            Ok(()) => log::debug!(target: "clbake", "{name}: saved to the cache"),
+            Err(error) => log::warn!(target: "clbake", "{name}: not saved to the cache: {error}"),
+        }
+    }
+
     fn write(&self, entry: &Entry) -> Result<()> {
         let bytes = entry.encode();
         if bytes.len() as u64 > self.limit {
@@ -189,6 +202,7 @@ impl Cache {
         }
         let written = self.draft(entry, &bytes)?.commit();
         written.map_err(|error| Error::io("write to", &self.dir, &error))?;
+        let _ = fs::remove_file(self.note_path(&entry.input_hash, &entry.driver));
         self.evict()
     }
 
@@ -201,7 +215,7 @@ impl Cache {
     fn evict(&self) -> Result<()> {
         let mut total = 0u64;
         for entry in self.scan()? {
-            let dead = if is_draft(&entry.path) {
+            let dead = if has_suffix(&entry.path, DRAFT_SUFFIX) {
                 entry.last_used.elapsed().is_ok_and(|age| age > ABANDONED)
             } else {
                 total = total.saturating_add(entry.size);
@@ -215,7 +229,7 @@ impl Cache {
         Ok(())
     }
 
-    /// Our own files, drafts too, the last used first. Their contents are not read.
+    /// Our own files, with drafts and notes, the last used first. Their contents are not read.
     fn scan(&self) -> Result<Vec<CacheEntry>> {
         let folder = match fs::read_dir(&self.dir) {
             Ok(folder) => folder,
@@ -239,15 +253,16 @@ impl Cache {
     }
 
     fn path(&self, input_hash: &Digest, driver: &Driver) -> PathBuf {
-        self.dir.join(key(input_hash, driver) + EXTENSION)
+        self.dir
+            .join(key(entry::MAGIC, input_hash, driver) + EXTENSION)
     }
 }
 
-/// The SHA-256 of the format, the hash of the build inputs and a driver, in hex.
-pub(crate) fn key(input_hash: &Digest, driver: &Driver) -> String {
+/// The SHA-256 of a format's magic, the hash of the build inputs and a driver, in hex.
+pub(crate) fn key(magic: &[u8], input_hash: &Digest, driver: &Driver) -> String {
     let mut writer = Writer::default();
     driver.write(&mut writer);
-    let digest = sha256(&[entry::MAGIC, input_hash, &writer.finish()]);
+    let digest = sha256(&[magic, input_hash, &writer.finish()]);
     digest.map(|byte| format!("{byte:02x}")).concat()
 }
 
@@ -255,12 +270,12 @@ fn is_ours(name: &str) -> bool {
     name.split_once(EXTENSION).is_some_and(|(key, rest)| {
         key.len() == 2 * size_of::<Digest>()
             && key.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && (rest.is_empty() || rest.ends_with(DRAFT_SUFFIX))
+            && (rest.is_empty() || rest == NOTE_SUFFIX || rest.ends_with(DRAFT_SUFFIX))
     })
 }
 
-fn is_draft(path: &Path) -> bool {
-    path.to_string_lossy().ends_with(DRAFT_SUFFIX)
+fn has_suffix(path: &Path, suffix: &str) -> bool {
+    path.to_string_lossy().ends_with(suffix)
 }
 
 fn user_cache_dir() -> Option<PathBuf> {

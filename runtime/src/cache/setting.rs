@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Cache, saver};
+use super::Cache;
 use crate::{queue::Context, settings};
 
 /// What the application has chosen, if it has; the environment decides otherwise.
@@ -26,12 +26,5 @@ impl Context {
             None if settings::flag("CLBAKE_NO_CACHE") => Err("CLBAKE_NO_CACHE is set".into()),
             None => Cache::from_env().map_err(|error| error.to_string()),
         }
-    }
-}
-
-/// It goes with its context, after the context's queue has finished.
-impl Drop for CacheSetting {
-    fn drop(&mut self) {
-        saver::context_dropped();
     }
 }

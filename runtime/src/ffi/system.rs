@@ -1,5 +1,7 @@
 //! The calls to the operating system that the standard library lacks.
 
+use std::time::Duration;
+
 /// The user whom this process runs as.
 #[cfg(unix)]
 pub(crate) fn effective_user() -> u32 {
@@ -36,3 +38,22 @@ pub(super) fn on_fork_in_child(handler: extern "C" fn()) {
 
 #[cfg(not(unix))]
 pub(super) fn on_fork_in_child(_: extern "C" fn()) {}
+
+/// The processor time that all threads of the process have used.
+#[cfg(unix)]
+pub(crate) fn processor_time() -> Option<Duration> {
+    // SAFETY: zeros are a valid time, and it can be written.
+    let (status, time) = unsafe {
+        let mut time = std::mem::zeroed();
+        (
+            libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time),
+            time,
+        )
+    };
+    (status == 0).then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn processor_time() -> Option<Duration> {
+    None
+}

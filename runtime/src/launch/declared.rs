@@ -6,6 +6,7 @@ use super::arg::{Arg, Value};
 use crate::{
     error::{Error, Result},
     ffi::OwnedKernel,
+    program::ParameterInfo,
     types::Number,
 };
 
@@ -29,12 +30,14 @@ enum Kind {
 pub(super) const SAMPLER: &str = "sampler_t";
 
 impl Declared {
-    pub(super) fn of(kernel: &OwnedKernel, index: u32) -> Result<Self> {
-        let info = |name| kernel.parameter_info(index, name);
-        let space: u32 = info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER).value()?;
-        let access: u32 = info(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER).value()?;
-        let qualifiers: u64 = info(cl::CL_KERNEL_ARG_TYPE_QUALIFIER).value()?;
-        let type_name = type_name(kernel, index)?;
+    pub(super) fn new(info: ParameterInfo) -> Self {
+        let ParameterInfo {
+            type_name,
+            address_space: space,
+            access,
+            qualifiers,
+            ..
+        } = info;
         let number = Number::named(type_name.trim_end_matches(['*', ' ']));
         let may_be_image = number.is_none() && !type_name.ends_with('*');
         let kind = match space {
@@ -51,12 +54,12 @@ impl Declared {
                     || space == cl::CL_KERNEL_ARG_ADDRESS_CONSTANT
             }
         };
-        Ok(Self {
+        Self {
             kind,
             type_name,
             number,
             is_read_only,
-        })
+        }
     }
 
     /// Refuses only what is sure to be wrong. A bare `1024` is an `i32`, so the sign of an integer
@@ -93,16 +96,6 @@ impl Declared {
             "the kernel takes `{space}{name}`, and was given {arg:?}"
         )))
     }
-}
-
-/// The parameter's name in the source.
-pub(super) fn name(kernel: &OwnedKernel, index: u32) -> Option<String> {
-    let name = kernel
-        .parameter_info(index, cl::CL_KERNEL_ARG_NAME)
-        .text()
-        .ok()?;
-    // PoCL renames what is called like a built-in function, such as `step`.
-    Some(name.trim_start_matches("_cl_").to_owned()).filter(|name| !name.is_empty())
 }
 
 pub(super) fn type_name(kernel: &OwnedKernel, index: u32) -> Result<String> {

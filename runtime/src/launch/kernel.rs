@@ -15,7 +15,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     ffi::{EventRef, OwnedEvent, OwnedKernel, Shape},
     program::Program,
-    queue::{Event, Gate, Queue},
+    queue::{Event, Gate, Queue, WatchedLaunch, wait_at_exit},
     trace,
 };
 
@@ -175,9 +175,10 @@ impl Kernel {
         let handle = create(program, name, signature.is_some())?;
         let described = || {
             let count: u32 = handle.info(CL_KERNEL_NUM_ARGS).value()?;
+            let stored = program.stored_parameters(name);
             let params = match signature {
                 None => (0..count)
-                    .map(|index| Param::described(&handle, index, queue.device()))
+                    .map(|index| Param::described(&handle, index, stored, queue.device()))
                     .collect(),
                 Some(signature) if signature.params.len() == count as usize => (0..count)
                     .map(|index| Param::typed(&handle, index, signature, queue.device()))
@@ -311,15 +312,27 @@ impl Kernel {
         let shared = wanted.map_or(Ok(()), |wanted| {
             event.try_clone().map(|own| *wanted = Some(own))
         });
-        let failures = self.queue.context().failures();
-        failures.watch(self.queue.state(), event, &self.name);
-        if let Some(latest) = &mut self.latest
-            && !latest.is_watched
-        {
+        let unwatched = self.latest.as_mut().filter(|latest| !latest.is_watched);
+        let has_new_shape = unwatched.is_some();
+        if let Some(latest) = unwatched {
             latest.is_watched = true;
             self.watched.add(latest.shape);
             trace::first_launch(&self.name, self.queue.device().device_type());
+            self.program.launched(&self.name, &event);
+            if self.queue.device().quirks().compiles_each_shape {
+                wait_at_exit();
+            }
         }
+        let failures = self.queue.context().failures();
+        let kernel = self.name.clone();
+        failures.watch(
+            self.queue.state(),
+            WatchedLaunch {
+                event,
+                kernel,
+                has_new_shape,
+            },
+        );
         shared
     }
 

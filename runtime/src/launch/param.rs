@@ -13,6 +13,7 @@ use crate::{
     error::{Error, ErrorKind, Result},
     ffi::{ArgValue, OwnedKernel},
     memory::{Access, Handle},
+    program::ParameterInfo,
     queue::{Context, Queue},
 };
 
@@ -67,13 +68,20 @@ impl Param {
         }
     }
 
-    /// A parameter as the driver describes it. After loading a binary, most drivers do not.
-    pub(super) fn described(kernel: &OwnedKernel, index: u32, device: &Device) -> Self {
-        let name = declared::name(kernel, index);
+    /// A parameter as the driver describes it, or as it did before the binary was `stored`.
+    pub(super) fn described(
+        kernel: &OwnedKernel,
+        index: u32,
+        stored: &[ParameterInfo],
+        device: &Device,
+    ) -> Self {
+        let info = stored.get(index as usize).cloned();
+        let info = info.or_else(|| ParameterInfo::ask_driver(kernel, index).ok());
+        let info = info.filter(|info| !info.name.is_empty());
         Self {
             index,
-            declared: name.as_ref().and_then(|_| Declared::of(kernel, index).ok()),
-            name: name.map(Cow::Owned),
+            name: info.as_ref().map(|info| info.name.clone().into()),
+            declared: info.map(Declared::new),
             unpadded: None,
             refuses_images: refuses_images(kernel, index, device),
             driver_miscounts_structs: device.quirks().miscounts_struct_sizes,

@@ -122,7 +122,7 @@ impl Region {
             self.allocation.usage.set_mapped(mapping);
             Some(address)
         });
-        self.context().failures().check()?;
+        self.context().after_wait()?;
         Ok((address?, range.len()))
     }
 }

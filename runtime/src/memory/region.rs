@@ -195,7 +195,7 @@ impl Region {
                     queue.transfer(self.start(), host)
                 }),
         };
-        self.context().failures().check().and(result)
+        self.context().after_wait().and(result)
     }
 
     pub(super) fn check_len(&self, host: Host<'_>) -> Result<()> {

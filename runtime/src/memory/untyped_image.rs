@@ -147,7 +147,7 @@ impl UntypedImage {
                     queue.transfer_image(&self.handle().memory, area, host)
                 }),
         };
-        self.allocation.context.failures().check().and(result)
+        self.allocation.context.after_wait().and(result)
     }
 
     /// Sets every pixel to `color`, which holds four of `channel`.

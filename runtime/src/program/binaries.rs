@@ -13,13 +13,13 @@ use super::{
     BuildLog, OriginKind, Program,
     driver::{self, Built},
     load::{Load, Loaded},
+    parameters::Parameters,
 };
 use crate::{
     cache::{
         self,
-        entry::Entry,
+        entry::{Entry, MAGIC_1},
         files::{Draft, Readers},
-        saver,
     },
     error::{Error, ErrorKind, Result},
     queue::Context,
@@ -52,7 +52,7 @@ impl Program {
                 .map_err(|error| Error::io("write", &path, &error))?;
             Ok(path)
         };
-        self.entries(self.binaries()?)
+        Entry::with_binaries(self.entries(), self.binaries()?)
             .into_iter()
             .map(save)
             .collect()
@@ -63,7 +63,6 @@ impl Load<'_> {
     /// The program that an earlier build of the same inputs left in the cache.
     pub(super) fn cached(&mut self, input_hash: &Digest, map: Option<&LineMap>) -> Option<Loaded> {
         let cache = self.cache.as_ref()?;
-        saver::settle(cache, input_hash);
         let devices = self.context.devices().iter();
         let entries = devices.map(|device| cache.read(input_hash, &device.identity().driver));
         let entries = entries.collect::<Result<Vec<_>, _>>();
@@ -86,11 +85,13 @@ impl Load<'_> {
             .collect();
         // SAFETY: the caller's promise.
         let built = unsafe { driver::from_binaries(self.context, &binaries, &entries[0].options)? };
+        let stored_parameters = Parameters::decode(&entries[0].parameters);
         let logs = entries.into_iter().zip(self.context.devices());
         let logs =
             logs.map(|(entry, device)| BuildLog::new(device, &entry.options, entry.log, map));
         Ok(Built {
             logs: logs.collect(),
+            stored_parameters,
             ..built
         })
     }
@@ -188,7 +189,8 @@ fn file_name(program: &str, driver: &Driver) -> String {
         words.truncate(64);
         words
     };
-    let hash = cache::key(&sha256(&[program.as_bytes()]), driver);
+    // The name stays the same when the format changes, so that older files are found.
+    let hash = cache::key(MAGIC_1, &sha256(&[program.as_bytes()]), driver);
     format!(
         "{}-{}-{}.clbin",
         plain(program),

@@ -10,13 +10,12 @@ use opencl3::program::{
     CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
 };
 
-use super::{BuildLog, pocl};
+use super::{BuildLog, parameters::Parameters, pocl};
 use crate::{
-    cache,
     device::Device,
     error::{Error, ErrorKind, Result},
     ffi::OwnedProgram,
-    queue::{self, Context},
+    queue::{self, Context, Patience},
 };
 
 /// The option with which drivers tell the types of a kernel's parameters.
@@ -27,6 +26,8 @@ pub(super) struct Built {
     pub handle: OwnedProgram,
     pub logs: Vec<BuildLog>,
     pub kernel_names: Vec<String>,
+    /// What was stored beside the binary. Empty after a build from source.
+    pub stored_parameters: Parameters,
     /// False for a binary of PoCL without the intermediate code, which it would compile at a launch.
     pub compiles_late: bool,
 }
@@ -92,16 +93,15 @@ pub(super) unsafe fn from_spirv(context: &Context, module: &[u8], options: &str)
 }
 
 /// The binary for each of `devices`, which are those of the program's context. `kernels` are its
-/// [`Built::kernel_names`].
+/// [`Built::kernel_names`]. It gives `None` if one of them runs for longer than `patience` allows.
 pub(super) fn binaries(
     program: &OwnedProgram,
     devices: &[Device],
     kernels: &[String],
-) -> Result<Vec<Vec<u8>>> {
+    patience: Patience,
+) -> Result<Option<Vec<Vec<u8>>>> {
     pocl::check_fetch(&devices[0], kernels)?;
-    queue::while_idle(devices, kernels, cache::is_exiting, || {
-        fetch(program, devices)
-    })
+    queue::while_idle(devices, kernels, patience, || fetch(program, devices))
 }
 
 fn fetch(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
@@ -152,6 +152,7 @@ fn build(
         kernel_names: kernel_names(&handle).map_err(|error| explain_age(context, error))?,
         handle,
         logs,
+        stored_parameters: Parameters::default(),
         compiles_late: true,
     })
 }

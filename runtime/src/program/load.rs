@@ -1,6 +1,9 @@
 //! The steps of getting a program, with a record of those that were passed over.
 
-use std::{env, sync::Arc};
+use std::{
+    env,
+    sync::{Arc, OnceLock},
+};
 
 use clbake_bundle::{Digest, Limits, sha256, wire::Writer};
 use clbake_frontend::Flat;
@@ -8,12 +11,13 @@ use clbake_frontend::Flat;
 use super::{
     BuildLog, Inner, Origin, OriginKind, Program,
     driver::{self, Built},
+    parameters::Parameters,
 };
 use crate::{
     cache::{
-        Cache,
+        Cache, Note,
         entry::Entry,
-        saver::{self, Save},
+        pending::{FirstLaunches, PendingSave, Unsaved},
     },
     error::{Error, Result},
     queue::Context,
@@ -50,6 +54,8 @@ pub(super) struct Loaded {
     pub detail: Option<String>,
     pub limits: Limits,
     pub input_hash: Option<Digest>,
+    /// Whether its source is so short that it cannot take long to compile.
+    pub is_tiny: bool,
 }
 
 impl Loaded {
@@ -60,6 +66,7 @@ impl Loaded {
             detail: None,
             limits: Limits::default(),
             input_hash: None,
+            is_tiny: false,
         }
     }
 }
@@ -125,6 +132,7 @@ impl<'a> Load<'a> {
             .map_err(|error| error.context(format!("cannot build `{}`", self.name)))?;
         Ok(self.finish(Loaded {
             input_hash,
+            is_tiny: is_tiny(&flat.text),
             ..Loaded::new(built, OriginKind::Source)
         }))
     }
@@ -140,6 +148,12 @@ impl<'a> Load<'a> {
                 .map_err(|error| self.skip(format!("no cache: {error}")))
                 .is_ok()
         });
+        let driver = &self.context.device().identity().driver;
+        let note = cache
+            .as_ref()
+            .zip(loaded.input_hash)
+            .and_then(|(cache, hash)| cache.read_note(&hash, driver));
+        self.skipped.extend(note.map(|note| note.to_string()));
         let origin = Origin {
             kind: loaded.kind,
             detail: loaded.detail,
@@ -156,14 +170,32 @@ impl<'a> Load<'a> {
         }
         let program = Program(Arc::new(Inner {
             built: loaded.built,
+            pending_save: OnceLock::new(),
             context: self.context.clone(),
             name: self.name.to_owned(),
             origin,
             limits: loaded.limits,
             input_hash: loaded.input_hash,
         }));
-        if let Some(Err(error)) = cache.map(|cache| program.save_to(cache)) {
-            log::warn!(target: "clbake", "{}: not saved to the cache: {error}", self.name);
+        match cache {
+            Some(cache)
+                if self
+                    .context
+                    .device()
+                    .quirks()
+                    .compiles_all_kernels_for_binary =>
+            {
+                let launches = FirstLaunches::new(program.kernel_names(), loaded.is_tiny);
+                program.save_later(cache, (note != Some(Note::Costly)).then_some(launches));
+            }
+            Some(cache) => {
+                let binaries = program.binaries();
+                cache.save(
+                    self.name,
+                    binaries.map(|binaries| Entry::with_binaries(program.entries(), binaries)),
+                );
+            }
+            None => {}
         }
         program
     }
@@ -174,39 +206,47 @@ pub fn build(context: &Context, name: &str, flat: &Flat, options: &str) -> Resul
     Load::new(context, name, options).source(flat, None)
 }
 
+/// Macros and unrolled loops can make a short text long.
+fn is_tiny(source: &str) -> bool {
+    source.len() <= 1024 && !source.contains("define") && !source.contains("unroll")
+}
+
 impl Program {
-    fn save_to(&self, cache: Cache) -> Result<()> {
-        let devices = self.context().devices().to_vec();
-        let mut save = Save {
-            cache,
-            entries: Vec::new(),
-            fetch: None,
-            program: Arc::downgrade(&self.0) as _,
+    fn save_later(&self, cache: Cache, launches: Option<FirstLaunches>) {
+        // The context keeps the save, so the save cannot hold the program, which holds the context.
+        let Ok(handle) = self.handle().try_clone() else {
+            return;
         };
-        if devices[0].quirks().compiles_all_kernels_for_binary {
-            let handle = self.handle().try_clone()?;
-            save.entries = self.entries(vec![Vec::new(); devices.len()]);
-            let kernels = self.kernel_names().to_vec();
-            save.fetch = Some(Box::new(move || {
-                driver::binaries(&handle, &devices, &kernels)
-            }));
-        } else {
-            save.entries = self.entries(self.binaries()?);
-        }
-        saver::submit(save);
-        Ok(())
+        let (devices, kernels) = (
+            self.context().devices().to_vec(),
+            self.kernel_names().to_vec(),
+        );
+        let unsaved = Unsaved {
+            entries: self.entries(),
+            fetch: Box::new(move |patience| {
+                driver::binaries(&handle, &devices, &kernels, patience)
+            }),
+        };
+        self.0
+            .pending_save
+            .get_or_init(|| PendingSave::new(self.context(), cache, unsaved, launches));
     }
 
-    /// Wraps each device's binary.
-    pub(super) fn entries(&self, binaries: Vec<Vec<u8>>) -> Vec<Entry> {
-        let entry = |(log, binary): (&BuildLog, _)| Entry {
+    /// An entry for each device, still without its binary.
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        let parameters = match &self.0.built.stored_parameters {
+            stored if !stored.is_empty() => stored.encode(),
+            _ => Parameters::ask_driver(self.handle(), self.kernel_names()).encode(),
+        };
+        let entry = |log: &BuildLog| Entry {
             name: self.name().to_owned(),
             input_hash: self.0.input_hash.unwrap_or_default(),
             driver: log.device().identity().driver.clone(),
             options: log.options().to_owned(),
             log: log.raw().to_owned(),
-            binary,
+            parameters: parameters.clone(),
+            binary: Vec::new(),
         };
-        self.build_logs().iter().zip(binaries).map(entry).collect()
+        self.build_logs().iter().map(entry).collect()
     }
 }

@@ -11,20 +11,27 @@ pub(crate) mod embedded;
 mod error_logs;
 pub(crate) mod load;
 mod origin;
+mod parameters;
 mod pocl;
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{
+    fmt,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 pub use build_log::{BuildLog, Diagnostic, Location, Severity};
 pub use builder::ProgramBuilder;
 use clbake_bundle::{Digest, Limits};
 use driver::Built;
 pub use origin::{Origin, OriginKind};
+pub(crate) use parameters::ParameterInfo;
 
 use crate::{
+    cache::pending::PendingSave,
     error::{Error, ErrorKind, Result},
-    ffi::OwnedProgram,
-    queue::Context,
+    ffi::{OwnedEvent, OwnedProgram},
+    queue::{Context, Patience},
 };
 
 /// OpenCL C that is built for every device of a context, and from which kernels are taken.
@@ -37,6 +44,8 @@ pub struct Program(Arc<Inner>);
 struct Inner {
     // Fields drop in order, and the program goes before its context.
     built: Built,
+    /// Set where the program goes into the cache only after its launches.
+    pending_save: OnceLock<Arc<PendingSave>>,
     context: Context,
     name: String,
     origin: Origin,
@@ -106,7 +115,13 @@ impl Program {
                 return Err(Error::new(ErrorKind::Unsupported, message));
             }
             let devices = self.context().devices();
-            driver::binaries(&self.0.built.handle, devices, self.kernel_names())
+            driver::binaries(
+                self.handle(),
+                devices,
+                self.kernel_names(),
+                Patience::Unlimited,
+            )
+            .map(Option::unwrap_or_default)
         };
         fetch()
             .map_err(|error| error.context(format!("cannot get the binaries of `{}`", self.name())))
@@ -115,6 +130,18 @@ impl Program {
     #[inline]
     pub(crate) fn handle(&self) -> &OwnedProgram {
         &self.0.built.handle
+    }
+
+    /// The descriptions of the kernel's parameters that were stored with the binary, if any were.
+    pub(crate) fn stored_parameters(&self, kernel: &str) -> &[ParameterInfo] {
+        self.0.built.stored_parameters.of_kernel(kernel)
+    }
+
+    /// Tells the cache of a launch that may be the first of `kernel`.
+    pub(crate) fn launched(&self, kernel: &str, event: &OwnedEvent) {
+        if let Some(pending) = self.0.pending_save.get() {
+            pending.launched(self.context(), kernel, event);
+        }
     }
 
     /// Why the binary cannot run `kernel`, if it cannot.

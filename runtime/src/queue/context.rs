@@ -2,13 +2,13 @@
 
 use std::{
     any::Any,
-    fmt,
-    sync::{Arc, Mutex, PoisonError},
+    fmt, mem,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use opencl3::command_queue::{CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CommandQueue};
 
-use super::{Failures, Queue, QueueState, check_in_order};
+use super::{Failures, Queue, QueueState, check_in_order, exit};
 use crate::{
     device::Device,
     error::{Error, Result},
@@ -28,12 +28,19 @@ struct Inner {
     queue: Arc<QueueState>,
     /// Keeps the context's own queue [open](QueueState::is_open).
     open: Arc<()>,
-    failures: Failures,
+    failures: Arc<Failures>,
+    deferred: Mutex<Vec<Arc<dyn Deferred>>>,
     /// At most one value of each type; see [`Context::attached`].
     attached: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     handle: OwnedContext,
     /// The queue's device comes first.
     devices: Vec<Device>,
+}
+
+/// Work of a higher layer that can be done only once some commands have finished.
+pub(crate) trait Deferred: Send + Sync {
+    /// Does the work if its time has come. Returns false to be asked again after the next wait.
+    fn try_now(&self) -> bool;
 }
 
 impl Context {
@@ -148,6 +155,19 @@ impl Context {
         &self.0.failures
     }
 
+    /// Has `work` tried after each wait for the device, and a last time when the context is dropped.
+    pub(crate) fn defer(&self, work: Arc<dyn Deferred>) {
+        self.0.deferred().push(work);
+    }
+
+    /// Call this whenever the application's thread has been blocked on the device, with no lock held.
+    /// It fails if a launch has, and otherwise does the work that was deferred, which can take a while.
+    pub(crate) fn after_wait(&self) -> Result<()> {
+        self.failures().check()?;
+        self.0.try_deferred();
+        Ok(())
+    }
+
     /// This context's one `T`, in which a higher layer keeps what it needs for each context. It is
     /// made on first use, and dropped with the context, after the last command has finished. It must
     /// not hold the context, or neither is ever dropped.
@@ -166,15 +186,41 @@ impl Context {
     }
 
     fn assemble(handle: OwnedContext, queue: OwnedQueue, devices: Vec<Device>) -> Self {
-        let open = Arc::new(());
+        let (open, failures) = (Arc::new(()), Arc::new(Failures::new()));
+        if devices[0].quirks().compiles_each_shape {
+            exit::add_context(&failures);
+        }
         Self(Arc::new(Inner {
             queue: QueueState::own(queue, &devices[0], &open),
             open,
-            failures: Failures::new(),
+            failures,
+            deferred: Mutex::default(),
             attached: Mutex::default(),
             handle,
             devices,
         }))
+    }
+}
+
+impl Inner {
+    fn try_deferred(&self) {
+        let mut work = mem::take(&mut *self.deferred());
+        work.retain(|work| !work.try_now());
+        if !work.is_empty() {
+            self.deferred().append(&mut work);
+        }
+    }
+
+    fn deferred(&self) -> MutexGuard<'_, Vec<Arc<dyn Deferred>>> {
+        self.deferred.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        if !self.deferred().is_empty() && self.queue.handle().finish().is_ok() {
+            self.try_deferred();
+        }
     }
 }
 

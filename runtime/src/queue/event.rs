@@ -55,7 +55,8 @@ impl Event {
     pub fn wait(&self) -> Result<()> {
         let waited = self.block();
         // The status says more than the wait's own error.
-        self.outcome(self.handle.status()?).and(waited)
+        self.outcome(self.handle.status()?).and(waited)?;
+        self.context.after_wait()
     }
 
     /// Whether the command is done, without waiting for it.

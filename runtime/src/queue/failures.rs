@@ -30,11 +30,19 @@ struct State {
     failure: Option<Error>,
 }
 
-/// The events of one queue that have not been seen to end, with their kernels' names.
+/// A launch that has an event.
+pub(crate) struct WatchedLaunch {
+    pub event: OwnedEvent,
+    pub kernel: Arc<str>,
+    /// Whether the driver may have to compile the kernel for it.
+    pub has_new_shape: bool,
+}
+
+/// The watched launches of one queue that have not been seen to end.
 struct Backlog {
     queue: usize,
     /// They end in this order.
-    events: VecDeque<(OwnedEvent, Arc<str>)>,
+    launches: VecDeque<WatchedLaunch>,
 }
 
 impl Failures {
@@ -45,7 +53,7 @@ impl Failures {
         }))
     }
 
-    pub(crate) fn watch(&self, queue: &QueueState, event: OwnedEvent, kernel: &Arc<str>) {
+    pub(crate) fn watch(&self, queue: &QueueState, launch: WatchedLaunch) {
         let State { backlogs, failure } = &mut *self.lock();
         let queue = queue.handle().address();
         let index = backlogs.iter().position(|backlog| backlog.queue == queue);
@@ -59,11 +67,11 @@ impl Failures {
             backlogs.len() - 1
         });
         let backlog = &mut backlogs[index];
-        if backlog.events.len() == backlog.events.capacity() {
+        if backlog.launches.len() == backlog.launches.capacity() {
             backlog.sweep(failure);
         }
         backlog.queue = queue;
-        backlog.events.push_back((event, kernel.clone()));
+        backlog.launches.push_back(launch);
     }
 
     /// Fails if any launch has. After a wait, that covers every launch that was waited for.
@@ -73,6 +81,15 @@ impl Failures {
             backlog.sweep(failure);
         }
         failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// The events of the launches at a new shape that have not been seen to end.
+    pub(super) fn new_shapes(&self) -> Vec<OwnedEvent> {
+        let state = self.lock();
+        let launches = state.backlogs.iter().flat_map(|backlog| &backlog.launches);
+        let new = launches.filter(|launch| launch.has_new_shape);
+        new.filter_map(|launch| launch.event.try_clone().ok())
+            .collect()
     }
 
     #[cold]
@@ -89,13 +106,13 @@ impl Backlog {
     fn new() -> Self {
         Self {
             queue: 0,
-            events: VecDeque::with_capacity(64),
+            launches: VecDeque::with_capacity(64),
         }
     }
 
     /// Lets go of the events that have ended, and says whether that was all of them.
     fn sweep(&mut self, first_failure: &mut Option<Error>) -> bool {
-        while let Some((event, kernel)) = self.events.front() {
+        while let Some(WatchedLaunch { event, kernel, .. }) = self.launches.front() {
             let error = match event.status() {
                 Ok(CL_COMPLETE) => None,
                 Ok(code) if code < 0 => Some(failure(format_args!("kernel `{kernel}`"), code)),
@@ -105,7 +122,7 @@ impl Backlog {
                 }
             };
             *first_failure = first_failure.take().or(error);
-            self.events.pop_front();
+            self.launches.pop_front();
         }
         true
     }

@@ -2,6 +2,7 @@
 
 mod context;
 mod event;
+mod exit;
 mod failures;
 mod overlap;
 mod state;
@@ -9,10 +10,13 @@ mod state;
 use std::{fmt, sync::Arc};
 
 pub use context::Context;
+pub(crate) use context::Deferred;
 pub use event::{Event, Profile};
+pub(crate) use exit::wait_at_exit;
 use failures::Failures;
+pub(crate) use failures::WatchedLaunch;
 use opencl3::command_queue::{self as cl, CommandQueue};
-pub(crate) use overlap::{Gate, while_idle};
+pub(crate) use overlap::{Gate, Patience, while_idle};
 pub(crate) use state::QueueState;
 
 use crate::{
@@ -138,7 +142,7 @@ impl Queue {
     /// One of them has failed.
     pub fn finish(&self) -> Result<()> {
         let finished = self.state.handle().finish();
-        self.context.failures().check().and(finished)
+        self.context.after_wait().and(finished)
     }
 
     /// An event that is done when the commands so far are.

@@ -1,12 +1,13 @@
 //! Keeps PoCL before version 6 from aborting over a kernel that is running.
 //!
-//! On a CPU it has several pieces of code for one kernel and local size: for larger grids, for
-//! offsets, and a generic one that it makes when asked for the binary. It counts the uses of each,
-//! but a launch that ends gives back the piece that was used last, whichever it took, and an
-//! assertion fails when that count is zero. The pieces are shared by all contexts of the process.
+//! On a CPU it keeps several versions of the machine code for one kernel and local size: for larger
+//! grids, for offsets, and a generic one that it makes when asked for the binary. It counts the
+//! launches that are using each version. But a launch that ends lowers the count of whichever version
+//! was used last, and an assertion fails if that count is already zero. The versions are shared by all
+//! contexts of the process.
 //!
-//! So launches of a kernel overlap only if they have one shape, and none overlaps the fetching of
-//! its binary. A queue keeps its own launches apart, so a single queue needs no further command.
+//! So launches of a kernel may overlap only if they have one shape, and none may overlap the fetching
+//! of its binary. A queue keeps its own launches apart, so a single queue needs no further command.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -18,17 +19,14 @@ use opencl3::event::CL_COMPLETE;
 use super::Queue;
 use crate::{
     device::Device,
-    error::{Error, ErrorKind, Result},
+    error::Result,
     ffi::{OwnedEvent, OwnedQueue, Shape},
 };
 
 /// The milliseconds for which a fetch first holds back new launches while it waits for older ones.
-const FIRST_HOLD: u32 = 500;
+const FIRST_HOLD: u32 = 100;
 
-/// The milliseconds that an exit gives launches to end. A kernel may be endless.
-const GRACE: u32 = 3000;
-
-/// By name, since only PoCL knows which programs it takes for the same.
+/// By the name of the kernel, since only PoCL knows which programs it treats as one.
 static GATES: Mutex<BTreeMap<Box<str>, Arc<Gate>>> = Mutex::new(BTreeMap::new());
 
 /// Knows where kernels of one name may be running.
@@ -118,19 +116,28 @@ impl Launches {
     }
 }
 
-/// Calls `fetch` while none of `kernels` runs. Their names are sorted, which orders the locks.
+/// How long to wait for kernels that are running.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Patience {
+    /// For [`FIRST_HOLD`].
+    Brief,
+    Unlimited,
+}
+
+/// Calls `fetch` while none of `kernels` runs. Their names are sorted, which orders the locks. It
+/// gives `None` if patience runs out.
 ///
 /// A launch may be waiting for a user event, which its thread sets only after a further launch. So
 /// new launches are held back for a limited time, which doubles until it covers a queue's backlog.
 pub(crate) fn while_idle<T>(
     devices: &[Device],
     kernels: &[String],
-    is_exiting: fn() -> bool,
+    patience: Patience,
     fetch: impl FnOnce() -> Result<T>,
-) -> Result<T> {
+) -> Result<Option<T>> {
     let gate = |kernel: &String| devices.iter().find_map(|device| Gate::of(device, kernel));
     let gates: Vec<_> = kernels.iter().filter_map(gate).collect();
-    let (mut hold, mut grace) = (FIRST_HOLD, GRACE);
+    let mut hold = FIRST_HOLD;
     loop {
         let mut closed: Vec<_> = gates.iter().map(|gate| gate.lock()).collect();
         let mut ends = Vec::new();
@@ -141,18 +148,16 @@ pub(crate) fn while_idle<T>(
         while !ends.iter().all(|end| has_ended(end)) {
             waited = waited.saturating_add(1);
             if waited == hold {
+                if patience == Patience::Brief {
+                    return Ok(None);
+                }
                 closed.clear();
-            }
-            grace -= u32::from(is_exiting());
-            if grace == 0 {
-                let message = "one of its kernels is still running";
-                return Err(Error::new(ErrorKind::Unsupported, message));
             }
             thread::sleep(Duration::from_millis(1));
         }
         if waited < hold {
             closed.iter_mut().for_each(|all| all.clear());
-            return fetch();
+            return fetch().map(Some);
         }
         hold = hold.saturating_mul(2);
     }

@@ -105,6 +105,38 @@ fn includes_defines_and_options_count_in_the_key() {
 }
 
 #[test]
+fn a_launch_by_name_is_checked_after_a_hit_as_after_a_build() {
+    let cached = Cached::new();
+    let refusal = |origin| {
+        let source = "kernel void scale(float factor) {}";
+        let program = Program::from_source(&cached.context, source).unwrap();
+        assert_eq!(program.origin().kind(), origin);
+        Cache::flush();
+        // SAFETY: the kernel does nothing.
+        let launched = unsafe { program.kernel("scale").unwrap().launch(1, clbake::args![2]) };
+        launched.unwrap_err().to_string()
+    };
+    let from_source = refusal(OriginKind::Source);
+    assert_has(&from_source, "argument `factor`: the kernel takes `float`");
+    assert_eq!(refusal(OriginKind::Cache), from_source);
+}
+
+#[test]
+fn a_file_of_version_1_is_still_read() {
+    let entry = CacheFile {
+        name: "old".into(),
+        binary: b"code".to_vec(),
+        ..CacheFile::default()
+    };
+    let mut file = entry.encode();
+    // It has no field for the parameters, which here is the one byte before the binary's length.
+    assert_eq!(file.remove(file.len() - 6), 0);
+    file[7] = 1;
+    CacheFile::seal(&mut file);
+    assert_eq!(CacheFile::decode(&file).unwrap(), entry);
+}
+
+#[test]
 fn the_order_of_a_map_does_not_count() {
     let cached = Cached::new();
     let builder = |map: [(&str, i32); 2]| Program::builder().source(TEMPLATE).defines(map);

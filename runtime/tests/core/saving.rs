@@ -1,8 +1,8 @@
 //! The cache across processes: however the first one ends, the next one works.
 
-use std::{env, mem, process, sync::Mutex};
+use std::{mem, process, sync::Mutex};
 
-use clbake::{Cache, Context, Program};
+use clbake::{Context, Program, args};
 
 use crate::{
     answer::{SOURCE, outcome},
@@ -23,34 +23,79 @@ fn a_short_lived_program_hits_on_its_second_run() {
 }
 
 #[test]
-fn a_program_that_is_leaked_and_never_launched_hits_too() {
+fn a_leaked_program_and_an_exit_from_another_thread_lose_nothing() {
     let child = child!(|| {
         let program = load()?;
         mem::forget(program.clone());
-        Ok(program.origin().to_string())
+        report(&outcome(&program)?);
+        std::thread::spawn(|| process::exit(0)).join().unwrap()
     });
-    assert_eq!(
-        [child.run(), child.run()],
-        ["source (not in the cache)", "cache"]
-    );
+    assert_eq!([child.run(), child.run()], [MISS, HIT]);
 }
 
 #[test]
-fn an_exit_from_another_thread_is_clean_and_flush_saves_before_it() {
+fn a_launch_that_is_never_waited_for_is_enough_to_hit() {
+    thread_local! {
+        static CONTEXT: Context = Context::new().unwrap();
+    }
+    let child = child!(|| CONTEXT.with(|context| {
+        let program = Program::from_source(context, SOURCE)?;
+        let mut out = context.zeros::<i32>(1)?;
+        // SAFETY: the one work-item writes the one element.
+        unsafe { program.kernel("answer")?.launch(1, args![&mut out])? };
+        Ok(program.origin().kind().to_string())
+    }));
+    assert_eq!([child.run(), child.run()], ["source", "cache"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_cache_starts_no_thread() {
     let child = child!(|| {
+        let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+        let context = crate::answer::context();
+        outcome(&Program::from_source(&context, SOURCE)?)?;
+        context.set_cache(Some(clbake::Cache::from_env()?));
+        let before = threads();
+        let program = Program::from_source(&context, SOURCE)?;
+        assert_eq!(threads(), before);
+        outcome(&program)?;
+        Ok(format!("{} saved", files("cache".as_ref()).len()))
+    });
+    assert_eq!(child.run(), "1 saved");
+}
+
+/// The second run takes the program from the cache, and PoCL compiles it again for the new size.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn an_exit_just_after_a_launch_is_clean() {
+    /// Being registered first, it runs after the destructors of the driver's compiler, and gives a
+    /// thread that is still compiling the time to trip over them.
+    extern "C" fn linger() {
+        std::thread::sleep(std::time::Duration::from_millis(700));
+    }
+    let child = child!(|| {
+        // SAFETY: `linger` does not unwind.
+        unsafe { libc::atexit(linger) };
         let program = load()?;
-        report(&outcome(&program)?);
-        if env::var_os("FLUSH").is_some() {
-            Cache::flush();
+        let size = 1 + 6 * usize::from(program.origin().kind() == clbake::OriginKind::Cache);
+        let mut out = program.context().upload(&[0i32; 7])?;
+        let range = clbake::Range::new(size).local(size);
+        report(&program.origin().kind().to_string());
+        // SAFETY: there is an element for each work-item.
+        unsafe { program.kernel("answer")?.launch(range, args![&mut out])? };
+        if std::env::var_os("WAIT").is_some() {
+            out.to_vec()?;
         }
         process::exit(0)
     });
-    assert_eq!(child.run(), MISS);
-    Cache::new(child.path("cache")).clear().unwrap();
-    assert_eq!(
-        [child.run_with(&[("FLUSH", "1")]), child.run()],
-        [MISS, HIT]
-    );
+    let run = |folder, wait: &[_]| {
+        let folder = child.path(folder);
+        child.run_with(&[&[("POCL_CACHE_DIR", folder.to_str().unwrap())], wait].concat())
+    };
+    assert_eq!(run("first", &[]), "source");
+    run("second", &[("WAIT", "1")]);
+    assert_eq!(run("third", &[]), "cache");
 }
 
 #[test]
@@ -90,8 +135,8 @@ fn variables_turn_the_cache_off_or_bound_it() {
         MISS
     );
     assert_eq!(child.run(), HIT);
-    let insisting = child.run_with(&[("CLBAKE_FROM_SOURCE", "1")]);
-    assert_eq!(insisting, "42 from source (CLBAKE_FROM_SOURCE is set)");
+    let forced = child.run_with(&[("CLBAKE_FROM_SOURCE", "1")]);
+    assert_eq!(forced, "42 from source (CLBAKE_FROM_SOURCE is set)");
 }
 
 #[cfg(target_os = "linux")]

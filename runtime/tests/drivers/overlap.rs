@@ -93,6 +93,23 @@ fn a_program_is_saved_while_its_kernel_runs() {
 }
 
 #[test]
+fn a_wait_does_not_save_or_block_while_the_kernel_runs_elsewhere() {
+    let child = child!(|| {
+        abort_if_hung();
+        let program = load()?;
+        let first = Count::launch(&program, 1, 5)?;
+        let endless = Count::start(&program, 1, i64::MAX)?;
+        let sums = first.sums()?;
+        mem::forget(endless);
+        Ok(format!(
+            "{sums:?}, {} saved",
+            Cache::from_env()?.entries()?.len()
+        ))
+    });
+    assert_eq!(on_pocl(child).run(), "[5, 0], 0 saved");
+}
+
+#[test]
 fn a_binary_is_fetched_while_a_copy_runs_in_another_context() {
     let child = child!(|| {
         let copy = Program::from_source(&answer::context(), SOURCE)?;

@@ -1,9 +1,6 @@
 //! The traps of PoCL, and real contexts of two devices, which it alone can give.
 
-use std::{
-    env, fs, thread,
-    time::{Duration, Instant},
-};
+use std::{env, fs};
 
 use clbake::{Cache, Context, Device, Program, ProgramBuilder, Queue, Selector, args};
 
@@ -26,34 +23,86 @@ fn load() -> clbake::Result<Program> {
     Program::from_source(&Context::new()?, SOURCE)
 }
 
-#[cfg(target_env = "gnu")]
-#[test]
-fn the_binary_is_fetched_after_the_result_and_at_the_latest_on_exit() {
-    let child = child!(|| {
-        let outcome = outcome(&load()?)?;
-        Ok(format!(
-            "{outcome}, {} saved",
-            Cache::from_env()?.entries()?.len()
-        ))
-    });
-    let child = child.on_pocl();
-    assert_eq!(child.run(), "42 from source (not in the cache), 0 saved");
-    fs::remove_dir_all(child.path("pocl")).unwrap();
-    assert_eq!(child.run(), "42 from cache, 1 saved");
+/// Loads the program in `SOURCE`, launches the kernels in `LAUNCH`, and says where it came from.
+fn launch_some() -> clbake::Result<String> {
+    let context = Context::new()?;
+    let program = Program::from_source(&context, &env::var("SOURCE").unwrap())?;
+    let mut out = context.zeros::<i32>(2)?;
+    for kernel in env::var("LAUNCH").unwrap().split_whitespace() {
+        // SAFETY: the one work-item uses the first two elements at most.
+        unsafe { program.kernel(kernel)?.launch(1, args![&mut out])? };
+        out.to_vec()?;
+    }
+    if env::var_os("FLUSH").is_some() {
+        Cache::flush();
+    }
+    Ok(program.origin().to_string())
 }
 
 #[test]
-fn a_process_that_keeps_running_saves_between_its_launches() {
-    let child = child!(|| {
-        let (program, start) = (load()?, Instant::now());
-        while Cache::from_env()?.entries()?.is_empty() {
-            assert!(start.elapsed() < Duration::from_secs(300), "it never saves");
-            assert_eq!(answer::run(&program)?, 42);
-            thread::sleep(Duration::from_millis(20));
-        }
-        outcome(&load()?)
-    });
-    assert_eq!(child.on_pocl().run(), "42 from cache");
+fn a_kernel_that_is_not_launched_is_not_compiled() {
+    let child = child!(launch_some).on_pocl().set("LAUNCH", "good");
+    let long_name = format!(
+        "kernel void good(global int *x) {{}} kernel void {}(void) {{}}",
+        "k".repeat(261)
+    );
+    for source in [
+        include_str!("recursion.cl"),
+        include_str!("endless.cl"),
+        &long_name,
+    ] {
+        assert_eq!(
+            child.run_with(&[("SOURCE", source)]),
+            "source (not in the cache)"
+        );
+    }
+    let programs = files(&child.path("pocl"))
+        .into_iter()
+        .flat_map(|dir| files(&dir));
+    let compiled = programs
+        .flat_map(|program| files(&program))
+        .filter(|path| path.is_dir());
+    let compiled: Vec<_> = compiled
+        .map(|path| path.file_name().unwrap().to_owned())
+        .collect();
+    assert_eq!(compiled, ["good"; 3]);
+}
+
+#[test]
+fn a_program_is_saved_by_the_first_run_that_launches_all_its_kernels() {
+    let source = "kernel void a(global int *x) {} kernel void b(global int *x) {}";
+    let child = child!(launch_some).on_pocl().set("SOURCE", source);
+    let launching = |kernels| child.run_with(&[("LAUNCH", kernels)]);
+    assert_eq!(
+        [launching(""), launching("a")],
+        ["source (not in the cache)"; 2]
+    );
+    assert_eq!(Cache::new(child.path("cache")).entries().unwrap(), []);
+    assert_eq!(
+        launching("a b"),
+        "source (not in the cache; left to PoCL's own cache until a run launches all its kernels)"
+    );
+    fs::remove_dir_all(child.path("pocl")).unwrap();
+    assert_eq!(launching("a"), "cache");
+    assert_eq!(files(&child.path("cache")).len(), 1);
+}
+
+#[test]
+fn a_program_that_is_slow_to_save_is_left_to_pocl_unless_flushed() {
+    // A first launch that runs for a second or so cannot be told from one that compiles for as long.
+    let source = "#define STEPS 2000000000
+        kernel void slow(volatile global int *x) { for (long i = 0; i < STEPS; i++) x[0] ^= 1; }";
+    let child = child!(launch_some)
+        .on_pocl()
+        .set("SOURCE", source)
+        .set("LAUNCH", "slow");
+    assert_eq!(child.run(), "source (not in the cache)");
+    let child = child.set("LAUNCH", "");
+    assert_eq!(
+        child.run_with(&[("FLUSH", "1")]),
+        "source (not in the cache; left to PoCL's own cache, since saving it would be slow)"
+    );
+    assert_eq!(child.run(), "cache");
 }
 
 #[test]
@@ -85,13 +134,14 @@ fn a_missing_linker_is_an_error_and_no_abort() {
 }
 
 #[test]
-fn a_cache_folder_of_pocl_that_is_gone_at_exit_is_no_abort() {
+fn a_cache_folder_of_pocl_that_is_gone_before_the_save_is_no_abort() {
     let child = child!(|| {
-        let outcome = outcome(&load()?);
+        let program = load()?;
         fs::remove_dir_all("pocl").unwrap();
-        outcome
+        Cache::flush();
+        Ok(program.origin().to_string())
     });
-    assert_eq!(child.on_pocl().run(), "42 from source (not in the cache)");
+    assert_eq!(child.on_pocl().run(), "source (not in the cache)");
 }
 
 /// The binary with its intermediate code out of PoCL's sight, as good as a baked one.
