@@ -92,12 +92,12 @@ pub use launch::{Arg, AsArg, Extent, Kernel, Local, Range, Signature};
 pub use memory::{
     Addressing, AnyBuffer, Buffer, ChannelOrder, ChannelType, Filter, HostMemory, Image1d,
     Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, ImageFormat, Mapped, MappedMut,
-    Pinned, Pixel, Sampler, Transfer,
+    Pinned, Pixel, Rect, Sampler, Transfer, TransferFuture,
 };
 pub use program::{
     BuildLog, Diagnostic, Location, Origin, OriginKind, Program, ProgramBuilder, Severity,
 };
-pub use queue::{Context, Event, Profile, Queue};
+pub use queue::{Context, Event, EventFuture, Profile, Queue};
 pub use types::{
     Bool, Char2, Char3, Char4, Char8, Char16, Double2, Double3, Double4, Double8, Double16, Float2,
     Float3, Float4, Float8, Float16, Half, Half2, Half3, Half4, Half8, Half16, Int2, Int3, Int4,

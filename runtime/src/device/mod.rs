@@ -2,6 +2,7 @@
 
 mod discover;
 mod identity;
+mod partition;
 mod platform;
 mod properties;
 mod query;
@@ -88,7 +89,7 @@ impl Device {
     }
 
     /// The device's place in its platform's list: the `DEVICE` of a `PLATFORM:DEVICE` selector. A
-    /// sub-device that was adopted from `opencl3` has none.
+    /// sub-device has none.
     pub fn index(&self) -> Option<usize> {
         self.0.index
     }

@@ -23,6 +23,8 @@ pub struct Quirks {
     /// In a child that was forked after the driver had started, it hangs (PoCL 3.1 and 7.1, rusticl
     /// 22.3) or crashes (NVIDIA 580).
     pub fails_after_fork: bool,
+    /// It makes no callback for a command that fails (PoCL 3.1, rusticl 22.3).
+    pub skips_callbacks_on_failure: bool,
     /// Its profiling times count ticks of 125/3 ns, not nanoseconds (Apple's driver on its own GPUs;
     /// tinygrad scales them so).
     pub profiles_in_ticks: bool,
@@ -181,6 +183,7 @@ impl Quirks {
                 aborts_without_linker: cfg!(unix) && is_cpu && is_before(7),
                 hides_image_functions: !is_before(7),
                 compiles_each_shape: true,
+                skips_callbacks_on_failure: is_before(7),
                 aborts_on_overlapping_launches: is_cpu && is_before(6),
                 misses_images_behind_typedefs: true,
                 counts_groups_in_32_bits: true,
@@ -192,6 +195,7 @@ impl Quirks {
                 fails_after_fork: true,
                 counts_items_in_32_bits: is_before(24),
                 miscounts_struct_sizes: true,
+                skips_callbacks_on_failure: true,
                 ..none
             },
             Driver::Other => none,

@@ -125,6 +125,7 @@ calls! {
         clGetPlatformInfo(platform: cl_platform_id, name: u32, room: usize, value: Out, size: *mut usize);
         clGetDeviceIDs(platform: cl_platform_id, kind: u64, room: u32, devices: *mut cl_device_id, count: *mut u32);
         clGetDeviceInfo(device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
+        clCreateSubDevices(device: cl_device_id, properties: *const isize, room: u32, devices: *mut cl_device_id, count: *mut u32);
         clRetainDevice(device: cl_device_id);
         clReleaseDevice(device: cl_device_id);
 
@@ -162,6 +163,7 @@ calls! {
         clWaitForEvents(count: u32, events: Events);
         clRetainEvent(event: cl_event);
         clReleaseEvent(event: cl_event);
+        clSetEventCallback(event: cl_event, status: cl_int, notify: extern "system" fn(cl_event, cl_int, Out), data: Out);
         clGetEventInfo(event: cl_event, name: u32, room: usize, value: Out, size: *mut usize);
         clGetEventProfilingInfo(event: cl_event, name: u32, room: usize, value: Out, size: *mut usize);
 
@@ -170,6 +172,9 @@ calls! {
         clEnqueueWriteBuffer(queue: cl_command_queue, buffer: cl_mem, blocking: u32, offset: usize, size: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueFillBuffer(queue: cl_command_queue, buffer: cl_mem, pattern: In, pattern_size: usize, offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueCopyBuffer(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_offset: usize, to_offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueReadBufferRect(queue: cl_command_queue, buffer: cl_mem, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, to: Out, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueWriteBufferRect(queue: cl_command_queue, buffer: cl_mem, blocking: u32, origin: Sizes, host_origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, host_row_pitch: usize, host_slice_pitch: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
+        clEnqueueCopyBufferRect(queue: cl_command_queue, from: cl_mem, to: cl_mem, from_origin: Sizes, to_origin: Sizes, region: Sizes, from_row_pitch: usize, from_slice_pitch: usize, to_row_pitch: usize, to_slice_pitch: usize, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueReadImage(queue: cl_command_queue, image: cl_mem, blocking: u32, origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, to: Out, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueWriteImage(queue: cl_command_queue, image: cl_mem, blocking: u32, origin: Sizes, region: Sizes, row_pitch: usize, slice_pitch: usize, from: In, waits: u32, wait: Events, event: *mut cl_event);
         clEnqueueFillImage(queue: cl_command_queue, image: cl_mem, color: In, origin: Sizes, region: Sizes, waits: u32, wait: Events, event: *mut cl_event);

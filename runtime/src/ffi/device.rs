@@ -67,6 +67,29 @@ impl DeviceHandle {
     pub(super) fn raw(&self) -> *mut c_void {
         self.address as _
     }
+
+    /// Divides the device into `count` sub-devices. `properties` lacks the 0 that ends it.
+    pub(crate) fn partition(&self, properties: &[isize], count: u32) -> Result<Vec<Self>> {
+        // A list of counts ends in a 0 of its own.
+        let properties = [properties, &[0, 0]].concat();
+        let (mut ids, mut made) = (vec![ptr::null_mut(); count as usize], 0);
+        // SAFETY: the properties end in 0, and there is room for `count` devices.
+        unsafe {
+            call!(clCreateSubDevices(
+                self.raw(),
+                properties.as_ptr(),
+                count,
+                ids.as_mut_ptr(),
+                &raw mut made
+            ))?
+        };
+        let handle = |id: *mut c_void| Self {
+            address: id as usize,
+            // SAFETY: the handle takes the new reference.
+            _reference: Some(unsafe { OwnedDevice::from_raw(id) }),
+        };
+        Ok(ids.into_iter().take(made as usize).map(handle).collect())
+    }
 }
 
 impl OwnedContext {

@@ -2,9 +2,11 @@
 
 use std::{ffi::c_void, marker::PhantomData};
 
-use opencl3::event::{CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_QUEUED};
+use opencl3::event::{
+    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_QUEUED,
+};
 
-use super::{OwnedEvent, call};
+use super::{OwnedEvent, call, keep_code_loaded};
 use crate::error::Result;
 
 /// A borrowed event. A slice of these is a wait list as the driver takes it.
@@ -26,6 +28,25 @@ impl OwnedEvent {
     /// Positive while the command is under way, zero when it is done, and negative if it failed.
     pub(crate) fn status(&self) -> Result<i32> {
         self.info(CL_EVENT_COMMAND_EXECUTION_STATUS).value()
+    }
+
+    /// Whether the command is known to have ended, well or badly.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.status().is_ok_and(|status| status <= CL_COMPLETE)
+    }
+
+    /// Has the driver run `callback` once the command has ended. The driver may hold its own locks
+    /// then, so the callback must not call it or wait for anything. If the command had ended before
+    /// this call, the callback may never run.
+    pub(crate) fn on_end<F: FnOnce() + Send + 'static>(&self, callback: F) -> Result<()> {
+        extern "system" fn run<F: FnOnce()>(_event: *mut c_void, _status: i32, data: *mut c_void) {
+            // SAFETY: `data` is the box from below, and the driver makes each callback once.
+            unsafe { Box::from_raw(data.cast::<F>())() }
+        }
+        keep_code_loaded();
+        let data = Box::into_raw(Box::new(callback)).cast();
+        // SAFETY: `run` matches `data`, and its code stays loaded. A failure leaks the box.
+        unsafe { call!(clSetEventCallback(self.raw(), CL_COMPLETE, run::<F>, data)) }
     }
 
     /// Flushes the command's queue, if the command has not been submitted yet.

@@ -55,8 +55,10 @@ macro_rules! handles {
 
         impl Drop for $name {
             fn drop(&mut self) {
-                // SAFETY: this handle owns the reference. A failure leaks it, and nothing more.
-                unsafe { calls::$release(self.0) };
+                if !self.0.is_null() {
+                    // SAFETY: this handle owns the reference. A failure leaks it, and nothing more.
+                    unsafe { calls::$release(self.0) };
+                }
             }
         }
 
@@ -76,4 +78,9 @@ handles! {
     OwnedProgram: clRetainProgram, clReleaseProgram;
     OwnedKernel: clRetainKernel, clReleaseKernel;
     OwnedEvent: clRetainEvent, clReleaseEvent;
+}
+
+impl OwnedMem {
+    /// No object. A kernel's argument may be set to it, and every other call refuses it.
+    pub(crate) const NULL: Self = Self(std::ptr::null_mut());
 }

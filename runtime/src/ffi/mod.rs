@@ -23,8 +23,10 @@ mod interop;
 mod kernel;
 pub(crate) mod library;
 mod memory;
+mod pin;
 mod program;
 mod queue;
+mod rect;
 mod stacks;
 pub(crate) mod system;
 
@@ -40,6 +42,8 @@ pub(crate) use host::{Direction, Host};
 pub(crate) use info::Info;
 pub(crate) use kernel::{ArgValue, Shape};
 pub(crate) use memory::{Area, ImageDescription, Mapping};
+pub(crate) use pin::keep_code_loaded;
+pub(crate) use rect::Layout;
 pub(crate) use stacks::with_large_stacks;
 
 use crate::error::{Error, ErrorKind, Result};

@@ -23,6 +23,8 @@ macro_rules! enqueue {
     };
 }
 
+pub(super) use enqueue;
+
 /// A buffer, and an offset into it in bytes.
 type Position<'a> = (&'a OwnedMem, usize);
 

@@ -196,7 +196,7 @@ impl Kernel {
             let declared = signature.and_then(|signature| signature.reqd_work_group_size);
             Ok((
                 params,
-                Limits::of(&handle, queue.device(), declared, program.offsets_work())?,
+                Limits::of(&handle, queue.device(), declared, program)?,
             ))
         };
         let (params, limits) =

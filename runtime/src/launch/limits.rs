@@ -10,6 +10,7 @@ use crate::{
     device::Device,
     error::{Error, ErrorKind, Result},
     ffi::{OwnedKernel, Shape},
+    program::Program,
 };
 
 pub(super) struct Limits {
@@ -30,6 +31,40 @@ pub(super) struct Limits {
     /// How many work-groups the driver can count.
     most_groups: usize,
     takes_offsets: bool,
+    last_groups: LastGroups,
+}
+
+/// Whether the last work-group in a dimension may be smaller than the others.
+#[derive(Clone, Copy, PartialEq)]
+enum LastGroups {
+    MayBeSmaller,
+    /// The program is older than OpenCL C 2.0, or has `-cl-uniform-work-group-size`.
+    FullInThisProgram,
+    FullOnThisDevice,
+}
+
+impl LastGroups {
+    fn of(program: &Program, device: &Device) -> Self {
+        let log = program.build_logs().first();
+        let options = log.map_or("", |log| log.options());
+        let language = options
+            .split(' ')
+            .find_map(|option| option.strip_prefix("-cl-std="));
+        let is_old = language.is_none_or(|language| language.starts_with("CL1."));
+        // Every device of OpenCL 2 has them, and only later ones answer the question.
+        let has_them = || {
+            device
+                .non_uniform_work_group_support()
+                .unwrap_or(device.opencl_version().major == 2)
+        };
+        if is_old || options.contains("-cl-uniform-work-group-size") {
+            Self::FullInThisProgram
+        } else if has_them() {
+            Self::MayBeSmaller
+        } else {
+            Self::FullOnThisDevice
+        }
+    }
 }
 
 impl Limits {
@@ -39,7 +74,7 @@ impl Limits {
         kernel: &OwnedKernel,
         device: &Device,
         declared: Option<[usize; 3]>,
-        takes_offsets: bool,
+        program: &Program,
     ) -> Result<Self> {
         let info = |name| kernel.work_group_info(device.handle(), name);
         let reported: [usize; 3] = info(cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE).value()?;
@@ -80,7 +115,8 @@ impl Limits {
             } else {
                 usize::MAX
             },
-            takes_offsets,
+            takes_offsets: program.offsets_work(),
+            last_groups: LastGroups::of(program, device),
         })
     }
 
@@ -94,6 +130,7 @@ impl Limits {
                 global.sizes[axis] = match size.checked_next_multiple_of(step) {
                     Some(rounded) if rounded == size || range.rounds_up => rounded,
                     None if range.rounds_up => return Err(self.too_many(range)),
+                    _ if self.last_groups == LastGroups::MayBeSmaller => size,
                     _ => return Err(self.not_dividing(range.global, local)),
                 };
             }
@@ -220,10 +257,16 @@ impl Limits {
         } else {
             "the"
         };
-        Error::invalid(format!(
+        let error = Error::invalid(format!(
             "{whose} local size {local:?} does not divide the global size {global:?}. Use \
              `Range::round_up`, and check the ids in the kernel."
-        ))
+        ));
+        match self.last_groups {
+            LastGroups::FullOnThisDevice => error
+                .with_kind(ErrorKind::Unsupported)
+                .note("The program allows non-uniform work-groups, but this device has none."),
+            _ => error,
+        }
     }
 
     #[cold]

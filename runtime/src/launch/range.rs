@@ -34,6 +34,9 @@ impl Range {
     }
 
     /// Sets the size of a work-group, which must divide the global size.
+    ///
+    /// It need not in a program of OpenCL C 2.0 or later, on a device that has non-uniform
+    /// work-groups. The last group in each dimension is then smaller.
     pub fn local(self, local: impl Extent) -> Self {
         Self {
             local: Some(local.dims()),

@@ -83,6 +83,12 @@ pub(crate) struct Handle {
     pub(crate) id: u64,
 }
 
+/// What a kernel gets for an empty buffer or slice.
+pub(super) static NULL: Handle = Handle {
+    memory: OwnedMem::NULL,
+    id: u64::MAX,
+};
+
 impl Handle {
     pub(crate) fn new(memory: OwnedMem) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
@@ -106,8 +112,11 @@ pub(super) fn checked_size(context: &Context, len: usize, element: usize) -> Res
     Ok(bytes as usize)
 }
 
-/// A buffer with undefined contents. Drivers refuse an empty one, so it has at least one byte.
+/// A buffer with undefined contents. OpenCL has no empty buffers, so `NULL` stands for one.
 pub(super) fn create_buffer(context: &Context, flags: u64, size: usize) -> Result<OwnedMem> {
-    let buffer = context.handle().create_buffer(flags, size.max(1));
+    if size == 0 {
+        return Ok(OwnedMem::NULL);
+    }
+    let buffer = context.handle().create_buffer(flags, size);
     buffer.map_err(|error| error.context(format!("cannot allocate {size} bytes")))
 }

@@ -16,7 +16,7 @@ use crate::{
     types::Number,
 };
 
-/// An array of `T` in device memory, which may be empty.
+/// An array of `T` in device memory. It may be empty, and a kernel then sees `NULL`.
 ///
 /// It is made by [`Context::upload`] or [`Context::zeros`], so it never holds undefined data. Its
 /// methods and the kernels that take it run in the order of their calls, on whichever queues. It
@@ -52,9 +52,28 @@ impl Context {
     pub fn zeros<T: AnyBitPattern>(&self, len: usize) -> Result<Buffer<T>> {
         Region::zeros(self, len, size_of::<T>()).map(Buffer::new)
     }
+
+    /// Like [`zeros`](Self::zeros), for a buffer that the host will [map](Buffer::map).
+    ///
+    /// On a CPU or an integrated GPU it is placed in the host's memory, so that mapping copies
+    /// nothing. Kernels on some integrated GPUs are slower in that memory. On a discrete GPU it is
+    /// an ordinary buffer.
+    ///
+    /// # Errors
+    /// The device cannot allocate as much.
+    #[doc(alias = "zero_copy")]
+    pub fn mappable<T: AnyBitPattern>(&self, len: usize) -> Result<Buffer<T>> {
+        Region::mappable(self, len, size_of::<T>()).map(Buffer::new)
+    }
 }
 
 impl<T> Buffer<T> {
+    /// An empty buffer, for an optional argument. The kernel's pointer is `NULL`, as it is for every
+    /// empty buffer or slice.
+    pub fn null(context: &Context) -> Self {
+        Self::new(Region::empty(context, size_of::<T>()))
+    }
+
     pub(super) fn new(region: Region) -> Self {
         Self {
             region,

@@ -133,6 +133,35 @@ macro_rules! owning_image {
                 self.0.copy_from(&source.0)
             }
 
+            /// Replaces the `size` pixels that start at `origin` with those of `source` that start
+            /// at `source_origin`, on the device and without waiting.
+            ///
+            /// # Errors
+            /// The formats or contexts differ, or the pixels do not lie within one of the images.
+            pub fn copy_region_from(
+                &mut self,
+                origin: $size,
+                size: $size,
+                source: &Self,
+                source_origin: $size,
+            ) -> Result<()> {
+                self.0.copy_region_from(area(origin, size), &source.0, source_origin.widen(0))
+            }
+
+            /// Like [`copy_region_from`](Self::copy_region_from), with this image as the source. The
+            /// two regions may overlap.
+            ///
+            /// # Errors
+            /// The pixels do not lie within the image.
+            pub fn copy_region_within(
+                &mut self,
+                origin: $size,
+                size: $size,
+                source_origin: $size,
+            ) -> Result<()> {
+                self.0.copy_region_from(area(origin, size), &self.0, source_origin.widen(0))
+            }
+
             /// Replaces all pixels with the elements of `source`, on the device and without waiting.
             ///
             /// # Errors

@@ -30,8 +30,9 @@ pub struct Mapped<'a, T> {
 pub struct MappedMut<'a, T>(Mapped<'a, T>);
 
 impl<T: AnyBitPattern> Buffer<T> {
-    /// Waits for the commands that use the buffer, and lends `range` of it as a slice. Where the
-    /// device shares the host's memory, nothing is copied.
+    /// Waits for the commands that use the buffer, and lends `range` of it as a slice. Nothing is
+    /// copied on a CPU, nor on an integrated GPU if the buffer is
+    /// [`mappable`](crate::Context::mappable).
     ///
     /// It takes `&mut self` because no kernel may run on a buffer while it is mapped.
     ///

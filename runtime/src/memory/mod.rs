@@ -10,6 +10,7 @@ mod interop;
 mod map;
 mod order;
 mod pinned;
+mod rect;
 mod region;
 mod sampler;
 mod sub_buffers;
@@ -23,7 +24,8 @@ pub use image::{Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Ima
 pub use map::{Mapped, MappedMut};
 pub(crate) use order::Access;
 pub use pinned::Pinned;
+pub use rect::Rect;
 pub(crate) use region::Region;
 pub use sampler::{Addressing, Filter, Sampler};
-pub use transfer::{HostMemory, Transfer};
+pub use transfer::{HostMemory, Transfer, TransferFuture};
 pub(crate) use untyped_image::UntypedImage;

@@ -2,13 +2,17 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::{fmt, slice};
+use std::{fmt, slice, sync::Arc};
 
 use bytemuck::AnyBitPattern;
 use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 
 use super::allocation::{checked_size, create_buffer};
-use crate::{error::Result, ffi::Mapping, queue::Context};
+use crate::{
+    error::Result,
+    ffi::Mapping,
+    queue::{Context, QueueState},
+};
 
 /// A slice in page-locked host memory; from [`Context::pinned`].
 ///
@@ -28,14 +32,15 @@ pub struct Pinned<T> {
     block: Block,
     len: usize,
     element: PhantomData<T>,
+    _context: Context,
 }
 
 /// A buffer that stays mapped for life, and that no command ever names.
-struct Block {
+pub(super) struct Block {
     mapping: Mapping,
     /// The first aligned address in the mapping.
     data: *mut u8,
-    context: Context,
+    queue: Arc<QueueState>,
 }
 
 impl Context {
@@ -53,7 +58,15 @@ impl Context {
             block,
             len,
             element: PhantomData,
+            _context: self.clone(),
         })
+    }
+}
+
+impl<T> Pinned<T> {
+    /// The memory alone, which the context can keep without keeping itself alive.
+    pub(super) fn into_block(self) -> Block {
+        self.block
     }
 }
 
@@ -74,14 +87,14 @@ impl Block {
         Ok(Self {
             mapping,
             data,
-            context: context.clone(),
+            queue: context.own_queue().clone(),
         })
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let queue = self.context.own_queue().handle();
+        let queue = self.queue.handle();
         // A failure leaks the mapping, and nothing more.
         let _ = queue.unmap(&self.mapping);
         // The driver frees the memory only once that command has run.

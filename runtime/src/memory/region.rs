@@ -5,11 +5,11 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use opencl3::memory::CL_MEM_READ_WRITE;
+use opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
 
 use super::{
     Access,
-    allocation::{Allocation, Handle, checked_size, create_buffer},
+    allocation::{Allocation, Handle, NULL, checked_size, create_buffer},
 };
 use crate::{
     device::Device,
@@ -52,13 +52,29 @@ impl Region {
         }
     }
 
+    pub(super) fn empty(context: &Context, element: usize) -> Self {
+        Self::new(Allocation::new(context, OwnedMem::NULL, 0), 0, 0, element)
+    }
+
     pub(super) fn zeros(context: &Context, len: usize, element: usize) -> Result<Self> {
-        let region = Self::undefined(context, len, element)?;
+        Self::undefined(context, len, element)?.cleared()
+    }
+
+    /// Zeros in the host's memory, if that is also the memory of every device.
+    pub(super) fn mappable(context: &Context, len: usize, element: usize) -> Result<Self> {
+        let shares_memory = |device: &Device| device.host_unified_memory() == Some(true);
+        let flags = match context.devices().iter().all(shares_memory) {
+            true => CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+            false => CL_MEM_READ_WRITE,
+        };
+        Self::allocate(context, flags, len, element)?.cleared()
+    }
+
+    fn cleared(self) -> Result<Self> {
         // Drivers fill faster with a longer pattern.
-        let size = region.size();
-        let pattern = 1 << (size | 16).trailing_zeros();
-        region.fill(Host::source(&bytemuck::bytes_of(&0u128)[..pattern]))?;
-        Ok(region)
+        let pattern = 1 << (self.size() | 16).trailing_zeros();
+        self.fill(Host::source(&bytemuck::bytes_of(&0u128)[..pattern]))?;
+        Ok(self)
     }
 
     pub(super) fn upload(context: &Context, data: Host<'_>, element: usize) -> Result<Self> {
@@ -68,9 +84,13 @@ impl Region {
         Ok(region)
     }
 
-    fn undefined(context: &Context, len: usize, element: usize) -> Result<Self> {
+    pub(super) fn undefined(context: &Context, len: usize, element: usize) -> Result<Self> {
+        Self::allocate(context, CL_MEM_READ_WRITE, len, element)
+    }
+
+    fn allocate(context: &Context, flags: u64, len: usize, element: usize) -> Result<Self> {
         let size = checked_size(context, len, element)?;
-        let memory = create_buffer(context, CL_MEM_READ_WRITE, size)?;
+        let memory = create_buffer(context, flags, size)?;
         Ok(Self::new(
             Allocation::new(context, memory, size),
             0,
@@ -161,10 +181,11 @@ impl Region {
     #[inline]
     pub(crate) fn handle(&self, device: &Device) -> Result<&Handle> {
         let size = self.size();
-        if size == self.allocation.size || size == 0 {
-            return Ok(&self.allocation.handle);
+        match size {
+            _ if size == self.allocation.size => Ok(&self.allocation.handle),
+            0 => Ok(&NULL),
+            _ => self.sub_buffer(device),
         }
-        self.sub_buffer(device)
     }
 
     fn sub_buffer(&self, device: &Device) -> Result<&Handle> {

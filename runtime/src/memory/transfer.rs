@@ -1,22 +1,43 @@
 //! Transfers that run while the host does something else.
 
-use std::{fmt, mem};
+use std::{
+    fmt, mem,
+    pin::Pin,
+    task::{self, Poll, ready},
+};
 
 use bytemuck::AnyBitPattern;
 
 use super::host::reserve;
 use super::{Access, Buffer, Pinned, Region};
-use crate::{error::Result, ffi::Host, queue::Event};
+use crate::{
+    error::Result,
+    ffi::Host,
+    queue::{Event, EventFuture},
+};
 
 /// A copy that is under way, and that owns the host's memory until it is done.
 ///
-/// Dropping it waits for the copy. Forgetting it leaks the memory.
+/// [`wait`](Self::wait) or `.await` hands the memory back. Dropping the transfer waits for the copy,
+/// but dropping its [future](TransferFuture) does not. Forgetting either leaks the memory.
 #[must_use = "dropping a transfer waits for it"]
 pub struct Transfer<H: HostMemory> {
     /// `None` once `wait` has handed it back.
     host: Option<H>,
     len: usize,
     event: Event,
+}
+
+/// What `.await` makes of a [`Transfer`]. Its result is that of [`Transfer::wait`].
+///
+/// It works on any executor, and is woken by the driver. Dropping it does not wait: the copy goes on,
+/// and the context keeps the memory until that is done.
+#[must_use = "a future does nothing unless it is awaited"]
+pub struct TransferFuture<H: HostMemory> {
+    /// `None` once it has been handed back.
+    host: Option<H>,
+    len: usize,
+    end: EventFuture,
 }
 
 /// Memory that a [`Transfer`] can own: a `Vec<T>` or a [`Pinned<T>`].
@@ -77,6 +98,7 @@ impl Region {
     /// The memory of `host` stays where it is, and is left alone, until the event has ended.
     unsafe fn start_transfer(&self, host: Host<'_>) -> Result<Event> {
         self.check_len(host)?;
+        self.context().abandoned().sweep();
         let queue = self.transfer_queue();
         if self.size() == 0 {
             return Ok(Event::new(queue.handle().marker()?, self.context(), &queue));
@@ -129,6 +151,53 @@ impl<H: HostMemory> fmt::Debug for Transfer<H> {
     }
 }
 
+impl<H: HostMemory> IntoFuture for Transfer<H> {
+    type Output = Result<H>;
+    type IntoFuture = TransferFuture<H>;
+
+    fn into_future(mut self) -> TransferFuture<H> {
+        TransferFuture {
+            end: self.event.clone().into_future(),
+            host: self.host.take(),
+            len: self.len,
+        }
+    }
+}
+
+impl<H: HostMemory> Future for TransferFuture<H> {
+    type Output = Result<H>;
+
+    fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<H>> {
+        ready!(Pin::new(&mut self.end).poll(task))?;
+        let mut host = self
+            .host
+            .take()
+            .expect("a finished future is not polled again");
+        // SAFETY: the elements were there from the start, or the copy has written them.
+        unsafe { host.set_len(self.len) };
+        Poll::Ready(Ok(host))
+    }
+}
+
+/// The elements are on the heap, and do not move with the future.
+impl<H: HostMemory> Unpin for TransferFuture<H> {}
+
+impl<H: HostMemory> Drop for TransferFuture<H> {
+    fn drop(&mut self) {
+        if let Some(host) = self.host.take() {
+            self.end.event().abandon(Some(host.into_owner()));
+        }
+    }
+}
+
+impl<H: HostMemory> fmt::Debug for TransferFuture<H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TransferFuture")
+            .field("len", &self.len)
+            .finish_non_exhaustive()
+    }
+}
+
 mod sealed {
     use super::{AnyBitPattern, Host, Pinned, Result, reserve};
 
@@ -145,7 +214,18 @@ mod sealed {
         /// # Safety
         /// `len` came from one of the other methods, and that many elements are initialised.
         unsafe fn set_len(&mut self, len: usize);
+
+        /// Something that keeps the elements where they are, and frees them when it is dropped.
+        fn into_owner(self) -> Box<dyn Send>;
     }
+
+    /// A vector that is only ever dropped.
+    struct Unreachable<T> {
+        _elements: Vec<T>,
+    }
+
+    // SAFETY: the elements are never reached, and dropping those of a `Copy` type does nothing.
+    unsafe impl<T: Copy> Send for Unreachable<T> {}
 
     impl<T: AnyBitPattern> Stable for Vec<T> {
         type Element = T;
@@ -167,6 +247,10 @@ mod sealed {
             // SAFETY: the caller vouches for the elements.
             unsafe { Vec::set_len(self, len) }
         }
+
+        fn into_owner(self) -> Box<dyn Send> {
+            Box::new(Unreachable { _elements: self })
+        }
     }
 
     impl<T: AnyBitPattern> Stable for Pinned<T> {
@@ -181,5 +265,9 @@ mod sealed {
         }
 
         unsafe fn set_len(&mut self, _: usize) {}
+
+        fn into_owner(self) -> Box<dyn Send> {
+            Box::new(self.into_block())
+        }
     }
 }

@@ -109,15 +109,19 @@ impl UntypedImage {
         self.allocation.transfer_queue(self.queue.as_ref())
     }
 
-    /// How many elements of `pixels` hold `area`.
-    pub(super) fn len_of(&self, area: Area, pixels: PixelType) -> Result<usize> {
-        let Area { origin, size } = area;
+    fn check_area(&self, Area { origin, size }: Area) -> Result<()> {
         if (0..3).any(|axis| origin[axis].saturating_add(size[axis]) > self.size[axis]) {
             let (size, origin) = (self.kind.show(&size), self.kind.show(&origin));
             return Err(Error::invalid(format!(
                 "{size} pixels at {origin} do not lie within an {self:?}"
             )));
         }
+        Ok(())
+    }
+
+    /// How many elements of `pixels` hold `area`.
+    pub(super) fn len_of(&self, area: Area, pixels: PixelType) -> Result<usize> {
+        self.check_area(area)?;
         let (number, pixel) = (self.format.channel_type.number(), self.format.pixel_size());
         if pixels.number != number || ![number.size, pixel].contains(&pixels.element) {
             let fits = match (number.rust, self.format.numbers()) {
@@ -129,7 +133,7 @@ impl UntypedImage {
                 pixels.name
             )));
         }
-        Ok(size.iter().product::<usize>() * (pixel / pixels.element))
+        Ok(area.size.iter().product::<usize>() * (pixel / pixels.element))
     }
 
     /// Copies `area` to or from the host, whose elements are `pixels`, and waits for that.
@@ -227,10 +231,44 @@ impl UntypedImage {
                 "cannot copy an {source:?} to an {self:?}"
             )));
         }
+        self.copy_region_from(self.whole(), source, [0; 3])
+    }
+
+    /// Copies to `area` from the pixels of `source` that start at `source_origin`.
+    pub(super) fn copy_region_from(
+        &self,
+        area: Area,
+        source: &Self,
+        source_origin: [usize; 3],
+    ) -> Result<()> {
+        let source_area = Area {
+            origin: source_origin,
+            ..area
+        };
+        self.check_area(area)?;
+        source.check_area(source_area)?;
+        if source.format != self.format {
+            return Err(Error::invalid(format!(
+                "cannot copy from an {source:?} to an {self:?}: their formats differ"
+            )));
+        }
+        if area.size.contains(&0) {
+            return Ok(());
+        }
+        let overlap =
+            |axis: usize| area.origin[axis].abs_diff(source_origin[axis]) < area.size[axis];
+        if ptr::eq(self, source) && (0..3).all(overlap) {
+            // OpenCL refuses regions that overlap.
+            let mut between =
+                Self::undefined(&self.allocation.context, self.kind, area.size, self.format)?;
+            between.queue.clone_from(&self.queue);
+            between.copy_region_from(between.whole(), source, source_origin)?;
+            return self.copy_region_from(area, &between, [0; 3]);
+        }
         let (from, to) = (&source.handle().memory, &self.handle().memory);
         self.allocation
             .enqueue_copy(&self.transfer_queue(), &source.allocation, |queue| {
-                queue.copy_image(from, self.whole(), to, [0; 3])
+                queue.copy_image(from, source_area, to, area.origin)
             })
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use opencl3::command_queue::{CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CommandQueue};
 
-use super::{Failures, Queue, QueueState, check_in_order, exit};
+use super::{Failures, Queue, QueueState, abandoned::Abandoned, check_in_order, exit};
 use crate::{
     device::Device,
     error::{Error, Result},
@@ -22,9 +22,11 @@ use crate::{
 #[derive(Clone)]
 pub struct Context(Arc<Inner>);
 
-/// Fields drop in order. Every further queue has finished by then, since it holds the context. The
-/// context's own queue goes first, so all that follows it outlasts every command.
+/// Fields drop in order. Every further queue has finished by then, since it holds the context, or
+/// else it is among the abandoned. They and the context's own queue go first, so all that follows
+/// them outlasts every command.
 struct Inner {
+    abandoned: Abandoned,
     queue: Arc<QueueState>,
     /// Keeps the context's own queue [open](QueueState::is_open).
     open: Arc<()>,
@@ -163,9 +165,14 @@ impl Context {
     /// Call this whenever the application's thread has been blocked on the device, with no lock held.
     /// It fails if a launch has, and otherwise does the work that was deferred, which can take a while.
     pub(crate) fn after_wait(&self) -> Result<()> {
+        self.abandoned().sweep();
         self.failures().check()?;
         self.0.try_deferred();
         Ok(())
+    }
+
+    pub(crate) fn abandoned(&self) -> &Abandoned {
+        &self.0.abandoned
     }
 
     /// This context's one `T`, in which a higher layer keeps what it needs for each context. It is
@@ -191,6 +198,7 @@ impl Context {
             exit::add_context(&failures);
         }
         Self(Arc::new(Inner {
+            abandoned: Abandoned::default(),
             queue: QueueState::own(queue, &devices[0], &open),
             open,
             failures,

@@ -1,6 +1,6 @@
 //! Events and their times.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{fmt, mem, sync::Arc, time::Duration};
 
 use opencl3::event as cl;
 
@@ -11,8 +11,11 @@ use crate::{
 };
 
 /// The end of one command. Dropping it neither waits for the command nor stops it.
+///
+/// It can be cloned, and awaited on any executor, by value or by reference.
 pub struct Event {
-    handle: OwnedEvent,
+    /// A clone for which the driver refused a reference has that error, and fails at each use.
+    handle: Result<OwnedEvent>,
     /// An adopted event has none, and was flushed when it was adopted.
     queue: Option<Arc<QueueState>>,
     context: Context,
@@ -42,7 +45,7 @@ impl Profile {
 impl Event {
     pub(crate) fn new(handle: OwnedEvent, context: &Context, queue: &Arc<QueueState>) -> Self {
         Self {
-            handle,
+            handle: Ok(handle),
             queue: Some(queue.clone()),
             context: context.clone(),
         }
@@ -53,10 +56,17 @@ impl Event {
     /// # Errors
     /// The command or an earlier launch has failed.
     pub fn wait(&self) -> Result<()> {
-        let waited = self.block();
-        // The status says more than the wait's own error.
-        self.outcome(self.handle.status()?).and(waited)?;
+        self.conclude()?;
         self.context.after_wait()
+    }
+
+    /// Like [`wait`](Self::wait), without the context's deferred work, which a task has no time for.
+    /// A future calls it when the command has ended, since only a wait makes its writes visible.
+    pub(super) fn conclude(&self) -> Result<()> {
+        let waited = self.block();
+        self.context.abandoned().sweep();
+        // The status says more than the wait's own error.
+        self.outcome(self.handle()?.status()?).and(waited)
     }
 
     /// Whether the command is done, without waiting for it.
@@ -65,7 +75,7 @@ impl Event {
     /// The command or an earlier launch has failed.
     pub fn is_done(&self) -> Result<bool> {
         self.flush()?;
-        let status = self.handle.status()?;
+        let status = self.handle()?.status()?;
         self.outcome(status).map(|()| status == cl::CL_COMPLETE)
     }
 
@@ -90,7 +100,7 @@ impl Event {
             .map_or(self.context.device(), |queue| queue.device());
         let in_ticks = device.quirks().profiles_in_ticks;
         let time = |name| -> Result<Duration> {
-            let time = Duration::from_nanos(self.handle.profiling_info(name).value()?);
+            let time = Duration::from_nanos(self.handle()?.profiling_info(name).value()?);
             Ok(if in_ticks { time * 125 / 3 } else { time })
         };
         let profile = Profile {
@@ -120,7 +130,7 @@ impl Event {
         }
         handle.flush_its_queue()?;
         Ok(Self {
-            handle,
+            handle: Ok(handle),
             queue: None,
             context: context.clone(),
         })
@@ -132,16 +142,32 @@ impl Event {
     /// `opencl3` cannot load the OpenCL library that clbake uses.
     pub fn to_opencl3(&self) -> Result<cl::Event> {
         self.flush()?;
-        self.handle.to_opencl3()
+        self.handle()?.to_opencl3()
     }
 
     /// Waits, and says whether the command is known to have ended, well or badly.
     pub(crate) fn wait_until_ended(&self) -> bool {
-        self.block().is_ok()
-            || self
-                .handle
-                .status()
-                .is_ok_and(|status| status <= cl::CL_COMPLETE)
+        self.block().is_ok() || self.handle().is_ok_and(OwnedEvent::has_ended)
+    }
+
+    /// Has the context keep the command's queue, and `memory`, for as long as the command needs them.
+    pub(crate) fn abandon(&self, memory: Option<Box<dyn Send>>) {
+        let Some(queue) = &self.queue else {
+            return mem::forget(memory);
+        };
+        match self.handle().and_then(OwnedEvent::try_clone) {
+            Ok(event) => self.context.abandoned().keep(event, queue.clone(), memory),
+            // There is no telling when the driver is done with it.
+            Err(_) => mem::forget(memory),
+        }
+    }
+
+    pub(super) fn handle(&self) -> Result<&OwnedEvent> {
+        self.handle.as_ref().map_err(Error::clone)
+    }
+
+    pub(super) fn context(&self) -> &Context {
+        &self.context
     }
 
     /// The event, ready for a wait list on `queue`.
@@ -158,10 +184,10 @@ impl Event {
         {
             self.flush()?;
         }
-        Ok(&self.handle)
+        self.handle()
     }
 
-    fn flush(&self) -> Result<()> {
+    pub(super) fn flush(&self) -> Result<()> {
         self.queue
             .as_ref()
             .map_or(Ok(()), |queue| queue.handle().flush())
@@ -169,7 +195,7 @@ impl Event {
 
     fn block(&self) -> Result<()> {
         self.flush()?;
-        self.handle.wait()
+        self.handle()?.wait()
     }
 
     fn outcome(&self, status: i32) -> Result<()> {
@@ -180,6 +206,16 @@ impl Event {
             failures.record(failure("a command", status));
         }
         failures.check()
+    }
+}
+
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        Self {
+            handle: self.handle().and_then(OwnedEvent::try_clone),
+            queue: self.queue.clone(),
+            context: self.context.clone(),
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! Contexts, their command queues, and the events of commands.
 
+mod abandoned;
 mod context;
 mod event;
 mod exit;
 mod failures;
+mod future;
 mod overlap;
+mod signal;
 mod state;
 
 use std::{fmt, sync::Arc};
@@ -15,6 +18,7 @@ pub use event::{Event, Profile};
 pub(crate) use exit::wait_at_exit;
 use failures::Failures;
 pub(crate) use failures::WatchedLaunch;
+pub use future::EventFuture;
 use opencl3::command_queue::{self as cl, CommandQueue};
 pub(crate) use overlap::{Gate, Patience, while_idle};
 pub(crate) use state::QueueState;

@@ -9,6 +9,7 @@ use crate::{context, kernel};
 
 thread_local! {
     static BYTES: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -25,6 +26,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREED.set(FREED.get() + layout.size());
         // SAFETY: the caller keeps the same contract.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -34,6 +36,13 @@ unsafe impl GlobalAlloc for Counting {
 fn allocated<T>(work: impl FnOnce() -> Result<T>) -> Result<usize> {
     let before = BYTES.get();
     work().map(|_| BYTES.get() - before)
+}
+
+/// The bytes that this thread frees during `work`.
+pub fn freed(work: impl FnOnce()) -> usize {
+    let before = FREED.get();
+    work();
+    FREED.get() - before
 }
 
 #[test]

@@ -55,7 +55,8 @@ fn lose_the_linker() -> Result<()> {
         // SAFETY: as for the first launch.
         unsafe { bump.launch(Range::new(8).local(4), args![&mut data])? };
     }
-    let Err(error) = data.to_vec().map(|data| assert_eq!(data, [4; 8])) else {
+    let awaited = crate::awaiting::block_on(data.read_async(Vec::new())?);
+    let Err(error) = awaited.map(|data| assert_eq!(data, [4; 8])) else {
         return Ok(());
     };
     println!("{error}");

@@ -293,3 +293,37 @@ fn images_and_samplers_may_be_dropped_once_they_are_enqueued() -> Result<()> {
     assert_eq!(first(&out)?, 3.0);
     Ok(())
 }
+
+#[test]
+fn a_region_is_copied_between_images_and_within_one() -> Result<()> {
+    let indices = |pixels: Vec<Float4>| Vec::from_iter(pixels.iter().map(|pixel| pixel[0] as u8));
+    let mut source = Image2d::upload(context(), [3, 3], FLOAT, &ramp(9))?;
+    let mut target = Image2d::zeros(context(), [4, 2], FLOAT)?.on(&Queue::new(context())?)?;
+    target.copy_region_from([2, 0], [2, 2], &source, [1, 1])?;
+    target.copy_region_from([4, 0], [0, 2], &source, [0, 0])?;
+    assert_eq!(indices(target.to_vec()?), [0, 0, 4, 5, 0, 0, 7, 8]);
+    source.copy_region_within([1, 1], [2, 2], [0, 0])?;
+    source.copy_region_within([0, 0], [1, 1], [2, 2])?;
+    assert_eq!(indices(source.to_vec()?), [4, 1, 2, 3, 0, 1, 6, 3, 4]);
+
+    macro_rules! last_to_first {
+        ($($name:ident, $size:expr, $one:expr, $first:expr;)*) => {$(
+            let source = $name::upload(context(), $size, FLOAT, &ramp(8))?;
+            let mut target = $name::zeros(context(), $size, FLOAT)?;
+            target.copy_region_from($first, $one, &source, $size.map(|size| size - 1))?;
+            assert_eq!(indices(target.to_vec()?), [7, 0, 0, 0, 0, 0, 0, 0], "{target:?}");
+        )*};
+    }
+    last_to_first! {
+        Image1dArray, [4, 2], [1; 2], [0; 2];
+        Image2dArray, [2, 2, 2], [1; 3], [0; 3];
+        Image3d, [2, 2, 2], [1; 3], [0; 3];
+    }
+
+    refusal(target.copy_region_from([3, 0], [2, 2], &source, [0, 0]));
+    refusal(target.copy_region_from([0, 0], [2, 2], &source, [usize::MAX, 0]));
+    let bytes = Image2d::zeros(context(), [4, 2], BYTES)?;
+    let message = refusal(target.copy_region_from([0, 0], [1, 1], &bytes, [0, 0]));
+    assert_contains(&message, "their formats differ");
+    Ok(())
+}

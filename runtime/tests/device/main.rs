@@ -2,14 +2,18 @@
 
 mod allocations;
 mod arguments;
+mod awaiting;
 mod buffers;
 mod failure;
 mod images;
 mod interop;
 mod large;
 mod mapping;
+mod optional;
 mod queues;
 mod ranges;
+mod rects;
+mod sub_devices;
 mod threads;
 mod transfers;
 mod types;

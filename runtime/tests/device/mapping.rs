@@ -64,3 +64,28 @@ fn a_mapping_is_aligned_for_the_widest_vectors() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_mappable_buffer_is_the_very_memory_that_kernels_use_on_a_cpu() -> Result<()> {
+    use clbake::opencl3::memory::{CL_MEM_ALLOC_HOST_PTR, ClMem};
+
+    let device = context().device();
+    let mut data = context().mappable::<u64>(1024)?;
+    let is_on_host = data.to_opencl3()?.flags()? & CL_MEM_ALLOC_HOST_PTR != 0;
+    assert_eq!(Some(is_on_host), device.host_unified_memory());
+
+    data.map_mut(..)?[1] = 41;
+    let source = "kernel void locate(global ulong *x) { x[0] = (ulong)x; x[1] += 1; }";
+    // SAFETY: one work-item touches two elements.
+    unsafe {
+        crate::build(context(), source)
+            .kernel("locate")?
+            .launch(1, args![&mut data])?
+    };
+    let mapped = data.map(..)?;
+    assert_eq!(mapped[1..3], [42, 0]);
+    if device.device_type() == clbake::DeviceType::Cpu {
+        assert_eq!(mapped[0], mapped.as_ptr().addr() as u64);
+    }
+    Ok(())
+}

@@ -160,3 +160,47 @@ fn the_largest_work_group_that_a_kernel_reports_runs() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn the_last_group_is_smaller_where_program_and_device_allow() -> Result<()> {
+    let device = context().device();
+    let sizes = |options: &str, attribute: &str, range: Range| {
+        let source = format!("{attribute} {}", include_str!("ragged.cl"));
+        let builder = clbake::Program::builder()
+            .source(source)
+            .options(options)
+            .no_cache();
+        let mut ragged = builder.build(context())?.kernel("ragged")?;
+        let mut out = context().zeros::<u32>(12)?;
+        // SAFETY: there is an element for each work-item, also after rounding up.
+        unsafe { ragged.launch(range, args![&mut out])? };
+        out.to_vec()
+    };
+    let range = Range::new(10).local(4);
+    refusal(sizes("-cl-std=CL1.2", "", range));
+    if device.opencl_version().major < 3 {
+        return Ok(());
+    }
+    if device.non_uniform_work_group_support() != Some(true) {
+        let error = sizes("-cl-std=CL3.0", "", range).unwrap_err();
+        assert_eq!(error.kind(), clbake::ErrorKind::Unsupported, "{error}");
+        assert_contains(&error.to_string(), "Range::round_up");
+        return Ok(());
+    }
+    let ragged = [4, 4, 4, 4, 4, 4, 4, 4, 2, 2, 0, 0];
+    assert_eq!(sizes("-cl-std=CL2.0", "", range)?, ragged);
+    assert_eq!(sizes("-cl-std=CL3.0", "", range)?, ragged);
+    assert_eq!(sizes("-cl-std=CL2.0", "", range.round_up())?, [4; 12]);
+    assert_eq!(
+        sizes("-cl-std=CL2.0", "", Range::new(3).local(4))?[..4],
+        [3, 3, 3, 0]
+    );
+    let required = "__attribute__((reqd_work_group_size(4, 1, 1)))";
+    assert_eq!(sizes("-cl-std=CL2.0", required, Range::new(10))?, ragged);
+    refusal(sizes(
+        "-cl-std=CL2.0 -cl-uniform-work-group-size",
+        "",
+        range,
+    ));
+    Ok(())
+}
