@@ -39,7 +39,7 @@ impl Program {
             files: vec![file.clone()],
             ..Request::default()
         };
-        let reading = clbake_frontend::read(&request, &mut |path| match path {
+        let reading = clbake_analyzer::read(&request, &mut |path| match path {
             "include/body.h" => Ok(Box::new(BODY_H.as_bytes())),
             _ if path == file => Ok(Box::new(io::Cursor::new(source.to_owned()))),
             _ => Err(io::ErrorKind::NotFound.into()),

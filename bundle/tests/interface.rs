@@ -23,7 +23,7 @@ fn interface() -> Interface {
         std: Std::Cl20,
         ..Request::default()
     };
-    let reading = clbake_frontend::read(&request, &mut |_| Ok(Box::new(SOURCE.as_bytes())));
+    let reading = clbake_analyzer::read(&request, &mut |_| Ok(Box::new(SOURCE.as_bytes())));
     assert_eq!(reading.errors().count(), 0, "{:?}", reading.diagnostics);
     reading.interface
 }

@@ -82,7 +82,7 @@ pub(crate) fn ensure_files(paths: &[String]) -> Result<()> {
 
 /// Reads a program whose paths start at the current folder.
 pub(crate) fn read(request: &Request) -> Reading {
-    clbake_frontend::read(request, &mut open)
+    clbake_analyzer::read(request, &mut open)
 }
 
 /// A file's text as the front end decodes it, for showing lines of it.

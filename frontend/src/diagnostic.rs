@@ -20,6 +20,8 @@ pub struct Diagnostic {
     pub message: String,
     /// Where it is; `None` if it is in no file, as when the first file is missing.
     pub location: Option<Location>,
+    /// Other places that explain it, such as a declaration.
+    pub related: Vec<Related>,
     /// Context, such as the include chain.
     pub notes: Vec<String>,
     /// What to do about it.
@@ -27,6 +29,30 @@ pub struct Diagnostic {
     /// For an error that says that the interface may change with a run-time define: its name. The
     /// reading is whole, so a caller that knows the define's values may compare them instead.
     pub runtime_define: Option<String>,
+}
+
+impl Diagnostic {
+    /// A diagnostic that is only a message.
+    pub fn new(severity: Severity, message: String) -> Self {
+        Self {
+            severity,
+            message,
+            location: None,
+            related: Vec::new(),
+            notes: Vec::new(),
+            help: None,
+            runtime_define: None,
+        }
+    }
+}
+
+/// A place that explains a [`Diagnostic`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Related {
+    /// What it has to do with the problem.
+    pub message: String,
+    /// Where it is.
+    pub location: Location,
 }
 
 /// A stretch of one source line.
@@ -47,31 +73,21 @@ pub struct Location {
 /// Writes `file:line:column: message`, the snippet, the notes and the help, without the severity.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut gutter = String::from(" ");
+        let locations = self
+            .location
+            .iter()
+            .chain(self.related.iter().map(|related| &related.location));
+        let digits = locations
+            .map(|location| location.line.to_string().len())
+            .max();
+        let gutter = " ".repeat(digits.unwrap_or(1));
         match &self.location {
             None => f.write_str(&printable(&self.message))?,
-            Some(Location {
-                file,
-                line,
-                column,
-                snippet,
-                highlight,
-            }) => {
-                gutter = " ".repeat(line.to_string().len());
-                let width = |range| {
-                    snippet
-                        .get(range)
-                        .map_or(0, |part| printable(part).chars().count())
-                };
-                let (indent, carets) = (
-                    " ".repeat(width(0..highlight.start)),
-                    "^".repeat(width(highlight.clone()).max(1)),
-                );
-                writeln!(f, "{file}:{line}:{column}: {}", printable(&self.message))?;
-                writeln!(f, "{gutter} |")?;
-                writeln!(f, "{line} | {}", printable(snippet.trim_end()))?;
-                write!(f, "{gutter} | {indent}{carets}")?;
-            }
+            Some(location) => location.draw(f, &self.message, &gutter, "^")?,
+        }
+        for Related { message, location } in &self.related {
+            write!(f, "\n{gutter} = note: ")?;
+            location.draw(f, message, &gutter, "-")?;
         }
         for note in &self.notes {
             write!(f, "\n{gutter} = note: {}", printable(note))?;
@@ -80,6 +96,43 @@ impl fmt::Display for Diagnostic {
             write!(f, "\n{gutter} = help: {}", printable(help))?;
         }
         Ok(())
+    }
+}
+
+impl Location {
+    /// Writes this place and `message`, and below them the snippet, underlined with `mark`.
+    fn draw(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        message: &str,
+        gutter: &str,
+        mark: &str,
+    ) -> fmt::Result {
+        let Self {
+            file,
+            line,
+            column,
+            snippet,
+            highlight,
+        } = self;
+        let width = |range| {
+            snippet
+                .get(range)
+                .map_or(0, |part| printable(part).chars().count())
+        };
+        let (indent, marks) = (
+            " ".repeat(width(0..highlight.start)),
+            mark.repeat(width(highlight.clone()).max(1)),
+        );
+        writeln!(f, "{file}:{line}:{column}: {}", printable(message))?;
+        writeln!(f, "{gutter} |")?;
+        writeln!(
+            f,
+            "{line:>0$} | {1}",
+            gutter.len(),
+            printable(snippet.trim_end())
+        )?;
+        write!(f, "{gutter} | {indent}{marks}")
     }
 }
 

@@ -1,40 +1,44 @@
-//! The OpenCL C front end of [clbake](https://docs.rs/clbake): source files in; interface, flat
-//! source, line map and diagnostics out.
+//! The OpenCL C preprocessor of [clbake](https://docs.rs/clbake): source files in; tokens, flat
+//! source, line map and diagnostics out. `clbake-analyzer` parses the tokens.
 //!
 //! This crate is a part of `clbake`, which pins its exact version. Its API may change in any
 //! release, so depend on `clbake` instead.
 
 #![forbid(unsafe_code)]
 
-mod assertions;
-mod builtin;
-mod comment;
 mod diagnostic;
-mod export;
 mod flat;
-mod flatten;
 mod lexer;
-mod limit;
-mod literal;
 mod options;
-mod parse;
-mod preprocess;
 mod request;
-mod source;
-mod spell;
-mod symbol;
-mod table;
-mod token;
-mod types;
-mod unit;
-mod value;
+
+// What `clbake-analyzer` builds on.
+#[doc(hidden)]
+pub mod flatten;
+#[doc(hidden)]
+pub mod limit;
+#[doc(hidden)]
+pub mod literal;
+#[doc(hidden)]
+pub mod preprocess;
+#[doc(hidden)]
+pub mod source;
+#[doc(hidden)]
+pub mod symbol;
+#[doc(hidden)]
+pub mod table;
+#[doc(hidden)]
+pub mod token;
+#[doc(hidden)]
+pub mod unit;
+#[doc(hidden)]
+pub mod value;
 
 use std::{collections::BTreeMap, io};
 
 use self::{
     preprocess::{Mode, Preprocessor},
     source::Sources,
-    types::Types,
     unit::Unit,
 };
 
@@ -42,7 +46,7 @@ pub use clbake_interface::{
     Access, AddressSpace, Alias, Constant, DefineValue, Enum, Field, ImageKind, Interface, Kernel,
     Number, Param, ParamKind, Record, RecordKind, Scalar, Type,
 };
-pub use diagnostic::{Diagnostic, Location, Severity};
+pub use diagnostic::{Diagnostic, Location, Related, Severity};
 pub use flat::{Flat, LineMap, Place};
 pub use request::{Check, Define, Request, RuntimeDefine, Std, check_text};
 pub use source::{Link, fingerprint};
@@ -67,24 +71,12 @@ pub struct Reading {
     pub inputs: Vec<Input>,
     /// Errors and warnings, in source order.
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether a run-time define reaches the operands of some `reqd_work_group_size`.
+    /// Whether a kernel's `reqd_work_group_size` depends on a run-time define. The interface then
+    /// gives that kernel none.
     pub work_group_sizes_vary: bool,
 }
 
 impl Reading {
-    fn new(mut unit: Unit<'_>, interface: Interface, flat: Flat) -> Self {
-        let diagnostics = unit.diagnostics();
-        let mut inputs = unit.sources.inputs;
-        inputs.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Self {
-            interface,
-            flat,
-            inputs,
-            diagnostics,
-            work_group_sizes_vary: false,
-        }
-    }
-
     /// The diagnostics that make the program unusable.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
@@ -105,36 +97,10 @@ pub struct Input {
     pub lookups: BTreeMap<String, Option<String>>,
 }
 
-/// Reads a program: its interface, and a flat source that makes the driver check that interface.
-pub fn read(request: &Request, open: &mut Open<'_>) -> Reading {
-    let mut preprocessor =
-        Preprocessor::run(Unit::new(Sources::new(request, open)), request, Mode::Full);
-    let macros = preprocessor.portable_macros();
-    let Preprocessor { unit, output, .. } = &mut preprocessor;
-    // What a missing header or a broken macro leaves behind is not worth reporting.
-    unit.quiet = unit.errors > 0;
-    let program = parse::parse(unit, output, request, macros);
-    let interface = export::export(unit, &program);
-    let kernels = program.kernels.iter().zip(&interface.kernels);
-    let callable: Vec<_> = kernels
-        .filter_map(|(kernel, view)| view.is_callable().then_some(kernel))
-        .collect();
-    let flat = flatten::flatten(&mut preprocessor, &program.types, &callable);
-    Reading {
-        work_group_sizes_vary: program.work_group_sizes_vary,
-        ..Reading::new(preprocessor.unit, interface, flat)
-    }
-}
-
 /// Joins a program into one text without parsing it; [`Reading::interface`] stays empty.
 pub fn flatten(request: &Request, open: &mut Open<'_>) -> Reading {
-    let mut preprocessor = Preprocessor::run(
-        Unit::new(Sources::new(request, open)),
-        request,
-        Mode::Directives,
-    );
-    let flat = flatten::flatten(&mut preprocessor, &Types::new(), &[]);
-    Reading::new(preprocessor.unit, Interface::default(), flat)
+    let unit = Unit::new(Sources::new(request, open));
+    Preprocessor::run(unit, request, Mode::Directives).finish(&flatten::NoChecks)
 }
 
 /// The spelling of each token after preprocessing, for comparison with a real compiler.
@@ -142,10 +108,31 @@ pub fn flatten(request: &Request, open: &mut Open<'_>) -> Reading {
 pub fn preprocess(request: &Request, open: &mut Open<'_>) -> (Vec<String>, Vec<Diagnostic>) {
     let Preprocessor {
         mut unit, output, ..
-    } = Preprocessor::run(Unit::new(Sources::new(request, open)), request, Mode::Full);
+    } = Preprocessor::read(request, open);
     let spelling = |token: &token::Token| unit.symbols.text(token.sym).to_owned();
     (
         output.tokens.iter().map(spelling).collect(),
         unit.diagnostics(),
     )
+}
+
+impl<'a> Preprocessor<'a> {
+    /// Preprocesses a program for the parser.
+    pub fn read(request: &'a Request, open: &'a mut Open<'_>) -> Self {
+        Self::run(Unit::new(Sources::new(request, open)), request, Mode::Full)
+    }
+
+    /// The reading without an interface, and with `checks` in its flat source.
+    pub fn finish(mut self, checks: &dyn flatten::InterfaceChecks) -> Reading {
+        let flat = flatten::flatten(&mut self, checks);
+        let diagnostics = self.unit.diagnostics();
+        let mut inputs = self.unit.sources.inputs;
+        inputs.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Reading {
+            flat,
+            inputs,
+            diagnostics,
+            ..Reading::default()
+        }
+    }
 }

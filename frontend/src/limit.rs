@@ -1,19 +1,19 @@
 //! The bounds that keep any input within a gigabyte of memory and a small stack.
 
-pub(crate) const SOURCE_BYTES: usize = 64 << 20;
-pub(crate) const TOKENS: usize = 10_000_000;
+pub const SOURCE_BYTES: usize = 64 << 20;
+pub const TOKENS: usize = 10_000_000;
 /// Tokens that macro expansion handles on the way, most of which never reach the parser.
-pub(crate) const EXPANSION_STEPS: usize = 3 * TOKENS;
-pub(crate) const DIRECTIVES: usize = 500_000;
-pub(crate) const INCLUDE_DEPTH: usize = 200;
-pub(crate) const BRACKET_DEPTH: usize = 256;
-pub(crate) const MEMBERS: usize = 250_000;
+pub const EXPANSION_STEPS: usize = 3 * TOKENS;
+pub const DIRECTIVES: usize = 500_000;
+pub const INCLUDE_DEPTH: usize = 200;
+pub const BRACKET_DEPTH: usize = 256;
+pub const MEMBERS: usize = 250_000;
 /// What entering a file counts for besides its text, so that empty headers cannot multiply freely.
-pub(crate) const INCLUSION_BYTES: usize = 256;
+pub const INCLUSION_BYTES: usize = 256;
 
 /// A bound that the input went past.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Limit {
+pub enum Limit {
     Source,
     Tokens,
     Directives,

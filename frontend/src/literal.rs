@@ -7,7 +7,7 @@ use crate::{
 
 /// The value of a number. `unsuffixed` is the type of a plain floating constant, and `narrowest`
 /// the first type that an integer is tried in. `None` for anything that only a driver can judge.
-pub(crate) fn number(text: &str, narrowest: Scalar, unsuffixed: Scalar) -> Option<Value> {
+pub fn number(text: &str, narrowest: Scalar, unsuffixed: Scalar) -> Option<Value> {
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -44,7 +44,7 @@ pub(crate) fn number(text: &str, narrowest: Scalar, unsuffixed: Scalar) -> Optio
 }
 
 /// Whether some compiler takes `text`, a preprocessing number, for a constant.
-pub(crate) fn is_number(text: &str) -> bool {
+pub fn is_number(text: &str) -> bool {
     let (radix, bytes) = match text.as_bytes() {
         [b'0', b'x' | b'X', rest @ ..] => (16, rest),
         [b'0', b'b' | b'B', rest @ ..] => (2, rest),
@@ -123,7 +123,7 @@ fn hexadecimal(text: &str) -> Option<f64> {
 }
 
 /// The value of a character constant.
-pub(crate) fn character(text: &str) -> Option<Value> {
+pub fn character(text: &str) -> Option<Value> {
     let value = match bytes(text.strip_prefix('\'')?.strip_suffix('\'')?)?[..] {
         [] => return None,
         [only] => (only as i8).into(),
@@ -135,7 +135,7 @@ pub(crate) fn character(text: &str) -> Option<Value> {
 }
 
 /// The bytes that the inside of a character constant or string literal stands for.
-pub(crate) fn bytes(text: &str) -> Option<Vec<u8>> {
+pub fn bytes(text: &str) -> Option<Vec<u8>> {
     let mut result = Vec::new();
     let mut rest = text.as_bytes();
     while let [first, tail @ ..] = rest {

@@ -42,7 +42,8 @@ impl Request {
         Ok(())
     }
 
-    pub(crate) fn has_option(&self, option: &str) -> bool {
+    /// Whether `option` is among [`Request::options`].
+    pub fn has_option(&self, option: &str) -> bool {
         self.options.iter().any(|word| word == option)
     }
 

@@ -1,13 +1,13 @@
 //! Interned spellings, so that tokens are small and compare as integers.
 
 /// A spelling. Equal text gives an equal symbol.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Sym(pub u32);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Sym(pub u32);
 
 macro_rules! known_symbols {
     ($($name:ident $text:literal)*) => {
         /// The symbols that every table starts with.
-        pub(crate) mod sym {
+        pub mod sym {
             #[expect(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the constants")]
             enum Index { $($name,)* }
             $(pub const $name: super::Sym = super::Sym(Index::$name as u32);)*
@@ -67,7 +67,7 @@ impl Sym {
 ///
 /// The table is written out, with plain loops, because the macro runs unoptimised, where the
 /// standard map costs more than all the rest of the lexer.
-pub(crate) struct Symbols {
+pub struct Symbols {
     text: String,
     /// Where each symbol starts in `text`, and where the last one ends.
     starts: Vec<u32>,
@@ -171,7 +171,7 @@ impl Symbols {
 
 /// A number for each symbol; zero until it is set.
 #[derive(Default)]
-pub(crate) struct SymbolTable(Vec<u32>);
+pub struct SymbolTable(Vec<u32>);
 
 impl SymbolTable {
     pub fn get(&self, symbol: Sym) -> u32 {

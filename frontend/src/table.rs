@@ -2,7 +2,7 @@
 
 /// A value for each index; the default until it is set.
 #[derive(Default)]
-pub(crate) struct Table<T>(Vec<T>);
+pub struct Table<T>(Vec<T>);
 
 impl<T: Copy + Default> Table<T> {
     pub fn get(&self, index: usize) -> T {

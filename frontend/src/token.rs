@@ -3,10 +3,10 @@
 use crate::symbol::{Sym, sym};
 
 /// A place in the source: an offset into the texts of all inclusions laid end to end.
-pub(crate) type Pos = u32;
+pub type Pos = u32;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Token {
+pub struct Token {
     pub kind: Kind,
     pub flags: u8,
     pub dep: Dep,
@@ -16,7 +16,7 @@ pub(crate) struct Token {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Identifier,
     Number,
     Character,
@@ -46,6 +46,8 @@ impl Token {
     pub const EXPANDED: u8 = 4;
     /// `dep` is about the gap before it, where other builds may have more tokens.
     pub const SEAM: u8 = 8;
+    /// It is part of the sample of a run-time define, whose type is the same for every value.
+    pub const SAMPLE: u8 = 16;
 
     pub const fn new(kind: Kind, sym: Sym, pos: Pos) -> Self {
         Self {
@@ -81,7 +83,7 @@ impl Token {
 /// The device macro or run-time define that something depends on, as an index into
 /// [`Unit::causes`](crate::unit::Unit). Of several, one is kept, and a run-time define wins.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Dep(pub u16);
+pub struct Dep(pub u16);
 
 impl Dep {
     pub const NONE: Self = Self(0);

@@ -7,7 +7,7 @@ use crate::{
 
 /// A constant of a scalar type other than `half`.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Value {
+pub enum Value {
     Bool(bool),
     /// The bits are extended to 64 as the type's sign requires.
     Integer(i64, Scalar),
@@ -16,7 +16,7 @@ pub(crate) enum Value {
 }
 
 /// How tightly a binary operator binds; zero for any other token.
-pub(crate) fn precedence(operator: Sym) -> u8 {
+pub fn precedence(operator: Sym) -> u8 {
     match operator {
         sym::COMMA => COMMA,
         sym::QUESTION => CONDITIONAL,
@@ -35,11 +35,11 @@ pub(crate) fn precedence(operator: Sym) -> u8 {
     }
 }
 
-pub(crate) const COMMA: u8 = 1;
-pub(crate) const ASSIGNMENT: u8 = 2;
-pub(crate) const CONDITIONAL: u8 = 3;
+pub const COMMA: u8 = 1;
+pub const ASSIGNMENT: u8 = 2;
+pub const CONDITIONAL: u8 = 3;
 
-pub(crate) fn is_signed(scalar: Scalar) -> bool {
+pub fn is_signed(scalar: Scalar) -> bool {
     matches!(
         scalar,
         Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long
@@ -47,7 +47,7 @@ pub(crate) fn is_signed(scalar: Scalar) -> bool {
 }
 
 /// Whether the integer type `scalar` holds `value`.
-pub(crate) fn fits(value: i128, scalar: Scalar) -> bool {
+pub fn fits(value: i128, scalar: Scalar) -> bool {
     Value::wrapped(value, scalar).integer() == Some(value)
 }
 
@@ -210,6 +210,6 @@ fn compare(operator: Sym, order: Option<std::cmp::Ordering>) -> Option<Value> {
     }))
 }
 
-pub(crate) fn is_comparison(operator: Sym) -> bool {
+pub fn is_comparison(operator: Sym) -> bool {
     compare(operator, None).is_some()
 }

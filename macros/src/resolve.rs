@@ -249,7 +249,7 @@ impl Resolver<'_> {
         let mut diagnostics = Vec::new();
         for program in &mut self.resolved.programs {
             let mut reading =
-                clbake_frontend::read(&program.request, &mut |path| self.package.open(path));
+                clbake_analyzer::read(&program.request, &mut |path| self.package.open(path));
             reading.interface.forget_aliases();
             // After an error, a program with no kernel was probably not understood at all.
             let is_lost = reading.interface.kernels.is_empty() && reading.errors().next().is_some();

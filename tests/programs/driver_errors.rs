@@ -2,7 +2,11 @@
 
 use clbake::{Context, Result, cl_program};
 
-cl_program!("tests/cases/error_type.cl", options = "-cl-mad-enable");
+cl_program!(
+    "tests/cases/error_type.cl",
+    options = "-cl-mad-enable",
+    check = "interface"
+);
 cl_program! {
     #[expect(deprecated, reason = "the interface depends on a device macro")]
     mod device_dependent = "tests/programs/kernels/device_dependent.cl"

@@ -91,7 +91,7 @@ fn of_log(
         };
         diagnostics.push(Diagnostic {
             location,
-            ..unplaced(severity, entry.message)
+            ..Diagnostic::new(severity, entry.message)
         });
     }
 
@@ -102,7 +102,7 @@ fn of_log(
         diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
         let error = outcome.error.as_deref().unwrap_or("the build failed");
         let (message, details) = error.split_once('\n').unwrap_or((error, ""));
-        let mut failure = unplaced(Severity::Error, message.to_owned());
+        let mut failure = Diagnostic::new(Severity::Error, message.to_owned());
         failure.notes.push(match (details, log.trim()) {
             ("", "") => "the log is empty".to_owned(),
             ("", log) => format!("the log says:\n{log}"),
@@ -138,17 +138,6 @@ fn of_limits(column: &Column, outcome: &Outcome) -> Vec<Diagnostic> {
     }
     let messages = messages.into_iter();
     messages
-        .map(|message| unplaced(Severity::Warning, message))
+        .map(|message| Diagnostic::new(Severity::Warning, message))
         .collect()
-}
-
-fn unplaced(severity: Severity, message: String) -> Diagnostic {
-    Diagnostic {
-        severity,
-        message,
-        location: None,
-        notes: Vec::new(),
-        help: None,
-        runtime_define: None,
-    }
 }

@@ -111,6 +111,7 @@ impl Subject {
                 }),
                 notes: Vec::new(),
                 help: None,
+                related: Vec::new(),
                 runtime_define: None,
             });
             return subject;

@@ -144,6 +144,7 @@ impl Finding {
             notes: others.chain(report.remark.clone()).chain(who).collect(),
             location,
             help: None,
+            related: Vec::new(),
             runtime_define: None,
         }
     }

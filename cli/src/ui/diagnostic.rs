@@ -5,30 +5,42 @@ use clbake_frontend::{Diagnostic, Location, Severity};
 
 /// Writes `diagnostic` to stderr. A location with an empty snippet shows as `file:line:column`.
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
+    super::chatter(format_args!("{}\n", drawn(diagnostic)));
+}
+
+/// The text of `diagnostic`, with colours.
+fn drawn(diagnostic: &Diagnostic) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
     };
     let mut group = Group::with_title(level.primary_title(&diagnostic.message));
     if let Some(at) = &diagnostic.location {
-        let is_drawable = !at.snippet.is_empty() && at.snippet.get(at.highlight.clone()).is_some();
-        group = if is_drawable {
-            group.element(
-                Snippet::source(&at.snippet)
-                    .path(&at.file)
-                    .line_start(at.line as usize)
-                    .annotation(AnnotationKind::Primary.span(at.highlight.clone())),
-            )
-        } else {
-            let origin = Origin::path(&at.file).line(at.line as usize);
-            group.element(origin.char_column(at.column as usize))
-        };
+        group = with_place(group, at);
     }
     let notes = diagnostic.notes.iter();
     let group = group
         .elements(notes.map(|note| Level::NOTE.message(note)))
         .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
-    super::output::chatter(format_args!("{}\n", Renderer::styled().render(&[group])));
+    let related = diagnostic.related.iter().map(|related| {
+        with_place(
+            Group::with_title(Level::NOTE.secondary_title(&related.message)),
+            &related.location,
+        )
+    });
+    let groups: Vec<_> = [group].into_iter().chain(related).collect();
+    Renderer::styled().render(&groups)
+}
+
+fn with_place<'a>(group: Group<'a>, at: &'a Location) -> Group<'a> {
+    if at.snippet.is_empty() || at.snippet.get(at.highlight.clone()).is_none() {
+        let origin = Origin::path(&at.file).line(at.line as usize);
+        return group.element(origin.char_column(at.column as usize));
+    }
+    let snippet = Snippet::source(&at.snippet)
+        .path(&at.file)
+        .line_start(at.line as usize);
+    group.element(snippet.annotation(AnnotationKind::Primary.span(at.highlight.clone())))
 }
 
 /// The place that a compiler means by `line` and `column`, which counts bytes from 1. `source` is

@@ -40,7 +40,7 @@ fn a_type_error_is_at_its_line_on_every_driver_and_with_clang() {
     let path = checkout().join("tests/cases/error_type.cl");
     let path = path.to_str().unwrap();
     for drivers in [&[POCL][..], &[RUSTICL], &[OCLGRIND], &[]] {
-        let printed = check_on(drivers, &scratch, &[path, "--json"]).exits(1);
+        let printed = check_on(drivers, &scratch, &[path, "--interface-only", "--json"]).exits(1);
         let report = printed.json();
         assert_eq!(report["passed"], false);
         assert_eq!(
@@ -63,7 +63,7 @@ fn what_several_drivers_say_of_a_header_is_shown_once() {
     let scratch = Scratch::new();
     scratch.write("my headers/broken.h", TYPE_ERROR.replace('\n', "\r\n"));
     scratch.write("my kernel.cl", "\n\n\n#include <broken.h>\n");
-    let args = ["my kernel.cl", "-I", "my headers"];
+    let args = ["my kernel.cl", "-I", "my headers", "--interface-only"];
     let printed = check_on(&[POCL, RUSTICL], &scratch, &args).exits(1);
     assert_has(
         &printed.stdout,
@@ -271,7 +271,7 @@ fn every_variant_of_a_workspace_is_built() {
             runtime_define(SCALE: u32 in [2, 3]),
         }
         #[cfg(feature = "broken")]
-        clbake::cl_program!("kernels/broken.cl");
+        clbake::cl_program!("kernels/broken.cl", check = "interface");
         fn main() {}
         "#,
     );

@@ -17,8 +17,9 @@ use support::{Run, Scratch, assert_has, checkout, package, target_folder_lock};
 use toml_edit::{DocumentMut, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 6] = [
+const PUBLISHED: [&str; 7] = [
     "clbake",
+    "clbake-analyzer",
     "clbake-bundle",
     "clbake-cli",
     "clbake-frontend",

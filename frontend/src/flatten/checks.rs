@@ -5,15 +5,73 @@ use std::collections::BTreeSet;
 use super::{Instance, Walk, writer::Origin};
 use crate::{
     Flat,
-    assertions::{self, Presence},
     lexer::Cursor,
     limit::Limit,
-    parse::KernelDef,
     preprocess::Preprocessor,
-    spell::Speller,
-    token::Token,
-    types::Types,
+    symbol::Symbols,
+    token::{Pos, Token},
 };
+
+/// The code with which a driver confirms the interface that the host was compiled for.
+pub trait InterfaceChecks {
+    /// The kernels that are checked. Markers and [`Presence`]s go by the index in this list.
+    fn kernels(&self) -> Vec<KernelPlace>;
+
+    /// The lines that go before the program.
+    fn prelude(&self, symbols: &Symbols) -> Vec<String>;
+
+    /// The lines that go after it; `None` if they would be too long.
+    fn lines(&self, symbols: &Symbols, presence: &[Presence]) -> Option<Vec<CheckLine>>;
+}
+
+/// The checks of a program that was not parsed.
+pub(crate) struct NoChecks;
+
+impl InterfaceChecks for NoChecks {
+    fn kernels(&self) -> Vec<KernelPlace> {
+        Vec::new()
+    }
+
+    fn prelude(&self, _: &Symbols) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn lines(&self, _: &Symbols, _: &[Presence]) -> Option<Vec<CheckLine>> {
+        Some(Vec::new())
+    }
+}
+
+/// Where a kernel is defined.
+pub struct KernelPlace {
+    pub name: Token,
+    /// The start of the definition.
+    pub first: Pos,
+}
+
+/// How sure we are that a device has a kernel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    /// No conditional encloses it.
+    Always,
+    /// The markers say.
+    Marked,
+}
+
+/// A macro that the flat source defines where a kernel is sure to be defined.
+pub fn sure_marker(kernel: usize) -> String {
+    format!("__clbake_has_{kernel}")
+}
+
+/// A macro that the flat source defines where a kernel seems to be defined.
+pub fn likely_marker(kernel: usize) -> String {
+    format!("__clbake_may_have_{kernel}")
+}
+
+pub struct CheckLine {
+    pub text: String,
+    /// For a line that can fail: what that means, and the declaration that it is about.
+    pub failure: Option<(String, Pos)>,
+}
 
 /// Where the flat source says that a kernel is there.
 pub(super) struct Markers {
@@ -24,7 +82,7 @@ pub(super) struct Markers {
 }
 
 impl Markers {
-    pub fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[&KernelDef]) -> Self {
+    pub fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[KernelPlace]) -> Self {
         let Preprocessor { unit, output, .. } = preprocessor;
         let mut markers = Self {
             own: BTreeSet::new(),
@@ -62,10 +120,10 @@ impl Walk<'_, '_> {
                     (true, true) => self.presence[kernel] = Presence::Always,
                     (true, false) => self
                         .out
-                        .generate(&format!("#define {}", assertions::sure_marker(kernel))),
+                        .generate(&format!("#define {}", sure_marker(kernel))),
                     (false, _) => self
                         .out
-                        .generate(&format!("#define {}", assertions::likely_marker(kernel))),
+                        .generate(&format!("#define {}", likely_marker(kernel))),
                 }
             }
         }
@@ -74,21 +132,14 @@ impl Walk<'_, '_> {
                 skipped.range((copy.file.id, start, 0)..(copy.file.id, start + 1, 0))
             {
                 self.out
-                    .generate(&format!("#define {}", assertions::likely_marker(kernel)));
+                    .generate(&format!("#define {}", likely_marker(kernel)));
             }
         }
     }
 
-    pub(super) fn finish(mut self, types: &Types, kernels: &[&KernelDef]) -> Flat {
+    pub(super) fn finish(mut self, checks: &dyn InterfaceChecks) -> Flat {
         let unit = &mut self.preprocessor.unit;
-        let kernels: Vec<_> = kernels.iter().copied().zip(self.presence).collect();
-        let Some(lines) = assertions::lines(
-            Speller {
-                types,
-                symbols: &unit.symbols,
-            },
-            &kernels,
-        ) else {
+        let Some(lines) = checks.lines(&unit.symbols, &self.presence) else {
             unit.exceed(Limit::Source, None);
             return self.out.finish();
         };

@@ -12,44 +12,29 @@ mod writer;
 
 use std::rc::Rc;
 
+pub(crate) use self::checks::NoChecks;
+pub use self::checks::{
+    CheckLine, InterfaceChecks, KernelPlace, Presence, likely_marker, sure_marker,
+};
 use self::{
     checks::Markers,
     writer::{Origin, Writer},
 };
 use crate::{
     Flat,
-    assertions::{self, Presence},
     limit::{self, Limit},
-    parse::KernelDef,
     preprocess::Preprocessor,
     source::{Directive, File, Verb},
-    spell::Speller,
-    symbol::{Sym, SymbolTable, Symbols},
+    symbol::{Sym, SymbolTable},
     table::Table,
     token::Pos,
-    types::Types,
 };
 
-/// The flat source of what `preprocessor` has read, with the checks of `kernels`.
-pub(crate) fn flatten(
-    preprocessor: &mut Preprocessor<'_>,
-    types: &Types,
-    kernels: &[&KernelDef],
-) -> Flat {
-    let markers = Markers::new(preprocessor, kernels);
-    let unit = &preprocessor.unit;
-    let speller = Speller {
-        types,
-        symbols: &unit.symbols,
-    };
-    let (mut prelude, mut declared) = (Vec::new(), Symbols::default());
-    for kernel in kernels {
-        for line in assertions::forward_declarations(speller, kernel) {
-            if declared.insert(&line) {
-                prelude.push(line);
-            }
-        }
-    }
+/// The flat source of what `preprocessor` has read, with `checks`.
+pub(crate) fn flatten(preprocessor: &mut Preprocessor<'_>, checks: &dyn InterfaceChecks) -> Flat {
+    let kernels = checks.kernels();
+    let markers = Markers::new(preprocessor, &kernels);
+    let prelude = checks.prelude(&preprocessor.unit.symbols);
     let mut tracked = SymbolTable::default();
     // Which macros choose a header is known only after a walk, and they are tracked from the start.
     loop {
@@ -64,7 +49,7 @@ pub(crate) fn flatten(
         let mut choosers = std::mem::take(&mut walk.choosers);
         choosers.retain(|&name| walk.definitions.get(name) != 0);
         if choosers.is_empty() || walk.preprocessor.unit.stopped {
-            return walk.finish(types, kernels);
+            return walk.finish(checks);
         }
         for name in choosers {
             tracked.set(name, 1);

@@ -114,7 +114,7 @@ impl Preprocessor<'_> {
     }
 
     /// The header that a computed `#include` names with the macros as they are now.
-    pub fn computed_header(
+    pub(crate) fn computed_header(
         &mut self,
         file: &Rc<File>,
         directive: Directive,

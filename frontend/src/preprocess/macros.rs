@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{DirectiveLine, Preprocessor, device::Fork, hints::Content};
+use super::{Definition, DirectiveLine, Preprocessor, device::Fork, hints::Content};
 use crate::{
     source::{Directive, File},
     symbol::{Sym, SymbolTable, Symbols, sym},
@@ -173,6 +173,19 @@ impl Preprocessor<'_> {
             && !definition.body.is_empty()
         {
             self.macros.candidates.push((name.sym, name.pos));
+        }
+        match self.origin {
+            Origin::Source => self.output.definitions.push(Definition {
+                name: name.sym,
+                pos: name.pos,
+                tokens_before: self.output.tokens.len(),
+            }),
+            Origin::Runtime => {
+                for token in &mut definition.body {
+                    token.flags |= Token::SAMPLE;
+                }
+            }
+            Origin::BuiltIn | Origin::Dynamic => {}
         }
         self.note_content(name.sym, &line.file, line.directive);
         self.note_change(name.sym, Some(definition.fingerprint));

@@ -20,8 +20,8 @@ use std::rc::Rc;
 
 pub(crate) use include::Choice;
 pub(crate) use macros::fingerprint;
-pub(crate) use predefined::{is_optional_extension, is_typical};
-pub(crate) use untaken::{SkippedDeclarations, Untaken};
+pub use predefined::{DRIVER_CONSTANTS, is_optional_extension, is_typical};
+pub use untaken::{SkippedDeclarations, Untaken};
 
 use self::{
     branch::Group,
@@ -51,7 +51,7 @@ pub(crate) enum Mode {
 
 /// What the parser gets.
 #[derive(Default)]
-pub(crate) struct Output {
+pub struct Output {
     pub tokens: Vec<Token>,
     /// From which token on `#pragma pack` has which value (zero for none), and what that depends on.
     pub packs: Vec<(usize, u64, Dep)>,
@@ -60,11 +60,22 @@ pub(crate) struct Output {
     pub untaken: Untaken,
     /// The macros that are defined at the end.
     pub macros: Vec<Sym>,
+    /// Each `#define` of the program, in order.
+    pub definitions: Vec<Definition>,
+    /// The pragmas that only a driver acts on, each with how many tokens come before it.
+    pub pragmas: Vec<(usize, String)>,
     /// Whether the program enables or requires an extension whose built-ins we cannot know.
     pub foreign_extension: bool,
     /// Whether a text define with no known value may declare names. No name can then be called
     /// undeclared, so only the interface is checked.
     pub has_unknown_declarations: bool,
+}
+
+/// Where a macro is defined.
+pub struct Definition {
+    pub name: Sym,
+    pub pos: Pos,
+    pub tokens_before: usize,
 }
 
 /// What a directive did, where its text alone does not say.
@@ -110,12 +121,12 @@ struct Frame {
     outer_groups: usize,
 }
 
-pub(crate) struct Preprocessor<'a> {
+pub struct Preprocessor<'a> {
     pub unit: Unit<'a>,
     pub output: Output,
     /// The inclusions of the request's defines and files, in order.
     pub roots: Vec<usize>,
-    pub visits: Visits,
+    pub(crate) visits: Visits,
     /// The files in which `once` took effect, by identity, and what that depends on.
     pub once: Table<Option<Dep>>,
     mode: Mode,
@@ -137,7 +148,7 @@ pub(crate) struct Preprocessor<'a> {
 }
 
 impl<'a> Preprocessor<'a> {
-    pub fn run(unit: Unit<'a>, request: &Request, mode: Mode) -> Self {
+    pub(crate) fn run(unit: Unit<'a>, request: &Request, mode: Mode) -> Self {
         let mut this = Self {
             unit,
             output: Output::default(),

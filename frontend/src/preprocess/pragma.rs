@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Preprocessor, macros::Macro, predefined};
+use super::{Mode, Preprocessor, macros::Macro, predefined};
 use crate::{
     Scalar,
     lexer::Cursor,
@@ -56,7 +56,26 @@ impl Preprocessor<'_> {
         }
     }
 
+    /// Keeps a pragma for the printer. Only the count of an `unroll` may hold macros.
+    fn keep_pragma(&mut self, first: Token, tokens: &[Token]) {
+        let text = match self.unit.symbols.text(first.sym) {
+            "once" | "pack" | "push_macro" | "pop_macro" => return,
+            "unroll" => {
+                let (mark, seam) = (self.unit.mark(), self.expansion.seam);
+                let count = self.expand_all(&tokens[1..], first.pos);
+                self.unit.roll_back(mark);
+                self.expansion.seam = seam;
+                format!("unroll {}", self.spell(&count))
+            }
+            _ => self.spell(tokens),
+        };
+        self.output.pragmas.push((self.output.tokens.len(), text));
+    }
+
     pub(super) fn pragma(&mut self, tokens: &[Token]) {
+        if let Some(&first) = tokens.first().filter(|_| self.mode == Mode::Full) {
+            self.keep_pragma(first, tokens);
+        }
         let word = |index: usize| {
             tokens
                 .get(index)

@@ -7,7 +7,7 @@ use super::{
     macros::{Macro, Origin},
 };
 use crate::{
-    DefineValue, Request, Std, builtin,
+    DefineValue, Request, Std,
     flat::{DEFINES_FILE, RUNTIME_DEFINES_FILE},
     request::text_lines,
     symbol::Symbols,
@@ -45,6 +45,15 @@ const FEATURES: &[&str] = &[
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
+];
+
+/// The integers that are macros on every device, with values of the driver's own.
+#[rustfmt::skip]
+pub const DRIVER_CONSTANTS: &[&str] = &[
+    "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE", "FP_ILOGB0", "FP_ILOGBNAN",
+    "CLK_NORMALIZED_COORDS_TRUE", "CLK_NORMALIZED_COORDS_FALSE", "CLK_ADDRESS_NONE",
+    "CLK_ADDRESS_CLAMP", "CLK_ADDRESS_CLAMP_TO_EDGE", "CLK_ADDRESS_REPEAT",
+    "CLK_ADDRESS_MIRRORED_REPEAT", "CLK_FILTER_NEAREST", "CLK_FILTER_LINEAR",
 ];
 
 /// The mathematical constants, which each come as a double, a float (`_F`) and a half (`_H`).
@@ -140,7 +149,7 @@ pub(super) fn is_known_extension(name: &str) -> bool {
 }
 
 /// Whether `name` is a device macro that the typical device defines.
-pub(crate) fn is_typical(name: &str) -> bool {
+pub fn is_typical(name: &str) -> bool {
     EXTENSIONS.contains(&name)
         || FEATURES.contains(&name)
         || name.starts_with("CL_VERSION_")
@@ -151,7 +160,7 @@ pub(crate) fn is_typical(name: &str) -> bool {
 }
 
 /// Whether `name` is an extension or feature that the typical device lacks.
-pub(crate) fn is_optional_extension(name: &str) -> bool {
+pub fn is_optional_extension(name: &str) -> bool {
     let prefixes = ["cl_", "cles_", "__opencl_c_"];
     prefixes.iter().any(|prefix| name.starts_with(prefix)) && !is_typical(name)
 }
@@ -214,8 +223,7 @@ fn built_in(request: &Request) -> String {
     for name in &request.requires {
         _ = writeln!(text, "#define {name} 1");
     }
-    // These are macros on every device, with values of the driver's own.
-    for name in builtin::CONSTANTS {
+    for name in DRIVER_CONSTANTS {
         _ = writeln!(text, "#define {name} {name}");
     }
     for (name, value) in MATHEMATICAL {

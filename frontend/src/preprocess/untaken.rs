@@ -18,14 +18,14 @@ const LONGEST_USE: usize = 64;
 const WHOLE_FILE: usize = usize::MAX;
 
 /// How the skipped declarations of a name compare with the one that we read.
-pub(crate) enum SkippedDeclarations {
+pub enum SkippedDeclarations {
     None,
     Same,
     Different,
 }
 
 /// A kernel that only other builds define.
-pub(crate) struct SkippedKernel {
+pub struct SkippedKernel {
     /// Where its keyword `kernel` stands.
     pub pos: Pos,
     pub name: Option<Sym>,
@@ -53,7 +53,7 @@ struct Mention {
 }
 
 #[derive(Default)]
-pub(crate) struct Untaken {
+pub struct Untaken {
     stretches: Vec<Stretch>,
     /// The files and offsets of `stretches`, and whether they depend on a run-time define.
     known: BTreeSet<(usize, usize, bool)>,
@@ -110,6 +110,15 @@ impl Untaken {
     pub fn may_declare(&mut self, name: Sym, symbols: &mut Symbols) -> bool {
         self.index(symbols);
         self.named.get(name) != 0
+    }
+
+    /// What it depends on whether a build has code that looks as if it declares `name`.
+    pub fn dep_of_declaration(&mut self, name: Sym, symbols: &mut Symbols) -> Dep {
+        self.index(symbols);
+        let mention = self.places(name).next().map(|index| self.mentions[index]);
+        mention.map_or(Dep::NONE, |mention| {
+            self.stretches[mention.stretch as usize].dep
+        })
     }
 
     /// Compares the declaration of `name` from `first` to `last` with those that we skipped.

@@ -49,7 +49,8 @@ impl Sources<'_> {
         }
     }
 
-    pub fn location(&self, pos: Pos) -> Location {
+    /// The place from the token at `pos` to the one at `last`, as far as that is on one line.
+    pub fn location(&self, pos: Pos, last: Pos) -> Location {
         let (inclusion, offset) = self.split(pos);
         let text = &inclusion.file.text;
         let written = text.written_offset(offset).min(text.written().len() - 1);
@@ -61,7 +62,10 @@ impl Sources<'_> {
                 .unwrap_or(0)
         };
         let start = floor(written - line_start);
-        let end = floor(start + self.token_at(pos).len().min(CONTEXT));
+        let is_in_order = pos <= last && self.split(last).0.base == inclusion.base;
+        let last = if is_in_order { last } else { pos };
+        let length = (last - pos) as usize + self.token_at(last).len();
+        let end = floor(start + length.min(CONTEXT));
         let (from, to) = (floor(start.saturating_sub(CONTEXT)), floor(end + CONTEXT));
         let (file, line) = self.file_and_line(pos);
         Location {

@@ -26,7 +26,7 @@ use crate::{
     token::Pos,
 };
 
-pub(crate) struct File {
+pub struct File {
     pub id: usize,
     /// The `id` of the first file that is this one, perhaps under another path.
     pub identity: usize,
@@ -40,7 +40,7 @@ pub(crate) struct File {
 }
 
 /// One pass of the preprocessor through a file.
-pub(crate) struct Inclusion {
+pub struct Inclusion {
     pub file: Rc<File>,
     pub base: Pos,
     /// The `#include` that led here.
@@ -49,7 +49,7 @@ pub(crate) struct Inclusion {
 }
 
 /// The effect of a `#line`.
-pub(crate) struct Renumbering {
+pub struct Renumbering {
     /// The offset of the first line that it applies to.
     pub offset: usize,
     pub line: u32,
@@ -58,7 +58,7 @@ pub(crate) struct Renumbering {
 
 /// The operand of an `#include`.
 #[derive(Clone)]
-pub(crate) struct Header {
+pub struct Header {
     pub name: String,
     pub angled: bool,
     /// Whether this is `#include_next`.
@@ -88,14 +88,14 @@ impl Header {
 }
 
 #[derive(Clone)]
-pub(crate) enum Failure {
+pub enum Failure {
     Missing,
     /// The path, and why it cannot be read.
     Unreadable(String, String),
     Exceeds(Limit),
 }
 
-pub(crate) struct Sources<'a> {
+pub struct Sources<'a> {
     open: &'a mut Open<'a>,
     request: &'a Request,
     /// Every path that was tried, and by its number what came of it.

@@ -3,7 +3,7 @@
 use crate::lexer::{Cursor, comment_end, line_end, quoted, skip_space, word_end};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Verb {
+pub enum Verb {
     If,
     Ifdef,
     Ifndef,
@@ -39,7 +39,7 @@ impl Verb {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Directive {
+pub struct Directive {
     pub verb: Verb,
     /// The start of its line.
     pub start: u32,
@@ -52,7 +52,7 @@ pub(crate) struct Directive {
 }
 
 impl Directive {
-    pub fn cursor(self) -> Cursor {
+    pub(crate) fn cursor(self) -> Cursor {
         Cursor::new(self.operands as usize, self.end as usize)
     }
 
@@ -69,7 +69,7 @@ impl Directive {
     }
 }
 
-pub(crate) struct Outline {
+pub struct Outline {
     pub directives: Vec<Directive>,
     /// The macro of an `#ifndef` and `#define` that enclose the whole file.
     pub guard: Option<String>,

@@ -34,7 +34,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
 
 /// A file's text as written, and as code: with trigraphs replaced and line splices removed.
 /// Offsets elsewhere in the crate are offsets into the code.
-pub(crate) struct Text {
+pub struct Text {
     written: String,
     /// `None` if it is the same as `written`.
     code: Option<String>,

@@ -31,7 +31,7 @@ fn with_checks(source: &'static str) -> Flat {
         files: vec!["k.cl".into()],
         ..Request::default()
     };
-    clbake_frontend::read(&request, &mut |_| Ok(Box::new(source.as_bytes()))).flat
+    clbake_analyzer::read(&request, &mut |_| Ok(Box::new(source.as_bytes()))).flat
 }
 
 #[test]

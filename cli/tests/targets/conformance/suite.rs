@@ -51,7 +51,7 @@ pub fn task(name: &str, text: &str, options: &str) -> Task {
         ..Default::default()
     };
     let open = &mut |_: &str| Ok(Box::new(io::Cursor::new(text.to_owned())) as _);
-    let reading = clbake_frontend::read(&request, open);
+    let reading = clbake_analyzer::read(&request, open);
     let digest = digest(name, text, options);
     Task {
         package: "tests".into(),
