@@ -78,6 +78,15 @@ impl Driver {
 
     /// Runs `command` with this driver alone, after showing that it has a device.
     pub fn run(&self, command: &mut Command) -> Result<()> {
+        self.alone(command, shell::run)
+    }
+
+    /// Like [`run`](Self::run), and returns what the command prints.
+    pub fn output(&self, command: &mut Command) -> Result<String> {
+        self.alone(command, shell::output)
+    }
+
+    fn alone<T>(&self, command: &mut Command, run: fn(&mut Command) -> Result<T>) -> Result<T> {
         let vendors = tempfile::tempdir()?;
         fs::write(
             vendors.path().join("only.icd"),
@@ -103,7 +112,7 @@ impl Driver {
         eprint!("{devices}");
 
         select(command);
-        shell::run(command)
+        run(command)
     }
 }
 

@@ -104,6 +104,14 @@ impl Plan {
         self.commands.push(command);
     }
 
+    /// Installs what is missing if the user passed `--install`, and otherwise fails if anything is.
+    pub fn settle(self, install: bool) -> Result<()> {
+        match install {
+            true => self.carry_out(),
+            false => self.demand_nothing(),
+        }
+    }
+
     pub fn carry_out(mut self) -> Result<()> {
         self.commands.iter_mut().try_for_each(shell::run)
     }

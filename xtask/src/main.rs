@@ -1,5 +1,6 @@
 //! `cargo xtask`: the commands of `cargo clbake`, and this repository's own.
 
+mod cross;
 mod demo;
 mod drivers;
 mod install;
@@ -21,10 +22,12 @@ fn main() -> ExitCode {
         .about("Run every test, and the device tests on each driver");
     let released = released::Args::augment_args(Command::new("released"))
         .about("Check the present crates against the API and the tests of each release");
+    let cross = cross::Args::augment_args(Command::new("cross"))
+        .about("Test Windows under Wine or Arm under QEMU, or compile for further systems");
     let bench = BenchArgs::augment_args(Command::new("bench"))
         .about("Measure clbake beside opencl3, ocl and raw OpenCL calls")
         .disable_help_flag(true);
-    clbake_cli::main_with(vec![demo, test, released, bench], run)
+    clbake_cli::main_with(vec![demo, test, released, cross, bench], run)
 }
 
 fn run(name: &str, matches: &ArgMatches) -> Result<()> {
@@ -32,6 +35,7 @@ fn run(name: &str, matches: &ArgMatches) -> Result<()> {
         "demo" => demo::run(&demo::Args::from_arg_matches(matches)?),
         "test" => test::run(&test::Args::from_arg_matches(matches)?),
         "released" => released::run(&released::Args::from_arg_matches(matches)?),
+        "cross" => cross::run(&cross::Args::from_arg_matches(matches)?),
         _ => bench(BenchArgs::from_arg_matches(matches)?),
     }
 }

@@ -39,10 +39,7 @@ pub fn run(args: &Args) -> Result<()> {
         install.args(["install", "--locked", "--debug", SEMVER_CHECKS]);
         plan.add("cargo-semver-checks", install);
     }
-    match args.install {
-        true => plan.carry_out()?,
-        false => plan.demand_nothing()?,
-    }
+    plan.settle(args.install)?;
 
     for commit in RELEASES {
         compare_apis(&extract(commit, "untouched")?)?;
@@ -54,10 +51,7 @@ pub fn run(args: &Args) -> Result<()> {
 /// Writes the files of `commit` into a new folder under `target`.
 fn extract(commit: &str, purpose: &str) -> Result<PathBuf> {
     let folder = work_dir()?.join(commit).join(purpose);
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
-    fs::create_dir_all(&folder)?;
+    shell::empty_folder(&folder)?;
     let mut archive = Command::new("git")
         .args(["archive", commit])
         .current_dir(shell::root())
@@ -108,11 +102,8 @@ fn run_tests(release: &Path) -> Result<()> {
 /// Leaves the root package as the workspace's only member, with the runtime's device tests added.
 fn depend_on_present_crates(manifest: &mut DocumentMut) -> Result<()> {
     let runtime = shell::root().join("runtime");
-    let runtime = runtime
-        .to_str()
-        .context("the checkout's path is not UTF-8")?;
     manifest["workspace"]["members"] = value(Array::new());
-    manifest["workspace"]["dependencies"]["clbake"]["path"] = value(runtime);
+    manifest["workspace"]["dependencies"]["clbake"]["path"] = value(shell::text(&runtime)?);
 
     // The device tests use the runtime's dependencies and features as their own.
     manifest["dev-dependencies"]["bytemuck"] = value("1");

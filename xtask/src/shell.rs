@@ -1,7 +1,7 @@
 //! Running other programs, in plain sight.
 
 use std::{
-    env,
+    env, fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -26,6 +26,20 @@ pub fn target_dir() -> Result<PathBuf> {
         .nth(2)
         .context("run this through `cargo xtask`")?;
     Ok(dir.to_owned())
+}
+
+/// Creates `folder`, in place of any that is there.
+pub fn empty_folder(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(fs::create_dir_all(folder)?)
+}
+
+/// A path as text, for a manifest.
+pub fn text(path: &Path) -> Result<&str> {
+    path.to_str()
+        .with_context(|| format!("{} is not UTF-8; move the checkout", path.display()))
 }
 
 pub fn cargo() -> Command {

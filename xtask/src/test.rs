@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The test binaries that hold for any driver.
-const DEVICE_TESTS: &[&str] = &["core", "device", "examples", "programs"];
+pub const DEVICE_TESTS: &[&str] = &["core", "device", "examples", "programs"];
 
 /// NVIDIA's own package of `ptxas`. Debian has it only inside the whole non-free toolkit.
 const PTXAS_PACKAGE: &str = "nvidia-cuda-nvcc==13.0.*";
@@ -34,12 +34,14 @@ macro_rules! tool {
     };
 }
 
+pub const POCL: Need = Need {
+    what: "PoCL",
+    is_met: || Driver::pocl().is_some(),
+    packages: &[(Apt, &["ocl-icd-libopencl1", "pocl-opencl-icd"])],
+};
+
 const NEEDS: &[Need] = &[
-    Need {
-        what: "PoCL",
-        is_met: || Driver::pocl().is_some(),
-        packages: &[(Apt, &["ocl-icd-libopencl1", "pocl-opencl-icd"])],
-    },
+    POCL,
     Need {
         what: "rusticl",
         is_met: || Driver::rusticl().is_some(),
