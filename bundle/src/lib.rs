@@ -10,20 +10,24 @@
 
 #![forbid(unsafe_code)]
 
+mod amd;
 mod bundle;
 mod container;
 mod error;
 mod hash;
+mod intel;
 mod interface;
 mod job;
 mod packed;
 mod target;
 pub mod wire;
 
+pub use amd::AmdIsa;
 pub use bundle::{BakedProgram, Bundle, Entry, Limits};
 pub use container::{Digest, FORMAT_VERSION, HEADER_LEN, MAX_LEN, seal, sha256};
 pub use error::Error;
 pub use hash::{ProgramOptions, source_hash, text_hash};
+pub use intel::IpVersion;
 pub use interface::{PackedInterface, decode_interface, encode_interface};
 pub use job::{BINARY_ONLY_VARIABLE, Build, Job, RECORD_VARIABLE, Recording, Task};
 pub use packed::Packed;

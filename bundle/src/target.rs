@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{
-    Error,
+    AmdIsa, Error, IpVersion,
     wire::{Reader, Writer},
 };
 
@@ -20,12 +20,23 @@ pub enum Target {
     Ptx(u32),
     /// SPIR-V with 64-bit addresses.
     Spirv(SpirvVersion),
+    /// An AMD code object, for every driver version.
+    Amd(AmdIsa),
+    /// Machine code for one Intel GPU, for every driver version.
+    Intel(IpVersion),
+    /// SPIR-V that Intel's compiler made for this GPU. It also serves newer ones.
+    IntelSpirv(IpVersion),
 }
 
 impl Target {
     /// Whether the driver has to compile the binary before it runs.
     pub fn is_portable(&self) -> bool {
-        matches!(self, Self::Ptx(_) | Self::Spirv(_))
+        matches!(self, Self::Ptx(_)) || self.is_spirv()
+    }
+
+    /// Whether the binary goes to `clCreateProgramWithIL`.
+    pub fn is_spirv(&self) -> bool {
+        matches!(self, Self::Spirv(_) | Self::IntelSpirv(_))
     }
 
     /// The kind of target in one word, as `inspect --json` gives it.
@@ -36,6 +47,9 @@ impl Target {
             Self::Cubin(_) => "cubin",
             Self::Ptx(_) => "ptx",
             Self::Spirv(_) => "spirv",
+            Self::Amd(_) => "amd",
+            Self::Intel(_) => "intel",
+            Self::IntelSpirv(_) => "intel_spirv",
         }
     }
 
@@ -50,6 +64,12 @@ impl Target {
             Self::Cubin(capability) => (format!("sm_{capability}"), "cubin"),
             Self::Ptx(capability) => (format!("sm_{capability}"), "ptx"),
             Self::Spirv(version) => (format!("spirv {} {}", version.major, version.minor), "spv"),
+            Self::Amd(isa) => (
+                isa.to_string().replace('+', " on").replace('-', " off"),
+                "hsaco",
+            ),
+            Self::Intel(chip) => (format!("intel {chip}"), "zebin"),
+            Self::IntelSpirv(chip) => (format!("intel {chip}"), "spv"),
         }
     }
 
@@ -68,6 +88,10 @@ impl Target {
             Self::Spirv(version) => (device.driver.address_bits == 64
                 && device.spirv.contains(version))
             .then_some((4, 0)),
+            Self::Amd(isa) => Some((2, isa.fit(&device.amd_isa()?)?)),
+            Self::Intel(chip) => Some((2, chip.machine_code_fit(device.intel_chip()?)?)),
+            Self::IntelSpirv(_) if device.spirv.is_empty() => None,
+            Self::IntelSpirv(chip) => Some((3, chip.portable_fit(device.intel_chip()?)?)),
         }
     }
 
@@ -99,6 +123,18 @@ impl Target {
                 writer.number(version.major);
                 writer.number(version.minor);
             }
+            Self::Amd(isa) => {
+                writer.number(5u8);
+                isa.write(writer);
+            }
+            Self::Intel(chip) => {
+                writer.number(6u8);
+                writer.number(chip.0);
+            }
+            Self::IntelSpirv(chip) => {
+                writer.number(7u8);
+                writer.number(chip.0);
+            }
         }
     }
 
@@ -112,6 +148,9 @@ impl Target {
                 major: reader.number()?,
                 minor: reader.number()?,
             }),
+            5 => Self::Amd(AmdIsa::read(reader)?),
+            6 => Self::Intel(IpVersion(reader.number()?)),
+            7 => Self::IntelSpirv(IpVersion(reader.number()?)),
             _ => return Err(Error::Damaged("it names an unknown kind of target")),
         })
     }
@@ -125,6 +164,9 @@ impl fmt::Display for Target {
             Self::Cubin(capability) => write!(f, "nvidia:sm_{capability} cubin"),
             Self::Ptx(capability) => write!(f, "nvidia:sm_{capability} PTX"),
             Self::Spirv(version) => version.fmt(f),
+            Self::Amd(isa) => write!(f, "amd:{isa} code object"),
+            Self::Intel(chip) => write!(f, "intel:{chip} machine code"),
+            Self::IntelSpirv(chip) => write!(f, "intel:{chip} SPIR-V"),
         }
     }
 }
@@ -236,6 +278,34 @@ pub struct DeviceIdentity {
 }
 
 impl DeviceIdentity {
+    /// The value of `bake --for` that suits this device best, if any does.
+    pub fn offline_target(&self) -> Option<String> {
+        let spirv = || (!self.spirv.is_empty()).then(|| "spirv".to_owned());
+        self.architecture().or_else(spirv)
+    }
+
+    fn architecture(&self) -> Option<String> {
+        let nvidia = self.compute_capability.map(|sm| format!("nvidia:sm_{sm}"));
+        let amd = self
+            .amd_isa()
+            .map(|isa| format!("amd:{}", isa.without_features()));
+        let intel = self.intel_chip().map(|chip| format!("intel:{chip}"));
+        nvidia.or(amd).or(intel)
+    }
+
+    /// AMD's own driver names a GPU by its target ID. Mesa also drives these GPUs, and takes no
+    /// code object.
+    fn amd_isa(&self) -> Option<AmdIsa> {
+        let is_amds = self.driver.platform == "AMD Accelerated Parallel Processing";
+        AmdIsa::parse(&self.driver.device).filter(|_| is_amds && self.driver.address_bits == 64)
+    }
+
+    fn intel_chip(&self) -> Option<IpVersion> {
+        self.ip_version
+            .filter(|_| self.driver.address_bits == 64)
+            .map(IpVersion)
+    }
+
     /// How format 1 names this device, if that differs: it has no IP version. Intel's driver refuses or
     /// rebuilds a binary for another chip, so it is safe to go on offering those.
     pub fn driver_without_chip(&self) -> Option<Driver> {
@@ -249,8 +319,8 @@ impl DeviceIdentity {
 impl fmt::Display for DeviceIdentity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.driver.fmt(f)?;
-        if let Some(capability) = self.compute_capability {
-            write!(f, ", nvidia:sm_{capability}")?;
+        if let Some(architecture) = self.architecture() {
+            write!(f, ", {architecture}")?;
         }
         match self.spirv.iter().max() {
             Some(newest) => write!(f, ", up to {newest}"),

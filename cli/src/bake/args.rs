@@ -1,6 +1,6 @@
 //! The command line of `bake`.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use clbake::Selector;
 
@@ -107,7 +107,7 @@ struct ImportArgs {
     #[arg(long, value_name = "FILE", requires = "import_as")]
     import: Option<PathBuf>,
 
-    /// What it is for: a device's exact name, or nvidia:sm_90 for a cubin
+    /// What it is for: a device's exact name, nvidia:sm_90 for a cubin, or gfx90a for a code object
     #[arg(long = "as", value_name = "TARGET", requires = "import", value_parser = import_target)]
     import_as: Option<ImportTarget>,
 
@@ -118,13 +118,10 @@ struct ImportArgs {
 
 impl Args {
     /// What the flags ask for. clap has refused those that contradict each other.
-    pub(super) fn into_mode(mut self) -> Mode {
-        let mut seen = BTreeSet::new();
-        self.offline
-            .retain(|target| seen.insert(target.to_string()));
+    pub(super) fn into_mode(self) -> Mode {
         let named = NamedTargets {
             devices: self.device,
-            offline: self.offline,
+            offline: Offline::expand(self.offline),
         };
         let (selection, prune) = (self.selection, self.prune);
         if let Some(file) = self.export_job {

@@ -49,7 +49,8 @@ pub(super) fn find(build: &BuildOptions) -> Result<Vec<Goal>> {
             }
             continue;
         }
-        plan.notes.iter().for_each(ui::warning);
+        let is_new = |note: &&String| !goals.iter().any(|goal| goal.plan.notes.contains(note));
+        plan.notes.iter().filter(is_new).for_each(ui::warning);
         goals.push(Goal {
             baker,
             toolchain,

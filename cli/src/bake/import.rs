@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail};
-use clbake_bundle::{Entry, Limits, Packed, Target, Task};
+use clbake_bundle::{Entry, Limits, Packed, Task};
 use memchr::memmem;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     discover::RecordedProgram,
     exit::misuse,
-    file,
+    file, targets,
     ui::{self, Table, bullets, show},
 };
 
@@ -119,7 +119,7 @@ fn read(path: &Path, target: &ImportTarget, task: &Task, defines: &str) -> Resul
     }
     let target = match target {
         ImportTarget::Offline(offline) => offline.import(&binary)?,
-        ImportTarget::DeviceName(name) => Target::Named(name.clone()),
+        ImportTarget::DeviceName(name) => targets::import_for_device(name, &binary)?,
     };
     let entry = Entry {
         defines: defines.to_owned(),

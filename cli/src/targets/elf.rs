@@ -16,6 +16,11 @@ impl<'a> Elf<'a> {
         self.0[8]
     }
 
+    /// Whether `e_type` is `ET_DYN`.
+    pub fn is_shared_object(&self) -> bool {
+        self.field(16, 2) == 3
+    }
+
     /// `e_machine`.
     pub fn machine(&self) -> u16 {
         self.field(18, 2) as u16

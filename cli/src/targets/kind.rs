@@ -24,6 +24,11 @@ pub(super) type DeviceKind = fn(&Device, &Options) -> Option<Result<Box<dyn Tool
 
 /// One value of `--for`. It displays as the user writes it.
 pub(crate) trait OfflineTarget: Display + Send + Sync {
+    /// The values that this one stands for, if it names a family. Only they are baked.
+    fn members(&self) -> Vec<Arc<dyn OfflineTarget>> {
+        Vec::new()
+    }
+
     /// Finds the tools.
     ///
     /// # Errors

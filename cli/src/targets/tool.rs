@@ -25,17 +25,30 @@ pub(super) struct Search {
     pub folders: Vec<PathBuf>,
 }
 
+type Describe = fn(&Path) -> Option<Vec<u8>>;
+
 impl Search {
     /// Every installed copy that runs, the preferred one first.
     ///
     /// # Errors
     /// The variable names something else than this tool.
     pub fn all(&self) -> Result<Vec<Tool>> {
+        self.all_described_by(|path| {
+            Some(Command::new(path).arg("--version").output().ok()?.stdout)
+        })
+    }
+
+    /// [`Search::all`] for a tool that has no `--version`. `describe` runs it, and gives the text
+    /// that holds its version.
+    pub fn all_described_by(&self, describe: Describe) -> Result<Vec<Tool>> {
         if let Some(named) = env::var_os(self.variable).filter(|named| !named.is_empty()) {
             if named == NONE {
                 return Ok(Vec::new());
             }
-            let tool = which::which(&named).ok().and_then(|path| self.ask(path));
+            let tool = which::which(&named)
+                .ok()
+                .and_then(|path| std::path::absolute(path).ok())
+                .and_then(|path| self.ask(path, describe));
             return Ok(vec![tool.with_context(|| {
                 let (variable, name, named) = (self.variable, self.name, named.display());
                 format!(
@@ -54,7 +67,7 @@ impl Search {
                 };
                 if self.is_named(&file) && !seen.contains(&real) {
                     seen.push(real);
-                    tools.extend(self.ask(file));
+                    tools.extend(self.ask(file, describe));
                 }
             }
         }
@@ -76,9 +89,9 @@ impl Search {
         })
     }
 
-    fn ask(&self, path: PathBuf) -> Option<Tool> {
-        let output = Command::new(&path).arg("--version").output().ok()?;
-        let text = String::from_utf8_lossy(&output.stdout);
+    fn ask(&self, path: PathBuf, describe: Describe) -> Option<Tool> {
+        let description = describe(&path)?;
+        let text = String::from_utf8_lossy(&description);
         let version = Version::starting(text.split_once(self.version_after)?.1)?;
         Some(Tool {
             name: self.name,
@@ -112,6 +125,27 @@ pub(super) fn find_file(
             named.display()
         ),
         None => Ok(usual.into_iter().find(|path| path.is_file())),
+    }
+}
+
+/// The folder that `variable` names, else those of `usual` that hold `file`.
+pub(super) fn find_folders(
+    variable: &str,
+    file: &str,
+    usual: Vec<PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    let holds_file = |folder: &Path| folder.join(file).is_file();
+    match env::var_os(variable).filter(|named| !named.is_empty()) {
+        Some(named) if named == NONE => Ok(Vec::new()),
+        Some(named) if holds_file(named.as_ref()) => Ok(vec![std::path::absolute(named)?]),
+        Some(named) => bail!(
+            "{variable} is `{}`, which is not a folder with `{file}`; correct or unset it",
+            named.display()
+        ),
+        None => Ok(usual
+            .into_iter()
+            .filter(|folder| holds_file(folder))
+            .collect()),
     }
 }
 
@@ -153,9 +187,9 @@ pub(super) struct Tool {
 }
 
 /// How a run of a [`Tool`] ended.
-pub(super) struct Run {
+pub(super) struct Run<T = Vec<u8>> {
     /// What it wrote, if it succeeded.
-    pub output: Option<Vec<u8>>,
+    pub output: Option<T>,
     /// Its messages.
     pub log: String,
 }
@@ -164,11 +198,25 @@ impl Tool {
     /// Runs `TOOL ARGS.. INPUT -o output` on `contents`, in a folder of its own. The names are
     /// relative, so that no path of this machine gets into the output.
     pub fn run(&self, args: &[impl AsRef<OsStr>], input: &str, contents: &[u8]) -> Result<Run> {
+        let args = args.iter().map(AsRef::as_ref);
+        let args = Vec::from_iter(args.chain([input, "-o", "output"].map(OsStr::new)));
+        let Run { output, log } = self.run_for_files(&args, input, contents, ["output"])?;
+        let output = output.map(|[output]| output);
+        Ok(Run { output, log })
+    }
+
+    /// [`Tool::run`] with nothing added to `args`, for a tool that writes the files `outputs`.
+    pub fn run_for_files<const N: usize>(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &str,
+        contents: &[u8],
+        outputs: [&str; N],
+    ) -> Result<Run<[Vec<u8>; N]>> {
         let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
         fs::write(folder.path().join(input), contents).context("cannot write a temporary file")?;
         let ended = Command::new(&self.path)
             .args(args)
-            .args([input, "-o", "output"])
             .current_dir(folder.path())
             .stdin(Stdio::null())
             .output()
@@ -182,7 +230,7 @@ impl Tool {
                 .trim_start()
                 .to_owned();
         }
-        let output = fs::read(folder.path().join("output")).unwrap_or_default();
+        let output = outputs.map(|name| fs::read(folder.path().join(name)).unwrap_or_default());
         Ok(Run {
             output: ended.status.success().then_some(output),
             log,

@@ -175,3 +175,44 @@ fn another_compilers_binary_is_imported() {
         .ok()
         .says("[1, 11] from baked");
 }
+
+#[test]
+fn an_amd_code_object_is_imported_under_its_own_target_id() {
+    // Our own bake stands in for AMD's compiler.
+    let project = Project::new("radeon");
+    let bake = |args: &[&str]| project.bake_without_devices(&[args, &["--no-build"]].concat());
+    bake(&["--for", "amd:gfx90a:xnack-"]).ok();
+    let baked = project.bundle(BUNDLE).programs.remove(0).entries.remove(0);
+    let code_object = baked.unpack().unwrap();
+    project.write("vendor.hsaco", &code_object);
+    project.write("cut.hsaco", &code_object[..code_object.len() - 1]);
+    project.write("older.bin", "an older driver's binary of fill");
+    std::fs::remove_dir_all(project.path("baked")).unwrap();
+
+    let import = |file, target| bake(&["--import", file, "--as", target]);
+    for (file, target, problem) in [
+        (
+            "vendor.hsaco",
+            "gfx1100",
+            "for gfx90a:xnack-, not for gfx1100",
+        ),
+        ("vendor.hsaco", "amd:gfx90a:xnack+", "not for gfx90a:xnack+"),
+        ("cut.hsaco", "gfx90a", "cut short"),
+        ("older.bin", "amd:gfx900", "not an AMD code object"),
+    ] {
+        import(file, target).exits(1).says(problem);
+    }
+    import("vendor.hsaco", "gfx90a").ok();
+    import("older.bin", "gfx900").ok();
+    assert_eq!(
+        project.entries(BUNDLE),
+        [
+            "fill amd:gfx90a:xnack- code object",
+            "fill gfx900 (any driver)"
+        ]
+    );
+    bake(&["--check", "--for", "amd:gfx90a:xnack-"]).ok();
+    (bake(&["--check", "--for", "intel:adl"]).exits(1)).says("not baked for intel:adl-n");
+    bake(&["--drop", "gfx90a"]).ok();
+    assert_eq!(project.entries(BUNDLE), ["fill gfx900 (any driver)"]);
+}

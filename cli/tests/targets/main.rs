@@ -4,6 +4,7 @@
 
 #![cfg(unix)]
 
+mod amd;
 #[allow(dead_code, reason = "the example uses the rest")]
 mod conformance {
     pub mod builtins;
@@ -13,6 +14,7 @@ mod conformance {
     pub mod launch;
     pub mod suite;
 }
+mod intel;
 mod nvidia;
 mod oven;
 mod pocl;

@@ -15,7 +15,8 @@ fn two_machines_bake_the_same_bytes_with_no_path_in_them() {
         fs::create_dir(&home).unwrap();
         fs::create_dir(&temporary).unwrap();
         oven.bake(
-            "--for nvidia:sm_90 --for spirv --device pocl --device rusticl --device oclgrind",
+            "--for nvidia:sm_90 --for spirv --for amd:gfx906 --for intel:tgllp \
+             --device pocl --device rusticl --device oclgrind",
         )
         .with_drivers(&oven.0, &[POCL, RUSTICL, OCLGRIND])
         .envs([("HOME", home), ("TMPDIR", temporary)])
@@ -23,7 +24,7 @@ fn two_machines_bake_the_same_bytes_with_no_path_in_them() {
         oven
     };
     let (first, second) = (bake(), bake());
-    assert_eq!(first.entries().len(), 6);
+    assert_eq!(first.entries().len(), 9);
     let folder = first.0.root.parent().unwrap().file_name().unwrap();
     for (entry, again) in first.entries().iter().zip(second.entries()) {
         let (target, binary) = (&entry.target, entry.unpack().unwrap());

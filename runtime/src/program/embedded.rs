@@ -252,9 +252,7 @@ impl Candidate<'_> {
     }
 
     fn is_spirv(&self) -> bool {
-        self.0
-            .iter()
-            .any(|entry| matches!(entry.target, Target::Spirv(_)))
+        self.0.iter().any(|entry| entry.target.is_spirv())
     }
 
     fn limits(&self) -> Limits {
@@ -294,14 +292,11 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
     if entries.is_empty() {
         message += " nothing";
     }
-    let mut portable_target = None;
+    let mut offline_target = None;
     for device in load.context.devices() {
         let identity = device.identity();
         let _ = write!(message, "\nthis device is:\n  {identity:#}");
-        let nvidia = identity
-            .compute_capability
-            .map(|sm| format!("nvidia:sm_{sm}"));
-        portable_target = nvidia.or_else(|| identity.spirv.first().map(|_| "spirv".into()));
+        offline_target = identity.offline_target();
     }
     if !label.is_empty() && entries.iter().all(|entry| entry.defines != label) {
         let _ = write!(
@@ -311,7 +306,7 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
         );
     } else {
         message += "\nTo add it, run `cargo clbake bake` on a machine with this device and driver";
-        if let Some(target) = portable_target {
+        if let Some(target) = offline_target {
             let _ = write!(
                 message,
                 ", or `cargo clbake bake --for {target}` on any machine"

@@ -1,7 +1,7 @@
 //! Which baked binary reaches which device. The fake driver names its kernel after the bytes.
 
 use clbake::{Context, Device};
-use clbake_bundle::{Entry, SpirvVersion, Target};
+use clbake_bundle::{AmdIsa, Entry, IpVersion, SpirvVersion, Target};
 
 use crate::{
     child::{assert_has, files},
@@ -120,6 +120,101 @@ fn spirv_is_compiled_once_and_only_where_it_is_reported() {
     let child = child.set("MODULE", "foreign");
     for platforms in ["A=cpu", "A=spirv cl12", "A=spirv,cpu"] {
         assert_has(child.run_with(&on(platforms)), "NotBaked: ");
+    }
+}
+
+fn amd(isa: &str, binary: &str) -> Entry<'static> {
+    entry(Target::Amd(AmdIsa::parse(isa).unwrap()), binary.as_bytes())
+}
+
+/// A machine with these devices on AMD's driver.
+fn amd_gpus(names: &str) -> String {
+    format!("AMD Accelerated Parallel Processing={names}")
+}
+
+#[test]
+fn amd_gets_the_code_object_of_its_processor_and_features_on_any_driver_version() {
+    let child = child!(|| loaded(vec![
+        amd("gfx902", "raven"),
+        amd("gfx906:xnack+", "foreign"),
+        amd("gfx90a", "any"),
+        amd("gfx90a:xnack-", "no_retry"),
+        amd("gfx90a:sramecc-:xnack-", "neither"),
+        amd("gfx1100", "navi31"),
+    ]));
+    let child = child.on_fake("");
+    for (device, expected) in [
+        ("gfx1100", "navi31: baked (amd:gfx1100 code object)"),
+        ("gfx90a:sramecc+:xnack+", "any: baked"),
+        ("gfx90a:sramecc+:xnack-", "no_retry: baked"),
+        ("gfx90a:sramecc-:xnack-", "neither: baked"),
+        ("gfx909:xnack-", "raven: baked"),
+        ("gfx1100,gfx90a:sramecc+:xnack+", "any navi31: baked"),
+        ("gfx1101", "NotBaked: "),
+        (
+            "gfx906:sramecc+:xnack-",
+            "bake --for amd:gfx906` on any machine",
+        ),
+        ("Ellesmere", "NotBaked: "),
+    ] {
+        let platforms = amd_gpus(device);
+        for version in ["3423.0", "3635.0"] {
+            let machine = [on(&platforms)[0], ("TEST_DRIVER_VERSION", version)];
+            assert_has(child.run_with(&machine), expected);
+        }
+    }
+    assert_has(child.on_fake("rusticl=gfx1100").run(), "NotBaked: ");
+}
+
+#[test]
+fn a_refused_code_object_falls_back_to_source() {
+    // AMD's runtime finds a mismatch when it builds the program, not when it creates it.
+    let child = child!(|| loaded(vec![amd("gfx1100", "unbuildable")]));
+    let child = child.on_fake(&amd_gpus("gfx1100"));
+    let refusal = "the baked amd:gfx1100 code object was refused: clBuildProgram failed";
+    assert_has(child.run(), refusal);
+    let with_source = child.run_with(&[("WITH_SOURCE", "1")]);
+    assert_has(&with_source, "from_source: source (");
+    assert_has(&with_source, refusal);
+}
+
+#[test]
+fn intel_gets_machine_code_by_ip_version_and_else_the_closest_older_spirv() {
+    let child = child!(|| {
+        let chip = |version| IpVersion::parse(version).unwrap();
+        loaded(vec![
+            entry(Target::Intel(chip("12.0.0")), b"refused"),
+            entry(Target::IntelSpirv(chip("12.0.0")), b"tgllp"),
+            entry(Target::Intel(chip("12.55.0")), b"early_g10"),
+            entry(Target::Intel(chip("12.55.8")), b"g10"),
+            entry(Target::IntelSpirv(chip("12.55.8")), b"g10"),
+            entry(SPIRV, b"generic"),
+        ])
+    });
+    let child = child.on_fake("");
+    // The numbers are those of Intel's own table of chips.
+    let gpu = |ip_version: u32| {
+        let platforms = format!("Intel(R) OpenCL Graphics=spirv ip{ip_version}");
+        child.run_with(&on(&platforms))
+    };
+    assert_eq!(gpu(0x030d_c008), "g10: baked (intel:12.55.8 machine code)");
+    assert_has(gpu(0x030d_c001), "early_g10: baked");
+    assert_has(
+        gpu(0x0500_4000),
+        "compiled_g10: baked (intel:12.55.8 SPIR-V; no machine code",
+    );
+    assert_has(
+        gpu(0x0500_4000),
+        "compiled_g10: cache (compiled from baked intel:12.55.8",
+    );
+    assert_has(gpu(0x0300_c000), "compiled_tgllp: baked");
+    assert_has(
+        gpu(0x0300_0000),
+        "compiled_tgllp: baked (intel:12.0.0 SPIR-V; the baked intel:12.0.0 machine code was refused",
+    );
+    assert_has(gpu(0x0240_0009), "compiled_generic: baked");
+    for other in ["Intel(R) OpenCL=cpu spirv", "rusticl=spirv ip51232776"] {
+        assert_has(child.run_with(&on(other)), "compiled_generic: baked");
     }
 }
 
