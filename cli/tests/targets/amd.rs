@@ -72,7 +72,9 @@ fn the_source_takes_the_branches_that_it_does_on_amds_driver() {
     );
     oven.bake("--for amd:gfx906").exits(0);
     let description = described(&oven, &oven.binary(&target("gfx906")));
-    assert_has(&description, "amdhsa.printf");
+    // The table of formats: number 1, one argument of 4 bytes, and the text.
+    assert_has(&description, "amdhsa.printf: - '1:1:4:%u' ");
+    assert_has(&description, "hidden_printf_buffer");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! portable code.
 
 mod code_object;
+mod libraries;
 mod offline;
 
 use std::{fmt, sync::Arc};

@@ -1,22 +1,20 @@
 //! `--for amd:gfx…`: the steps of AMD's own runtime, with the tools that it has built in.
 //!
-//! clang compiles the source and links the built-in functions from AMD's device libraries. lld
-//! then makes a shared object of the result.
+//! 1. clang compiles and optimises the source alone. This turns `printf` and some math functions
+//!    into calls of others, so the libraries cannot be linked before it.
+//! 2. clang links the result with the device libraries, and generates code.
+//! 3. lld makes a shared object of that.
 
-use std::{
-    env,
-    ffi::OsString,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{ffi::OsString, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clbake_bundle::{AmdIsa, Build, Limits, Target, Task};
 use clbake_frontend::LineMap;
 
+use super::libraries::{DeviceLibraries, rocm_roots};
 use crate::targets::{
     clang,
-    tool::{self, Run, Search, Tool},
+    tool::{Run, Search, Tool},
     toolchain::{Baked, Plan, Toolchain},
 };
 
@@ -32,14 +30,6 @@ pub(super) struct Tools {
     clang: Tool,
     lld: Tool,
     libraries: DeviceLibraries,
-}
-
-/// The folder of bitcode files that define the built-in functions.
-#[derive(Clone)]
-struct DeviceLibraries {
-    folder: PathBuf,
-    /// The start of the SHA-256 of the main files, for they have no version.
-    hash: String,
 }
 
 impl Tools {
@@ -91,7 +81,7 @@ impl Tools {
                 libraries: libraries.clone(),
                 clang,
             };
-            match tools.code_object(PROBE, Vec::new(), None) {
+            match tools.code_object(PROBE, "", None) {
                 Ok(_) => return Ok(tools),
                 Err(error) => {
                     let log = error.to_string();
@@ -108,60 +98,99 @@ impl Tools {
         )
     }
 
-    fn code_object(
-        &self,
-        text: &str,
-        options: Vec<OsString>,
-        lines: Option<&LineMap>,
-    ) -> Result<Vec<u8>> {
-        let args = [self.clang_args(), options].concat();
+    fn code_object(&self, text: &str, options: &str, lines: Option<&LineMap>) -> Result<Vec<u8>> {
+        let bitcode = self.compile(text, options, lines)?;
+        let object = self.generate_code(&bitcode, options)?;
+        // Without the second flag, a function that nothing defines would fail only on the GPU.
+        (self.lld).convert(&["-shared", "--no-undefined"], "program.o", &object)
+    }
+
+    /// As `Program::compileImplLC` in AMD's runtime, with its default settings. clang itself
+    /// defines the extensions that the processor has.
+    fn compile(&self, text: &str, options: &str, lines: Option<&LineMap>) -> Result<Vec<u8>> {
+        let mut args = self.clang_args(options)?;
+        let own = [
+            "-emit-llvm",
+            "-mllvm",
+            "-amdgpu-prelink",
+            "-D__OPENCL_VERSION__=200",
+            // Only the whole header declares AMD's own functions, such as `amd_bitalign`.
+            "-Xclang",
+            "-finclude-default-header",
+        ];
+        args.extend(own.map(Into::into));
+        if !self.is_cdna_3_or_4() {
+            args.push("-D__IMAGE_SUPPORT__=1".into());
+        }
+        // With opaque pointers, clang 15 silently drops every call of `printf`.
+        if self.clang.version.major() == 15 {
+            args.extend(["-Xclang", "-no-opaque-pointers"].map(Into::into));
+        }
         let Run { output, log } = self.clang.run(&args, "program.cl", text.as_bytes())?;
-        let object = output.ok_or_else(|| {
+        output.ok_or_else(|| {
             let (log, _) = clbake::__private::read_log(&log, lines);
             anyhow!(
                 "{} cannot compile the program:\n{}",
                 self.clang,
                 log.trim_end()
             )
-        })?;
-        // Without the second flag, a function that nothing defines would fail only on the GPU.
-        (self.lld).convert(&["-shared", "--no-undefined"], "program.o", &object)
+        })
     }
 
-    /// What `Program::compileImplLC` and `linkImplLC` pass in AMD's runtime, with its default
-    /// settings. clang itself defines the extensions that the processor has.
-    fn clang_args(&self) -> Vec<OsString> {
-        let processor = self.isa.processor;
-        // Version 4 reaches older drivers. Those for gfx940 and from gfx1100 on all take version 5.
-        let version = if matches!(processor, 0x940..0xa00 | 0x1100..) {
+    /// As `Program::linkImplLC`. clang 15 links bitcode only into source, so that is an empty file.
+    fn generate_code(&self, bitcode: &[u8], options: &str) -> Result<Vec<u8>> {
+        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let program = folder.path().join("program.bc");
+        fs::write(&program, bitcode).context("cannot write a temporary file")?;
+        let libraries = (self.libraries).files(self.isa, self.code_object_version(), options);
+        let libraries = libraries
+            .into_iter()
+            .map(|path| ("-mlink-builtin-bitcode", path));
+
+        let mut args = self.clang_args(options)?;
+        args.extend(["-mllvm", "-amdgpu-internalize-symbols"].map(Into::into));
+        for (flag, path) in [("-mlink-bitcode-file", program)]
+            .into_iter()
+            .chain(libraries)
+        {
+            args.extend(["-Xclang".into(), flag.into(), "-Xclang".into(), path.into()]);
+        }
+        self.clang.convert(&args, "program.cl", b"")
+    }
+
+    /// The arguments of both runs of clang.
+    fn clang_args(&self, options: &str) -> Result<Vec<OsString>> {
+        let args = [
+            "--target=amdgcn-amd-amdhsa",
+            &format!("-mcpu={}", self.isa),
+            &format!("-mcode-object-version={}", self.code_object_version()),
+            "-xcl",
+            "-c",
+            "-O3",
+            "-nogpulib",
+            "-cl-no-stdinc",
+            "-fno-color-diagnostics",
+            "-fno-crash-diagnostics",
+        ];
+        Ok([
+            args.map(OsString::from).into(),
+            clang::options(options, |_| false)?,
+        ]
+        .concat())
+    }
+
+    /// Version 4 reaches older drivers. The newer processors get 5, the default of AMD's runtime.
+    fn code_object_version(&self) -> u32 {
+        if self.is_cdna_3_or_4() || self.isa.processor >= 0x1100 {
             5
         } else {
             4
-        };
-        let mut args = Vec::from(
-            [
-                "--target=amdgcn-amd-amdhsa",
-                &format!("-mcpu={}", self.isa),
-                &format!("-mcode-object-version={version}"),
-                "-xcl",
-                "-c",
-                "-O3",
-                "-mllvm",
-                "-amdgpu-internalize-symbols",
-                "-D__OPENCL_VERSION__=200",
-                "-fno-color-diagnostics",
-                "-fno-crash-diagnostics",
-            ]
-            .map(OsString::from),
-        );
-        // gfx940 to gfx950 have no instructions for images.
-        if !matches!(processor, 0x940..0xa00) {
-            args.push("-D__IMAGE_SUPPORT__=1".into());
         }
-        let mut libraries = OsString::from("--rocm-device-lib-path=");
-        libraries.push(&self.libraries.folder);
-        args.push(libraries);
-        args
+    }
+
+    /// gfx940 to gfx950, which have no instructions for images.
+    fn is_cdna_3_or_4(&self) -> bool {
+        matches!(self.isa.processor, 0x940..0xa00)
     }
 }
 
@@ -182,69 +211,9 @@ impl Toolchain for Tools {
     }
 
     fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
-        let mut options = clang::options(&task.options, |_| false)?;
-        // Only the whole header declares AMD's own functions, such as `amd_bitalign`.
-        options.extend(["-cl-no-stdinc", "-Xclang", "-finclude-default-header"].map(Into::into));
         let lines = LineMap::decode(&build.lines);
-        let code_object = self.code_object(&build.text, options, lines.as_ref())?;
+        let code_object = self.code_object(&build.text, &task.options, lines.as_ref())?;
         let binaries = vec![(Target::Amd(self.isa), code_object)];
         Baked::new(build, &self.plan().made_by, &Limits::default(), binaries)
     }
-}
-
-impl DeviceLibraries {
-    const VARIABLE: &str = "CLBAKE_AMD_DEVICE_LIBS";
-
-    /// The first installed set that knows the processor.
-    fn find(isa: AmdIsa, clangs: &[Tool]) -> Result<Self> {
-        let advice = format!(
-            "Install ROCm, or just `rocm-device-libs` (conda-forge; Debian and Ubuntu), or name \
-             the folder with `ocml.bc` in {}",
-            Self::VARIABLE
-        );
-        let folders = tool::find_folders(Self::VARIABLE, "ocml.bc", usual_folders(clangs))?;
-        let first = (folders.first())
-            .with_context(|| format!("there are no device libraries. {advice}"))?;
-        let own_file = format!("oclc_isa_version_{:x}.bc", isa.processor);
-        let folder = folders
-            .iter()
-            .find(|folder| folder.join(&own_file).is_file());
-        let folder = folder.with_context(|| {
-            format!(
-                "the device libraries in `{}` do not know {}; a newer version may. {advice}",
-                first.display(),
-                isa.without_features()
-            )
-        })?;
-        let read = |name| {
-            let path = folder.join(name);
-            fs::read(&path).with_context(|| format!("cannot read `{}`", path.display()))
-        };
-        let files = [read("ocml.bc")?, read("ockl.bc")?, read("opencl.bc")?];
-        let [a, b, c, d, ..] = clbake_bundle::sha256(&files.each_ref().map(Vec::as_slice));
-        Ok(Self {
-            folder: folder.clone(),
-            hash: format!("{:08x}", u32::from_be_bytes([a, b, c, d])),
-        })
-    }
-}
-
-/// Where ROCm, conda and the distributions put the device libraries.
-fn usual_folders(clangs: &[Tool]) -> Vec<PathBuf> {
-    let mut parents = rocm_roots();
-    parents.extend(env::var_os("CONDA_PREFIX").map(|prefix| Path::new(&prefix).join("lib")));
-    for prefix in clangs.iter().filter_map(Tool::prefix) {
-        parents.push(prefix.join("lib"));
-        parents.extend(tool::starting_with(prefix.join("lib/clang"), ""));
-    }
-    parents.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
-    Vec::from_iter(parents.iter().map(|parent| parent.join("amdgcn/bitcode")))
-}
-
-fn rocm_roots() -> Vec<PathBuf> {
-    let named = ["ROCM_PATH", "HIP_PATH"]
-        .into_iter()
-        .filter_map(env::var_os);
-    let installed = tool::starting_with("/opt", "rocm");
-    named.map(PathBuf::from).chain(installed).collect()
 }
