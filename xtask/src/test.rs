@@ -57,6 +57,19 @@ const NEEDS: &[Need] = &[
         is_met: || Path::new("/usr/lib/clc/nvptx64--nvidiacl.bc").is_file(),
         packages: &[(Apt, &["libclc-15"])],
     },
+    Need {
+        what: "AMD's device libraries",
+        is_met: || {
+            let file = format!(
+                "/usr/lib/{}-linux-gnu/amdgcn/bitcode/ocml.bc",
+                env::consts::ARCH
+            );
+            Path::new(&file).is_file()
+        },
+        packages: &[(Apt, &["rocm-device-libs"])],
+    },
+    tool!("ld.lld-15" from "lld-15"),
+    tool!("ocloc" from "intel-opencl-icd"),
     tool!("clinfo" from "clinfo"),
     tool!("clang-15" from "clang-15"),
     tool!("llvm-link-15" from "llvm-15"),

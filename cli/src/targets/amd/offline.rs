@@ -204,7 +204,7 @@ impl Toolchain for Tools {
             targets: vec![Target::Amd(self.isa)],
             notes: vec![
                 "clbake's binaries for AMD have never been run on an AMD GPU. Before you ship \
-                 them, run `cargo clbake conformance` and your own tests on one"
+                 them, run your own tests on one"
                     .to_owned(),
             ],
         }
