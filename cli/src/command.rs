@@ -10,6 +10,7 @@ use crate::{
     bake::{self, BakeWork},
     cache,
     check::{self, CheckWork},
+    conformance::{self, LaunchWork},
     exit::{Reported, misuse},
     info, init, inspect, sanitize,
     ui::{self, examples, invocation},
@@ -44,6 +45,7 @@ enum Command {
     Bake(Box<bake::Args>),
     Inspect(inspect::Args),
     Sanitize(sanitize::Args),
+    Conformance(conformance::Args),
     Info(info::Args),
     Cache(cache::Args),
 
@@ -96,12 +98,14 @@ pub(crate) fn run(
         Command::Bake(args) => bake::run(*args),
         Command::Inspect(args) => inspect::run(args),
         Command::Sanitize(args) => sanitize::run(args),
+        Command::Conformance(args) => conformance::run(args),
         Command::Info(args) => info::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Completions { shell } => completions(shell, &cli),
         Command::Worker { work, folder } => match work.as_str() {
             BakeWork::NAME => worker::serve::<BakeWork>(folder),
             CheckWork::NAME => worker::serve::<CheckWork>(folder),
+            LaunchWork::NAME => worker::serve::<LaunchWork>(folder),
             _ => Err(misuse("this command is for clbake's own use")),
         },
     }

@@ -14,6 +14,8 @@ mod bake;
 mod cache;
 mod check;
 mod command;
+#[doc(hidden)]
+pub mod conformance;
 mod discover;
 mod exit;
 mod file;

@@ -26,13 +26,7 @@ use crate::{
 
 /// `--export-job`.
 pub(super) fn export(programs: &[RecordedProgram], path: &Path) -> Result<()> {
-    let is_a_job = |bytes: &[u8]| !matches!(Job::parse(bytes), Err(Error::NotA(_)));
-    if path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !is_a_job(&old)) {
-        bail!(
-            "`{}` is there already and is not a job; name another file",
-            show(path)
-        );
-    }
+    ensure_job_may_replace(path)?;
     let tasks = with_source(programs)?;
     let count = ui::count(tasks.len(), "program");
     write(path, tasks.into_iter().cloned().collect())?;
@@ -41,6 +35,18 @@ pub(super) fn export(programs: &[RecordedProgram], path: &Path) -> Result<()> {
         "the job holds kernel source; bake it with `cargo-clbake bake --from-job {}`",
         as_argument(path)
     ));
+    Ok(())
+}
+
+/// Fails if `path` holds anything but a job or its results.
+pub(crate) fn ensure_job_may_replace(path: &Path) -> Result<()> {
+    let is_a_job = |bytes: &[u8]| !matches!(Job::parse(bytes), Err(Error::NotA(_)));
+    if path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !is_a_job(&old)) {
+        bail!(
+            "`{}` is there already and is not a job; name another file",
+            show(path)
+        );
+    }
     Ok(())
 }
 

@@ -19,7 +19,11 @@ mod worker;
 use anyhow::{Result, bail};
 use clbake_bundle::Task;
 
-pub(crate) use self::{args::Args, job::is_results, worker::BakeWork};
+pub(crate) use self::{
+    args::Args,
+    job::{ensure_job_may_replace, is_results},
+    worker::BakeWork,
+};
 use self::{
     mode::{Bake, Mode, Release},
     prune::ProgramsInUse,

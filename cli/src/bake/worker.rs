@@ -36,7 +36,7 @@ struct EncodedTask(#[serde(with = "serde_bytes")] Vec<u8>);
 
 impl BakeWork {
     /// Asks for `build`. `task` has no builds and no entries.
-    pub(super) fn new(
+    pub(crate) fn new(
         baker: &Baker,
         options: &Options,
         task: &Task,
@@ -84,7 +84,7 @@ impl BakeReply {
         })
     }
 
-    pub(super) fn into_baked(self) -> Result<Baked> {
+    pub(crate) fn into_baked(self) -> Result<Baked> {
         Ok(Baked {
             entries: self.task.decode()?.program.entries,
             notes: self.notes,

@@ -4,12 +4,13 @@ use std::{env::consts::EXE_SUFFIX, fs, io};
 
 use crate::support::{Run, Scratch, assert_has};
 
-const COMMANDS: [&str; 8] = [
+const COMMANDS: [&str; 9] = [
     "init",
     "check",
     "bake",
     "inspect",
     "sanitize",
+    "conformance",
     "info",
     "cache",
     "completions",

@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+mod conformance;
 mod frame;
 mod info;
 mod init;

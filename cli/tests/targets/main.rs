@@ -1,19 +1,10 @@
 //! What each kind of target makes of a program, through `bake --from-job`, which needs no Cargo.
 //!
-//! What needs an NVIDIA GPU or a driver with SPIR-V is in `conformance/`, which is run by hand.
+//! What needs a GPU or a driver with SPIR-V is run by hand, with `cargo clbake conformance`.
 
 #![cfg(unix)]
 
 mod amd;
-#[allow(dead_code, reason = "the example uses the rest")]
-mod conformance {
-    pub mod builtins;
-    pub mod expressions;
-    pub mod features;
-    pub mod kernels;
-    pub mod launch;
-    pub mod suite;
-}
 mod intel;
 mod nvidia;
 mod oven;
@@ -23,3 +14,5 @@ mod spirv;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;
+
+use clbake_cli::conformance;

@@ -7,7 +7,11 @@ use std::{collections::BTreeSet, env, fs, thread};
 use clbake::{__private, Context, Range, args};
 
 use crate::{
-    conformance::{features, kernels, launch, suite},
+    conformance::{
+        compare::Outcome,
+        launch::{self, Code, Output},
+        suite,
+    },
     oven::{Oven, holds},
     support::{POCL, Run, assert_has},
 };
@@ -125,9 +129,8 @@ fn any_local_size_runs_with_no_linker_and_known_ones_run_specialised_code() {
 /// PoCL's cache is shared here, so the source build also leaves its IR in the binary's way.
 #[test]
 fn the_kernels_give_the_results_of_a_source_build() {
-    let mut cases = kernels::all();
-    cases.retain(|case| ["convolve", "scan", "blur"].contains(&case.name));
-    cases.push(features::version_3());
+    let mut cases = suite::all();
+    cases.retain(|case| ["algorithms", "version_3"].contains(&case.name));
     let Ok(role) = env::var(IS_CHILD) else {
         let oven = Oven::of_cases(&cases);
         bake(&oven, "", 0);
@@ -138,15 +141,26 @@ fn the_kernels_give_the_results_of_a_source_build() {
     let ctx = Context::new().unwrap();
     let results = clbake_bundle::Job::parse(&fs::read("app.results.cljob").unwrap()).unwrap();
     for (case, task) in cases.iter().zip(results.tasks) {
+        let code = match role.as_str() {
+            "source" => Code::Source(case.text.clone()),
+            _ => Code::of(&task.program.entries[0]).unwrap(),
+        };
+        // SAFETY: the launches are the program's, and the parent has baked it for this device.
+        let outputs = unsafe { launch::run(&ctx, &code, case.options, &case.launches) }.unwrap();
         if role == "source" {
-            let outputs = launch::from_source(&ctx, case).unwrap();
             fs::write(case.name, serde_json::to_vec(&outputs).unwrap()).unwrap();
-        } else {
-            let expected: Vec<_> = serde_json::from_slice(&fs::read(case.name).unwrap()).unwrap();
-            let actual = launch::baked(&ctx, case, &task.program.entries[0]).unwrap();
-            let outcome = suite::compare(case, &expected, &actual);
-            assert!(outcome.mismatches.is_empty(), "{}: {outcome}", case.name);
+            continue;
         }
+        let expected: Vec<Output> = serde_json::from_slice(&fs::read(case.name).unwrap()).unwrap();
+        let mut outcome = Outcome::default();
+        for ((launch, expected), actual) in case.launches.iter().zip(expected).zip(outputs) {
+            outcome.compare(launch, &expected.unwrap(), &actual.unwrap());
+        }
+        assert_eq!(
+            outcome.equal + outcome.close.len(),
+            case.launches.len(),
+            "{outcome:?}"
+        );
     }
 }
 

@@ -204,7 +204,7 @@ impl Toolchain for Tools {
             targets: vec![Target::Amd(self.isa)],
             notes: vec![
                 "clbake's binaries for AMD have never been run on an AMD GPU. Before you ship \
-                 them, run your own tests on one"
+                 them, run `cargo clbake conformance --for TARGET` and your own tests on one"
                     .to_owned(),
             ],
         }

@@ -106,7 +106,7 @@ impl Toolchain for Ocloc {
             targets: vec![Target::Intel(self.chip), Target::IntelSpirv(self.chip)],
             notes: vec![
                 "clbake's binaries for Intel have never been run on an Intel GPU. Before you ship \
-                 them, run your own tests on one"
+                 them, run `cargo clbake conformance --for TARGET` and your own tests on one"
                     .to_owned(),
             ],
         }

@@ -2,10 +2,8 @@
 
 use clbake::opencl3::memory::*;
 
-use super::{
-    launch::{SIDE, axes},
-    suite::{Arg, Case, Check, Launch, noise},
-};
+use super::{Arg, Case, Check, Launch, noise};
+use crate::conformance::launch::{SIDE, axes};
 
 pub fn language() -> Case {
     let number = |value: u32| Arg::Value(value.to_ne_bytes().into());
@@ -77,7 +75,7 @@ pub fn language() -> Case {
     }));
     Case {
         name: "language",
-        text: include_str!("language.cl").into(),
+        text: concat!(include_str!("widest.cl"), include_str!("language.cl")).into(),
         options: "-cl-std=CL1.2",
         launches,
     }
@@ -127,7 +125,7 @@ pub fn aggregates() -> Case {
     ];
     Case {
         name: "aggregates",
-        text: include_str!("aggregates.cl").into(),
+        text: concat!(include_str!("widest.cl"), include_str!("aggregates.cl")).into(),
         options: "-cl-std=CL1.2",
         launches,
     }
@@ -135,7 +133,7 @@ pub fn aggregates() -> Case {
 
 fn overlaid() -> Vec<u8> {
     let (list, packed) = (random(48), random(11));
-    let wide = i64::from_le_bytes(packed[1..9].try_into().unwrap());
+    let wide = i64::from_le_bytes(packed[1..].as_chunks().0[0]);
     let byte = |i: usize| list[(i + 1) % 48] ^ list[i] ^ (wide >> i) as u8 ^ packed[9];
     (0..48).map(byte).collect()
 }

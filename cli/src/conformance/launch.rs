@@ -1,8 +1,8 @@
-//! Runs a case through plain OpenCL calls.
+//! Runs a program through plain OpenCL calls, since the suite's arguments are untyped bytes.
 
 use std::ptr;
 
-use anyhow::{Context as _, Error, Result};
+use anyhow::{Result, bail};
 use clbake::{
     Context,
     opencl3::{
@@ -14,67 +14,75 @@ use clbake::{
         types::CL_BLOCKING,
     },
 };
-use clbake_bundle::{Entry, Limits, Target};
+use clbake_bundle::Entry;
+use serde::{Deserialize, Serialize};
 
-use super::suite::{Arg, Case, Launch};
+use super::suite::{Arg, Launch};
 
 /// The pixels of an image along each axis that it has.
 pub const SIDE: usize = 8;
 
-/// The output of each launch, with the program built by the driver.
-pub fn from_source(context: &Context, case: &Case) -> Result<Vec<Vec<u8>>> {
-    let context = context.to_opencl3()?;
+/// What a program is made of.
+#[derive(Serialize, Deserialize)]
+pub enum Code {
+    Source(String),
+    Spirv(#[serde(with = "serde_bytes")] Vec<u8>),
+    Binary(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+impl Code {
+    pub fn of(entry: &Entry<'_>) -> Result<Self> {
+        Ok(match entry.target.is_spirv() {
+            true => Self::Spirv(entry.unpack()?),
+            false => Self::Binary(entry.unpack()?),
+        })
+    }
+}
+
+/// What a launch wrote, or why it could not run.
+pub type Output = Result<Vec<u8>, String>;
+
+/// Builds `code`, and gives the output of each launch.
+///
+/// # Safety
+/// A binary is for the context's device. Each launch's arguments fit its kernel, which stays within
+/// them, and images have all their pixels.
+pub unsafe fn run(
+    context: &Context,
+    code: &Code,
+    options: &str,
+    launches: &[Launch],
+) -> Result<Vec<Output>> {
+    let mut options = options.to_owned();
     // The headers of PoCL 7.1 declare the image functions only under this macro.
-    let options = match case.options.contains("CL1.2") {
-        true => format!("{} -D__opencl_c_images=1", case.options),
-        false => case.options.into(),
+    if matches!(code, Code::Source(_))
+        && options.contains("CL1.2")
+        && context.device().image_support()
+    {
+        options += " -D__opencl_c_images=1";
+    }
+    let context = context.to_opencl3()?;
+    let mut program = match code {
+        Code::Source(text) => Program::create_from_source(&context, text)?,
+        Code::Spirv(module) => Program::create_from_il(&context, module)?,
+        // SAFETY: the caller's promise.
+        Code::Binary(binary) => unsafe {
+            Program::create_from_binary(&context, context.devices(), &[binary])?
+        },
     };
-    let program = Program::create_and_build_from_source(&context, &case.text, &options);
-    run(
-        &context,
-        &program.map_err(Error::msg)?,
-        case,
-        &Limits::default(),
-    )
-}
-
-/// The output of each launch, with the program loaded from `entry`.
-pub fn baked(context: &Context, case: &Case, entry: &Entry<'_>) -> Result<Vec<Vec<u8>>> {
-    let (context, binary) = (context.to_opencl3()?, entry.unpack()?);
-    let mut program = match entry.target {
-        Target::Spirv(_) => Program::create_from_il(&context, &binary)?,
-        // SAFETY: the caller has matched the entry's target with the device.
-        _ => unsafe { Program::create_from_binary(&context, context.devices(), &[&binary])? },
-    };
-    let built = program.build(context.devices(), case.options);
-    built.with_context(|| {
-        program
-            .get_build_log(context.default_device())
-            .unwrap_or_default()
-    })?;
-    run(&context, &program, case, &entry.limits)
-}
-
-fn run(
-    context: &opencl3::context::Context,
-    program: &Program,
-    case: &Case,
-    limits: &Limits,
-) -> Result<Vec<Vec<u8>>> {
-    let queue = CommandQueue::create_default(context, 0)?;
-    let output = |launch: &Launch| {
-        if limits
-            .missing_kernels
-            .iter()
-            .any(|(name, _)| *name == launch.kernel)
-        {
-            return Ok(Vec::new());
-        }
-        // SAFETY: the suite's arguments fit their kernels, which stay within them.
-        unsafe { output(context, &queue, program, launch) }
-            .with_context(|| format!("cannot run `{}`", launch.kernel))
-    };
-    case.launches.iter().map(output).collect()
+    if let Err(error) = program.build(context.devices(), &options) {
+        let log = program.get_build_log(context.default_device());
+        bail!(
+            "the driver cannot build it ({error}):\n{}",
+            log.unwrap_or_default()
+        );
+    }
+    let queue = CommandQueue::create_default(&context, 0)?;
+    let outputs = launches.iter().map(|launch| {
+        // SAFETY: the caller's promise.
+        unsafe { output(&context, &queue, &program, launch) }.map_err(|error| error.to_string())
+    });
+    Ok(outputs.collect())
 }
 
 /// What has to live until the kernel has run.
@@ -166,11 +174,6 @@ unsafe fn output(
             }
             Object::Sampler(_) => unreachable!(),
         };
-        if let Some(is_padding) = launch.padding {
-            (0..bytes.len())
-                .filter(|index| is_padding(*index))
-                .for_each(|index| bytes[index] = 0);
-        }
         Ok(bytes)
     }
 }

@@ -1,9 +1,5 @@
 // What a compiler has to agree on with the driver that launches its kernels.
 
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
-
 inline size_t from_offset(uint axis) { return get_global_id(axis) - get_global_offset(axis); }
 
 size_t linear_id(void) {
@@ -119,8 +115,12 @@ kernel void barriers(global int *out, global int *input, local int *shared) {
     }
 ATOMICS(atomic, int)
 ATOMICS(atomic, uint)
+#if defined(cl_khr_int64_base_atomics) && defined(cl_khr_int64_extended_atomics)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 ATOMICS(atom, long)
 ATOMICS(atom, ulong)
+#endif
 
 // Every `half` but the NaNs is loaded, and stored again a little off in each rounding mode.
 kernel void halves(global ushort *out, global const half *all) {
@@ -134,8 +134,8 @@ kernel void halves(global ushort *out, global const half *all) {
     vstore_half_rtz(off, i + 2 * n, target);
     vstore_half_rtp(off, i + 3 * n, target);
     vstore_half_rtn(off, i + 4 * n, target);
-    vstore_half_rte(off * (1 + 0x1p-40), i + 5 * n, target);
-    vstore_half_rtp(off * (1 + 0x1p-40), i + 6 * n, target);
+    vstore_half_rte(off * (1 + (WIDEST())0x1p-40f), i + 5 * n, target);
+    vstore_half_rtp(off * (1 + (WIDEST())0x1p-40f), i + 6 * n, target);
     vstore_half(vload_half4(i / 4, all).x == value ? 1.0f : vloada_half2(i / 2, all).x, i + 7 * n, target);
 }
 
@@ -146,7 +146,7 @@ kernel void half_vectors(global ushort *out, global const int4 *input) {
     float4 value = convert_float4(input[i]) * 0x1p-20f;
     vstore_half3_rtz(value.xyz, 1, target);
     vstorea_half2_rtp(value.zw, 3, target);
-    vstore_half8_rtn(convert_double8(value.xyzwwzyx), 1, target);
+    vstore_half8_rtn(TO_WIDEST(8)(value.xyzwwzyx), 1, target);
     vstorea_half4_rte(value, 4, target);
     vstorea_half3_rtp(value.wzy, 5, target);
     out[i * 32 + 23] = 0;
@@ -157,7 +157,9 @@ kernel void half_vectors(global ushort *out, global const int4 *input) {
 kernel void macros(global int *out) {
     *out++ = __OPENCL_C_VERSION__;
     *out++ = __ENDIAN_LITTLE__;
+#ifdef __IMAGE_SUPPORT__
     *out++ = __IMAGE_SUPPORT__;
-    *out++ = cl_khr_fp64;
+#endif
+    *out++ = sizeof(WIDEST());
     *out++ = sizeof(size_t);
 }

@@ -53,9 +53,9 @@ kernel void returned_unions(global int *out) {
 
 // A vector of three takes the room of four, in a variable's initial value too.
 constant int3 CORNERS[] = {(int3)(1, 2, 3), (int3)(4, 5, 6), (int3)(0), (int3)(7, 8, 9)};
-constant struct { uchar3 color; uchar alpha; double3 place; constant char *name; bool on; } MARKS[] = {
-    {(uchar3)(10, 11, 12), 13, (double3)(14, 15, 16), "first", true},
-    {(uchar3)(20, 21, 22), 23, (double3)(24, 25, 26), "second", false},
+constant struct { uchar3 color; uchar alpha; WIDEST(3) place; constant char *name; bool on; } MARKS[] = {
+    {(uchar3)(10, 11, 12), 13, (WIDEST(3))(14, 15, 16), "first", true},
+    {(uchar3)(20, 21, 22), 23, (WIDEST(3))(24, 25, 26), "second", false},
 };
 
 kernel void tables(global int4 *out) {
@@ -82,7 +82,7 @@ kernel void copies(global Large *out, global const Large *input, global const Pa
     ((global short *)&out[i])[81] = 0;
 }
 
-__attribute__((noinline)) short3 mixed(char3 a, bool flip, Small b, double3 c, uchar d, Large large) {
+__attribute__((noinline)) short3 mixed(char3 a, bool flip, Small b, WIDEST(3) c, uchar d, Large large) {
     large.list[d % 40] = 1;
     return convert_short3(flip ? a.zyx : a) + (short3)(b.c, (short)c.z, d) ^ (short)large.list[b.a % 40];
 }
@@ -90,5 +90,5 @@ __attribute__((noinline)) short3 mixed(char3 a, bool flip, Small b, double3 c, u
 kernel void calls(global short4 *out, Large large, Small small, char3 three) {
     uint i = get_global_id(0);
     large.list[i] ^= 7;
-    out[i] = (short4)(mixed(three, i % 2, small, (double3)(i), i * 37, large), large.last);
+    out[i] = (short4)(mixed(three, i % 2, small, (WIDEST(3))(i), i * 37, large), large.last);
 }

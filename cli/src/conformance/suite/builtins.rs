@@ -4,7 +4,7 @@
 //! random values, `x`, `y` and `z` are moderate, `n` is a small integer, and `TO(..)` converts to
 //! the output's type.
 
-use super::suite::{
+use super::{
     Arg, Case, Check, Launch,
     Tolerance::{self, Near, Ulps},
     noise,
@@ -199,7 +199,7 @@ pub fn conversions() -> Case {
 }
 
 pub fn empty(name: &'static str, options: &'static str) -> Case {
-    let text = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n".into();
+    let text = include_str!("widest.cl").into();
     Case {
         name,
         text,
@@ -240,6 +240,10 @@ pub fn add_expressions(
             _ => format!("vload3({part} * count + id, in)"),
         };
         let [a, b, c, x, y, z] = [0, 1, 2, 3, 4, 5].map(load);
+        case.text += match [from, to].contains(&"double") {
+            true => "#ifdef cl_khr_fp64\n",
+            false => "#if 1\n",
+        };
         case.text += &format!(
             "#define CONVERT(to, how) convert_##to##{}how\n\
              #define TO convert_{to}{n}\n\
@@ -256,7 +260,7 @@ pub fn add_expressions(
                 _ => format!("vstore3(({to}3)({expression}), {part} * count + id, out);\n"),
             };
         }
-        case.text += "}\n#undef CONVERT\n#undef TO\n#undef T\n";
+        case.text += "}\n#undef CONVERT\n#undef TO\n#undef T\n#endif\n";
         let out = vec![0; parts.len() * LEN * size(to)];
         case.launches.push(Launch {
             kernel,

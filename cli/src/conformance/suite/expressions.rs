@@ -2,8 +2,10 @@
 //! bit fields, rotations, widening products and the like. None of it is undefined behaviour.
 
 use super::{
+    Case,
+    Tolerance::Ulps,
     builtins::{INTEGERS, add_expressions, empty},
-    suite::{Case, Tolerance::Ulps, noise},
+    noise,
 };
 
 const KERNELS: usize = 12;
@@ -29,7 +31,7 @@ const FORMS: [&str; 28] = [
     "min((short)$, (short)$) ^ max((ulong)$, (ulong)$)",
     "clz((ushort)$) + popcount((long)$) + abs((char)$)",
     "mul_hi((int)$, (int)$) ^ add_sat((short)$, (short)$)",
-    "(long)((double)(int)$ / 4) ^ (int)(float)(short)$",
+    "(long)((WIDEST())(int)$ / 4) ^ (int)(float)(short)$",
     "(ulong)$ / ((ulong)$ | 1) ^ (long)$ / (((long)$ | 2) & -2)",
     "as_uint(as_uchar4((uint)$).wxzy + as_uchar4((uint)$))",
     "$ ^ ~$",
