@@ -95,7 +95,8 @@ pub use memory::{
     Pinned, Pixel, Rect, Sampler, Transfer, TransferFuture,
 };
 pub use program::{
-    BuildLog, Diagnostic, Location, Origin, OriginKind, Program, ProgramBuilder, Severity,
+    BuildLog, CompiledUnit, Diagnostic, Location, Origin, OriginKind, Program, ProgramBuilder,
+    Severity,
 };
 pub use queue::{Context, Event, EventFuture, Profile, Queue};
 pub use types::{

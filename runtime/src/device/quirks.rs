@@ -53,6 +53,9 @@ pub struct Quirks {
     /// It names a file after each kernel, and aborts if the name is too long for that (PoCL before 4,
     /// on a CPU).
     pub aborts_on_long_kernel_names: bool,
+    /// It gives each unit the oldest version of SPIR-V that can hold it, and cannot link two versions
+    /// (rusticl 22.3).
+    pub links_one_spirv_version_only: bool,
     /// Its headers declare the image functions only under a macro of OpenCL C 3.0 (PoCL 7.1).
     pub hides_image_functions: bool,
 
@@ -195,6 +198,7 @@ impl Quirks {
                 fails_after_fork: true,
                 counts_items_in_32_bits: is_before(24),
                 miscounts_struct_sizes: true,
+                links_one_spirv_version_only: true,
                 skips_callbacks_on_failure: true,
                 ..none
             },

@@ -150,6 +150,7 @@ calls! {
         clRetainProgram(program: cl_program);
         clReleaseProgram(program: cl_program);
         clBuildProgram(program: cl_program, count: u32, devices: *const cl_device_id, options: *const c_char, notify: In, data: Out);
+        clCompileProgram(program: cl_program, count: u32, devices: *const cl_device_id, options: *const c_char, headers: u32, header_programs: *const cl_program, header_names: *const *const c_char, notify: In, data: Out);
         clGetProgramInfo(program: cl_program, name: u32, room: usize, value: Out, size: *mut usize);
         clGetProgramBuildInfo(program: cl_program, device: cl_device_id, name: u32, room: usize, value: Out, size: *mut usize);
 
@@ -196,6 +197,7 @@ calls! {
         clCreateProgramWithSource(context: cl_context, count: u32, texts: *const *const c_char, lengths: Sizes);
         clCreateProgramWithBinary(context: cl_context, count: u32, devices: *const cl_device_id, lengths: Sizes, binaries: *const *const u8, statuses: *mut cl_int);
         clCreateProgramWithIL(context: cl_context, il: In, length: usize);
+        clLinkProgram(context: cl_context, count: u32, devices: *const cl_device_id, options: *const c_char, units: u32, unit_programs: *const cl_program, notify: In, data: Out);
         clCreateKernel(program: cl_program, name: *const c_char);
         clEnqueueMapBuffer(queue: cl_command_queue, buffer: cl_mem, blocking: u32, flags: u64, offset: usize, size: usize, waits: u32, wait: Events, event: *mut cl_event);
     }

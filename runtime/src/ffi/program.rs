@@ -4,7 +4,7 @@ use std::{ffi::CStr, ptr};
 
 use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 
-use super::{DeviceHandle, OwnedContext, OwnedProgram, call, check, create};
+use super::{DeviceHandle, OwnedContext, OwnedProgram, call, calls, check, check_pointer, create};
 use crate::error::Result;
 
 impl OwnedContext {
@@ -64,9 +64,56 @@ impl OwnedContext {
             .map(|raw| OwnedProgram::from_raw(raw))
         }
     }
+
+    /// Links compiled `units` for all devices. A link that fails may still give a program, for its log.
+    pub(crate) fn link(&self, units: &[&OwnedProgram]) -> (Option<OwnedProgram>, Result<()>) {
+        let units: Vec<_> = units.iter().map(|unit| unit.raw()).collect();
+        let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());
+        let mut status = 0;
+        // SAFETY: the list has the units that are counted, and the handle takes the new reference.
+        unsafe {
+            let (options, count) = (c"".as_ptr(), units.len() as u32);
+            let raw = calls::clLinkProgram(
+                self.raw(),
+                0,
+                all_devices,
+                options,
+                count,
+                units.as_ptr(),
+                no_callback,
+                no_data,
+                &mut status,
+            );
+            let program = (!raw.is_null()).then(|| OwnedProgram::from_raw(raw));
+            (
+                program,
+                check_pointer("clLinkProgram", status, raw).map(drop),
+            )
+        }
+    }
 }
 
 impl OwnedProgram {
+    /// Compiles the program for all its devices, without linking it, and waits for that.
+    pub(crate) fn compile(&mut self, options: &CStr) -> Result<()> {
+        let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());
+        let (no_headers, no_names) = (ptr::null(), ptr::null());
+        // SAFETY: the options end in a NUL.
+        unsafe {
+            call!(clCompileProgram(
+                self.raw(),
+                0,
+                all_devices,
+                options.as_ptr(),
+                0,
+                no_headers,
+                no_names,
+                no_callback,
+                no_data
+            ))
+        }
+    }
+
     /// Builds the program for all its devices, and waits for that.
     pub(crate) fn build(&mut self, options: &CStr) -> Result<()> {
         let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());

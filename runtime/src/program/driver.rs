@@ -1,8 +1,11 @@
 //! Has the driver build a program from source, binaries or SPIR-V, and fetches its binaries.
 
 use std::{
-    ffi::CString,
-    sync::{Mutex, PoisonError},
+    ffi::{CStr, CString},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use clbake_frontend::{Flat, LineMap};
@@ -127,34 +130,115 @@ fn fetch(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
     devices.iter().enumerate().map(binary_of).collect()
 }
 
+/// Compiles `flat` without linking it.
+pub(super) fn compile_unit(
+    context: &Context,
+    flat: &Flat,
+    options: &str,
+) -> Result<(OwnedProgram, Vec<BuildLog>)> {
+    if let Some(device) = context
+        .devices()
+        .iter()
+        .find(|device| device.linker_available() == Some(false))
+    {
+        let message = format!("{device} has no linker. Give all the sources to one builder.");
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    // NVIDIA's fault with the descriptions would show only when the units are linked.
+    let options = match context.device().quirks().binary_is_ptx {
+        true => &options.replace(ARGUMENT_INFO, ""),
+        false => options,
+    };
+    let mut text = flat.text.clone();
+    if context.device().quirks().links_one_spirv_version_only {
+        // Signed arithmetic needs the newest version that the driver writes.
+        static UNITS: AtomicU64 = AtomicU64::new(0);
+        let number = UNITS.fetch_add(1, Ordering::Relaxed);
+        text +=
+            &format!("\nint __clbake_unit_{number}(int __a, int __b) {{ return __a + __b; }}\n");
+    }
+    let mut handle = context.handle().create_program_from_source(&text)?;
+    let logs = run_compiler(
+        context,
+        &mut handle,
+        OwnedProgram::compile,
+        options.trim(),
+        Some(&flat.lines),
+    )?;
+    Ok((handle, logs))
+}
+
+/// Links `units`. The program's logs are `first_logs`, those of its first unit, or the linker's if it fails.
+pub(super) fn link(
+    context: &Context,
+    units: &[&OwnedProgram],
+    first_logs: &[BuildLog],
+) -> Result<Built> {
+    match context.handle().link(units) {
+        (Some(handle), Ok(())) => Built::new(context, handle, first_logs.to_vec()),
+        (handle, outcome) => {
+            let logs = handle.map_or(Vec::new(), |handle| logs_of(context, &handle, "", None));
+            let error = outcome.expect_err("a link that succeeds gives a program");
+            let advice = "Every function that is called must be defined in exactly one unit, and not as `static`.";
+            Err(error
+                .with_kind(ErrorKind::Build)
+                .note(advice)
+                .with_logs(logs))
+        }
+    }
+}
+
 fn build(
     context: &Context,
     mut handle: OwnedProgram,
     options: &str,
     map: Option<&LineMap>,
 ) -> Result<Built> {
+    let logs = run_compiler(context, &mut handle, OwnedProgram::build, options, map)?;
+    Built::new(context, handle, logs)
+}
+
+/// Runs `step`, which builds or compiles, and gives the log for each device.
+fn run_compiler(
+    context: &Context,
+    handle: &mut OwnedProgram,
+    step: fn(&mut OwnedProgram, &CStr) -> Result<()>,
+    options: &str,
+    map: Option<&LineMap>,
+) -> Result<Vec<BuildLog>> {
     let options = &pocl::options(context.devices(), options);
-    let c_options = CString::new(options.as_str()).map_err(|_| {
-        Error::new(
-            ErrorKind::InvalidArgument,
-            "the options hold a NUL character",
-        )
-    })?;
-    let outcome = handle.build(&c_options);
-    let log = |device| BuildLog::new(device, options, raw_log(&handle, device), map);
-    let logs = context.devices().iter().map(log).collect();
-    if let Err(error) = outcome {
-        return Err(explain_age(context, error)
+    let c_options = CString::new(options.as_str())
+        .map_err(|_| Error::invalid("the options hold a NUL character"))?;
+    let outcome = step(handle, &c_options);
+    let logs = logs_of(context, handle, options, map);
+    match outcome {
+        Ok(()) => Ok(logs),
+        Err(error) => Err(explain_age(context, error)
             .with_kind(ErrorKind::Build)
-            .with_logs(logs));
+            .with_logs(logs)),
     }
-    Ok(Built {
-        kernel_names: kernel_names(&handle).map_err(|error| explain_age(context, error))?,
-        handle,
-        logs,
-        stored_parameters: Parameters::default(),
-        compiles_late: true,
-    })
+}
+
+fn logs_of(
+    context: &Context,
+    handle: &OwnedProgram,
+    options: &str,
+    map: Option<&LineMap>,
+) -> Vec<BuildLog> {
+    let log = |device| BuildLog::new(device, options, raw_log(handle, device), map);
+    context.devices().iter().map(log).collect()
+}
+
+impl Built {
+    fn new(context: &Context, handle: OwnedProgram, logs: Vec<BuildLog>) -> Result<Self> {
+        Ok(Self {
+            kernel_names: kernel_names(&handle).map_err(|error| explain_age(context, error))?,
+            handle,
+            logs,
+            stored_parameters: Parameters::default(),
+            compiles_late: true,
+        })
+    }
 }
 
 /// An old driver refuses `-cl-std=CL1.2` with an empty log, and cannot list a program's kernels.

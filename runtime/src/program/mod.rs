@@ -13,6 +13,8 @@ pub(crate) mod load;
 mod origin;
 mod parameters;
 mod pocl;
+mod spirv;
+mod unit;
 
 use std::{
     fmt,
@@ -26,6 +28,7 @@ use clbake_bundle::{Digest, Limits};
 use driver::Built;
 pub use origin::{Origin, OriginKind};
 pub(crate) use parameters::ParameterInfo;
+pub use unit::CompiledUnit;
 
 use crate::{
     cache::pending::PendingSave,

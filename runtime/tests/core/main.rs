@@ -15,4 +15,6 @@ mod context;
 mod embed;
 #[cfg(target_os = "linux")]
 mod fork;
+mod languages;
+mod linking;
 mod saving;
