@@ -12,7 +12,7 @@ use crate::{
     check::{self, CheckWork},
     conformance::{self, LaunchWork},
     exit::{Reported, misuse},
-    info, init, inspect, sanitize,
+    info, init, inspect, profile, sanitize,
     ui::{self, examples, invocation},
     worker::{self, Work},
 };
@@ -46,6 +46,7 @@ enum Command {
     Inspect(inspect::Args),
     Sanitize(sanitize::Args),
     Conformance(conformance::Args),
+    Profile(profile::Args),
     Info(info::Args),
     Cache(cache::Args),
 
@@ -99,6 +100,7 @@ pub(crate) fn run(
         Command::Inspect(args) => inspect::run(args),
         Command::Sanitize(args) => sanitize::run(args),
         Command::Conformance(args) => conformance::run(args),
+        Command::Profile(args) => profile::run(args),
         Command::Info(args) => info::run(args),
         Command::Cache(args) => cache::run(args),
         Command::Completions { shell } => completions(shell, &cli),

@@ -18,6 +18,14 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     (stream.and_then(|mut stream| stream.write_all(bytes))).with_context(|| cannot_write(path))
 }
 
+/// Fails if [`write()`] would, and leaves any file at `path` as it is.
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    if !is_stream(path) {
+        Draft::new(path, &[])?;
+    }
+    Ok(())
+}
+
 /// Whether `path` is a pipe, a device or an open file of this process. After `> log`,
 /// `/dev/stdout` leads to a plain file, which must not be replaced under the shell.
 fn is_stream(path: &Path) -> bool {

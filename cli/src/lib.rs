@@ -22,6 +22,7 @@ mod file;
 mod info;
 mod init;
 mod inspect;
+mod profile;
 mod sanitize;
 mod source;
 mod targets;

@@ -7,6 +7,7 @@ mod frame;
 mod info;
 mod init;
 mod inspect;
+mod profile;
 mod sanitize;
 #[path = "../support/mod.rs"]
 mod support;

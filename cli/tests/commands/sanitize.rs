@@ -69,20 +69,7 @@ fn project() -> Scratch {
 fn sanitize(scratch: &Scratch, steps: &[&str]) -> Command {
     static APPLICATION: LazyLock<PathBuf> = LazyLock::new(|| {
         let _lock = target_folder_lock();
-        let scratch = project();
-        let messages = scratch
-            .cargo(&[
-                "build",
-                "--release",
-                "--message-format=json-render-diagnostics",
-            ])
-            .exits(0)
-            .stdout;
-        let executable = messages.lines().find_map(|line| {
-            let message: serde_json::Value = serde_json::from_str(line).unwrap();
-            message["executable"].as_str().map(PathBuf::from)
-        });
-        executable.unwrap()
+        project().build_executable()
     });
     let mut command = scratch.clbake(&["sanitize", "--"]);
     command.arg(&*APPLICATION).args(steps);

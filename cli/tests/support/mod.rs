@@ -127,6 +127,21 @@ impl Scratch {
         command
     }
 
+    /// Builds the crate, and gives the path of its executable.
+    pub fn build_executable(&self) -> PathBuf {
+        let arguments = [
+            "build",
+            "--release",
+            "--message-format=json-render-diagnostics",
+        ];
+        let messages = self.cargo(&arguments).exits(0).stdout;
+        let executable = messages.lines().find_map(|line| {
+            let message: serde_json::Value = serde_json::from_str(line).unwrap();
+            message["executable"].as_str().map(PathBuf::from)
+        });
+        executable.unwrap()
+    }
+
     pub fn cargo(&self, args: &[&str]) -> Command {
         let mut command = self.command(env!("CARGO"));
         command.args(args);

@@ -26,7 +26,7 @@ pub use value::{Flags, Property, PropertyValue, Version};
 
 use crate::{
     error::{Error, Result},
-    ffi::{DeviceHandle, OwnedContext},
+    ffi::{Clock, DeviceHandle, OwnedContext},
 };
 
 /// An OpenCL device. Cheap to clone.
@@ -197,6 +197,13 @@ impl Device {
     #[inline]
     pub(crate) fn quirks(&self) -> &Quirks {
         &self.0.quirks
+    }
+
+    pub(crate) fn clock(&self) -> Clock {
+        match self.quirks().profiles_in_ticks {
+            true => Clock::Ticks,
+            false => Clock::Nanoseconds,
+        }
     }
 
     fn read(handle: DeviceHandle, platform: Platform, index: Option<usize>) -> Result<Self> {

@@ -2,10 +2,10 @@
 
 use std::ptr;
 
-use opencl3::context::context::CL_CONTEXT_PLATFORM;
+use opencl3::{command_queue::CL_QUEUE_PROFILING_ENABLE, context::context::CL_CONTEXT_PLATFORM};
 
 use super::{DeviceHandle, OwnedContext, OwnedQueue, OwnedSampler, PlatformHandle, create};
-use crate::error::Result;
+use crate::{error::Result, trace::profile};
 
 impl OwnedContext {
     pub(crate) fn create(platform: &PlatformHandle, devices: &[&DeviceHandle]) -> Result<Self> {
@@ -25,11 +25,15 @@ impl OwnedContext {
         }
     }
 
+    /// While the process is being profiled, every queue times its commands.
     pub(crate) fn create_queue(
         &self,
         device: &DeviceHandle,
-        properties: u64,
+        mut properties: u64,
     ) -> Result<OwnedQueue> {
+        if profile::is_on() {
+            properties |= CL_QUEUE_PROFILING_ENABLE;
+        }
         // SAFETY: the handle takes the new reference.
         unsafe {
             create!(clCreateCommandQueue(self.raw(), device.raw(), properties))

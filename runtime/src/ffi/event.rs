@@ -1,18 +1,26 @@
 //! Events.
 
-use std::{ffi::c_void, marker::PhantomData};
+use std::{ffi::c_void, marker::PhantomData, time::Duration};
 
 use opencl3::event::{
-    CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_QUEUED,
+    self as cl, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_QUEUED,
 };
 
-use super::{OwnedEvent, call, keep_code_loaded};
+use super::{OwnedEvent, call, keep_code_loaded, recording};
 use crate::error::Result;
 
 /// A borrowed event. A slice of these is a wait list as the driver takes it.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub(crate) struct EventRef<'a>(*mut c_void, PhantomData<&'a OwnedEvent>);
+
+/// What a device's profiling times count.
+#[derive(Clone, Copy)]
+pub(crate) enum Clock {
+    Nanoseconds,
+    /// 24 of them make a microsecond.
+    Ticks,
+}
 
 impl OwnedEvent {
     pub(crate) fn borrow(&self) -> EventRef<'_> {
@@ -22,7 +30,27 @@ impl OwnedEvent {
     /// Blocks the host until the command has ended. Its queue must have been flushed.
     pub(crate) fn wait(&self) -> Result<()> {
         // SAFETY: the list has the one event that is counted.
-        unsafe { call!(clWaitForEvents(1, &self.raw())) }
+        let waited = unsafe { call!(clWaitForEvents(1, &self.raw())) };
+        recording::write_ended();
+        waited
+    }
+
+    /// When the command, which has ended, was queued, was submitted, started and ended. `None` if the
+    /// driver only pretends to know.
+    pub(crate) fn times(&self, clock: Clock) -> Result<Option<[Duration; 4]>> {
+        let time = |name| self.profiling_info(name).value::<u64>();
+        let times = [
+            time(cl::CL_PROFILING_COMMAND_QUEUED)?,
+            time(cl::CL_PROFILING_COMMAND_SUBMIT)?,
+            time(cl::CL_PROFILING_COMMAND_START)?,
+            time(cl::CL_PROFILING_COMMAND_END)?,
+        ];
+        let duration = |count| match clock {
+            Clock::Nanoseconds => Duration::from_nanos(count),
+            Clock::Ticks => Duration::from_nanos(count) * 125 / 3,
+        };
+        // rusticl 22.3 gives every command these.
+        Ok((times != [0, 1, 2, 3]).then(|| times.map(duration)))
     }
 
     /// Positive while the command is under way, zero when it is done, and negative if it failed.

@@ -35,6 +35,7 @@ pub(crate) struct ImageDescription<'a> {
 pub(crate) struct Mapping {
     pub(super) buffer: OwnedMem,
     pub(super) start: NonNull<c_void>,
+    pub(super) size: usize,
 }
 
 impl Mapping {

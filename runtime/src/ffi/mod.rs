@@ -18,6 +18,7 @@ mod device;
 mod event;
 mod handle;
 mod host;
+mod image;
 mod info;
 mod interop;
 mod kernel;
@@ -26,6 +27,7 @@ mod memory;
 mod pin;
 mod program;
 mod queue;
+mod recording;
 mod rect;
 mod stacks;
 pub(crate) mod system;
@@ -34,7 +36,7 @@ use std::ffi::c_void;
 
 pub(crate) use admission::{refuse_calls_after_fork, serialise_calls};
 pub(crate) use device::{DeviceHandle, PlatformHandle};
-pub(crate) use event::EventRef;
+pub(crate) use event::{Clock, EventRef};
 pub(crate) use handle::{
     OwnedContext, OwnedEvent, OwnedKernel, OwnedMem, OwnedProgram, OwnedQueue, OwnedSampler,
 };

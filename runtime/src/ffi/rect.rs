@@ -1,7 +1,5 @@
 //! The commands that move a box of rows, which are not next to each other in their memory.
 
-use std::ptr;
-
 use opencl3::types::CL_BLOCKING;
 
 use super::{Direction, Host, OwnedMem, OwnedQueue, call, queue::enqueue};
@@ -59,28 +57,32 @@ impl OwnedQueue {
             host.address.wrapping_byte_add(in_host.offset),
         );
         macro_rules! transfer {
-            ($function:ident) => {
+            ($kind:literal, $function:ident) => {
                 // SAFETY: every row lies within `host`, and a blocking call does not keep it.
                 unsafe {
-                    enqueue!($function(
-                        self.raw(),
-                        buffer.raw(),
-                        CL_BLOCKING,
-                        origin.as_ptr(),
-                        [0; 3].as_ptr(),
-                        size.as_ptr(),
-                        in_buffer.row_pitch,
-                        in_buffer.plane_pitch,
-                        in_host.row_pitch,
-                        in_host.plane_pitch,
-                        data
-                    ))
+                    enqueue!(
+                        self,
+                        $kind,
+                        bytes_of(size),
+                        $function(
+                            buffer.raw(),
+                            CL_BLOCKING,
+                            origin.as_ptr(),
+                            [0; 3].as_ptr(),
+                            size.as_ptr(),
+                            in_buffer.row_pitch,
+                            in_buffer.plane_pitch,
+                            in_host.row_pitch,
+                            in_host.plane_pitch,
+                            data
+                        )
+                    )
                 }
             };
         }
         match host.direction() {
-            Direction::ToHost => transfer!(clEnqueueReadBufferRect),
-            Direction::ToDevice => transfer!(clEnqueueWriteBufferRect),
+            Direction::ToHost => transfer!("read rect", clEnqueueReadBufferRect),
+            Direction::ToDevice => transfer!("write rect", clEnqueueWriteBufferRect),
         }
     }
 
@@ -93,18 +95,26 @@ impl OwnedQueue {
     ) -> Result<()> {
         // SAFETY: the handles are live.
         unsafe {
-            enqueue!(clEnqueueCopyBufferRect(
-                self.raw(),
-                source.raw(),
-                target.raw(),
-                from.origin().as_ptr(),
-                to.origin().as_ptr(),
-                size.as_ptr(),
-                from.row_pitch,
-                from.plane_pitch,
-                to.row_pitch,
-                to.plane_pitch
-            ))
+            enqueue!(
+                self,
+                "copy rect",
+                bytes_of(size),
+                clEnqueueCopyBufferRect(
+                    source.raw(),
+                    target.raw(),
+                    from.origin().as_ptr(),
+                    to.origin().as_ptr(),
+                    size.as_ptr(),
+                    from.row_pitch,
+                    from.plane_pitch,
+                    to.row_pitch,
+                    to.plane_pitch
+                )
+            )
         }
     }
+}
+
+fn bytes_of(size: [usize; 3]) -> usize {
+    size.into_iter().fold(1, usize::saturating_mul)
 }

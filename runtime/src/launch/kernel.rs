@@ -16,7 +16,10 @@ use crate::{
     ffi::{EventRef, OwnedEvent, OwnedKernel, Shape},
     program::Program,
     queue::{Event, Gate, Queue, WatchedLaunch, wait_at_exit},
-    trace,
+    trace::{
+        self,
+        profile::{self, Work},
+    },
 };
 
 /// One kernel of a program, ready to launch.
@@ -42,6 +45,8 @@ struct CheckedRange {
     shape: Shape,
     /// Whether a launch of this shape has been watched.
     is_watched: bool,
+    /// Whether the next launch gets an event: to be watched, or for a profile.
+    needs_event: bool,
 }
 
 impl Program {
@@ -282,7 +287,7 @@ impl Kernel {
                     allocation.usage.claim(queue, param.access(arg))?;
                 }
             }
-            let wants_event = !checked.is_watched || event.is_some();
+            let wants_event = checked.needs_event || event.is_some();
             let turn = self
                 .gate
                 .as_ref()
@@ -309,6 +314,13 @@ impl Kernel {
     /// Has the latest launch's event watched, and gives the caller a reference if it wants one.
     #[inline(never)]
     fn watch(&mut self, event: OwnedEvent, wanted: Option<&mut Option<OwnedEvent>>) -> Result<()> {
+        if profile::is_on() {
+            let name = format!("{}::{}", self.program.name(), self.name);
+            self.queue
+                .state()
+                .handle()
+                .record(&event, Work::Kernel(name));
+        }
         let shared = wanted.map_or(Ok(()), |wanted| {
             event.try_clone().map(|own| *wanted = Some(own))
         });
@@ -316,6 +328,7 @@ impl Kernel {
         let has_new_shape = unwatched.is_some();
         if let Some(latest) = unwatched {
             latest.is_watched = true;
+            latest.needs_event = profile::is_on();
             self.watched.add(latest.shape);
             trace::first_launch(&self.name, self.queue.device().device_type());
             self.program.launched(&self.name, &event);
@@ -346,10 +359,12 @@ impl CheckedRange {
     #[inline(never)]
     fn new(range: &Range, limits: &Limits, watched: &WatchedShapes) -> Result<Self> {
         let shape = limits.shape(range)?;
+        let is_watched = watched.covers(&shape);
         Ok(Self {
             range: *range,
             shape,
-            is_watched: watched.covers(&shape),
+            is_watched,
+            needs_event: !is_watched || profile::is_on(),
         })
     }
 }

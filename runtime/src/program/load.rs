@@ -22,6 +22,7 @@ use crate::{
     error::{Error, Result},
     queue::Context,
     settings,
+    trace::profile,
 };
 
 const FROM_SOURCE: &str = "CLBAKE_FROM_SOURCE";
@@ -45,6 +46,8 @@ pub(super) struct Load<'a> {
     /// The logs of the last binary that did not build.
     pub(super) refusal_logs: Vec<BuildLog>,
     pub(super) cache: Option<Cache>,
+    /// On the profile's clock.
+    start: i128,
 }
 
 /// A program that was got in one way or another.
@@ -81,6 +84,7 @@ impl<'a> Load<'a> {
             skipped: Vec::new(),
             refusal_logs: Vec::new(),
             cache: None,
+            start: profile::now(),
         }
     }
 
@@ -160,6 +164,7 @@ impl<'a> Load<'a> {
             skipped: self.skipped,
         };
         log::info!(target: "clbake", "{}: {origin}", self.name);
+        profile::load(self.name, self.start, &origin);
         for log in loaded
             .built
             .logs

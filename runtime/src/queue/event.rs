@@ -98,23 +98,17 @@ impl Event {
             .queue
             .as_ref()
             .map_or(self.context.device(), |queue| queue.device());
-        let in_ticks = device.quirks().profiles_in_ticks;
-        let time = |name| -> Result<Duration> {
-            let time = Duration::from_nanos(self.handle()?.profiling_info(name).value()?);
-            Ok(if in_ticks { time * 125 / 3 } else { time })
-        };
-        let profile = Profile {
-            queued: time(cl::CL_PROFILING_COMMAND_QUEUED)?,
-            submitted: time(cl::CL_PROFILING_COMMAND_SUBMIT)?,
-            started: time(cl::CL_PROFILING_COMMAND_START)?,
-            ended: time(cl::CL_PROFILING_COMMAND_END)?,
-        };
-        // rusticl 22.3 gives every command the times 0, 1, 2 and 3.
-        if profile.queued.is_zero() && profile.ended == Duration::from_nanos(3) {
+        let Some([queued, submitted, started, ended]) = self.handle()?.times(device.clock())?
+        else {
             let message = format!("{device} does not time its commands");
             return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        Ok(profile)
+        };
+        Ok(Profile {
+            queued,
+            submitted,
+            started,
+            ended,
+        })
     }
 
     /// Adopts an event of `opencl3`, which stays usable there.

@@ -42,6 +42,7 @@ impl QueueState {
     }
 
     fn new(handle: OwnedQueue, bit: u64, device: &Device, handles: &Arc<()>) -> Arc<Self> {
+        handle.start_recording(device, device.clock());
         Arc::new(Self {
             handle: Arc::new(handle),
             bit,
@@ -105,6 +106,7 @@ impl Drop for QueueState {
     fn drop(&mut self) {
         // PoCL compiles kernels on its own threads, which crash if the process exits under them.
         let _ = self.handle.finish();
+        self.handle.stop_recording();
         TAKEN.fetch_and(!self.bit | OWN, Ordering::AcqRel);
     }
 }

@@ -1,7 +1,9 @@
 //! Tells a tool that started this process what the process does on its devices.
 //!
-//! The tool names a file in `CLBAKE_LAUNCH_LOG`. Each record is one line, written in one call, so
-//! that threads and child processes can share the file.
+//! `sanitize` names a file in `CLBAKE_LAUNCH_LOG`. Each record is one line, written in one call, so
+//! that threads and child processes can share the file. `profile` has [records of its own](profile).
+
+pub(crate) mod profile;
 
 use std::{fmt::Display, fs::File, io::Write};
 

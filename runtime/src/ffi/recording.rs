@@ -1,0 +1,176 @@
+//! Times every command while the process is being [profiled](profile).
+//!
+//! Each command then gets an event, which is kept until it has ended. The events are looked at when the
+//! application waits or transfers, so the profile adds no wait and no thread of its own.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    fmt::Display,
+    ptr,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use opencl3::types::cl_event;
+
+use super::{Clock, OwnedEvent, OwnedQueue};
+use crate::{
+    error::Result,
+    trace::profile::{self, Records, Work},
+};
+
+/// A queue that only launches has its events looked at after this many.
+const BATCH: usize = 256;
+
+struct Queues {
+    made: usize,
+    /// By address. One that is adopted twice has one backlog.
+    live: BTreeMap<usize, Backlog>,
+}
+
+static QUEUES: Mutex<Queues> = Mutex::new(Queues {
+    made: 0,
+    live: BTreeMap::new(),
+});
+
+struct Backlog {
+    number: usize,
+    users: usize,
+    clock: Clock,
+    /// They end in this order.
+    commands: VecDeque<Command>,
+}
+
+struct Command {
+    event: OwnedEvent,
+    work: Work,
+    /// The host's time just after it was enqueued.
+    enqueued: i128,
+}
+
+impl OwnedQueue {
+    /// Has this queue's commands recorded, until a matching [`stop_recording`](Self::stop_recording).
+    pub(crate) fn start_recording(&self, device: &dyn Display, clock: Clock) {
+        if !profile::is_on() {
+            return;
+        }
+        let Queues { made, live } = &mut *lock();
+        let backlog = live.entry(self.address()).or_insert_with(|| {
+            *made += 1;
+            let mut records = Records::default();
+            records.queue(*made, device);
+            records.write();
+            Backlog {
+                number: *made,
+                users: 0,
+                clock,
+                commands: VecDeque::new(),
+            }
+        });
+        backlog.users += 1;
+    }
+
+    pub(crate) fn stop_recording(&self) {
+        if profile::is_on() {
+            lock().live.retain(|&address, backlog| {
+                backlog.users -= usize::from(address == self.address());
+                backlog.users > 0
+            });
+        }
+    }
+
+    /// Records the command that `event` belongs to, which has just been enqueued here.
+    pub(crate) fn record(&self, event: &OwnedEvent, work: Work) {
+        let (enqueued, is_transfer) = (profile::now(), matches!(work, Work::Transfer(..)));
+        let mut queues = lock();
+        let (Some(backlog), Ok(event)) = (queues.live.get_mut(&self.address()), event.try_clone())
+        else {
+            return;
+        };
+        backlog.commands.push_back(Command {
+            event,
+            work,
+            enqueued,
+        });
+        if is_transfer || backlog.commands.len() % BATCH == 0 {
+            queues.write_ended();
+        }
+    }
+
+    /// Has `enqueue` put a transfer on this queue, and asks for its event only to record it.
+    ///
+    /// # Safety
+    /// If `enqueue` succeeds, it has put a new event in the place that it was given, unless that is null.
+    pub(super) unsafe fn recorded<R>(
+        &self,
+        work: &dyn Fn() -> Work,
+        enqueue: impl FnOnce(*mut cl_event) -> Result<R>,
+    ) -> Result<R> {
+        if !profile::is_on() {
+            return enqueue(ptr::null_mut());
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.recorded_with_event(work, enqueue) }.map(|(result, _)| result)
+    }
+
+    /// Like [`recorded`](Self::recorded), for a caller that wants the event.
+    ///
+    /// # Safety
+    /// As for [`recorded`](Self::recorded).
+    pub(super) unsafe fn recorded_with_event<R>(
+        &self,
+        work: &dyn Fn() -> Work,
+        enqueue: impl FnOnce(*mut cl_event) -> Result<R>,
+    ) -> Result<(R, OwnedEvent)> {
+        let mut event = ptr::null_mut();
+        let result = enqueue(&raw mut event)?;
+        // SAFETY: the handle takes the new event's reference.
+        let event = unsafe { OwnedEvent::from_raw(event) };
+        if profile::is_on() {
+            self.record(&event, work());
+        }
+        Ok((result, event))
+    }
+}
+
+/// Call this after a wait for the device.
+pub(super) fn write_ended() {
+    if profile::is_on() {
+        lock().write_ended();
+    }
+}
+
+impl Queues {
+    fn write_ended(&mut self) {
+        let mut records = Records::default();
+        for Backlog {
+            number,
+            clock,
+            commands,
+            ..
+        } in self.live.values_mut()
+        {
+            while let Some(command) = commands.front().filter(|first| first.event.has_ended()) {
+                records.command(*number, &command.work, command.times(*clock));
+                commands.pop_front();
+            }
+        }
+        records.write();
+    }
+}
+
+impl Command {
+    fn times(&self, clock: Clock) -> Option<[i128; 3]> {
+        let times = self.event.times(clock).ok()??;
+        let [queued, _, start, end] = times.map(|time| time.as_nanos() as i128);
+        // It was queued before the host noted that, and it has ended by now.
+        Some([
+            start,
+            end,
+            (self.enqueued - queued).min(profile::now() - end),
+        ])
+    }
+}
+
+fn lock() -> MutexGuard<'static, Queues> {
+    QUEUES.lock().unwrap_or_else(PoisonError::into_inner)
+}
