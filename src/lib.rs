@@ -13,6 +13,7 @@ pages! {
     baking = "docs/baking.md",
     commands = "docs/commands.md",
     devices = "docs/devices.md",
+    families = "docs/families.md",
     loading = "docs/loading.md",
     macro_page = "docs/macro.md",
     memory = "docs/memory.md",

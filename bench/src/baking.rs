@@ -103,8 +103,10 @@ fn task(program: &Program) -> Result<Task> {
             defines: String::new(),
             text: flat.text.clone(),
             lines: flat.lines.encode(),
+            required_sizes: Vec::new(),
         }],
         text_hash: None,
+        requires: Vec::new(),
         unlisted: Vec::new(),
     })
 }

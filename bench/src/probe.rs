@@ -97,6 +97,8 @@ impl Input {
                 name: "bench",
                 source,
                 options: OPTIONS,
+                requires: &[],
+                interface: clbake::__private::EmbeddedInterface::new(&[]),
                 baked,
             };
             Code::Embedded {

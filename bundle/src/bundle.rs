@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{
     DeviceIdentity, Digest, Error, Packed, PackedInterface, Target,
     container::Container,
+    interface::{RequiredSizes, read_required_sizes, write_required_sizes},
     wire::{Reader, Writer},
 };
 
@@ -90,6 +91,7 @@ impl<'a> BakedProgram<'a> {
             self.entries
                 .iter()
                 .filter(|entry| entry.defines == defines && entry.target.is_portable() == portable)
+                .filter(|entry| !entry.is_skipped())
                 .filter_map(|entry| Some((entry.target.fit(device)?, entry)))
                 .min_by_key(|(fit, _)| *fit)
                 .map(|(_, entry)| entry)
@@ -158,6 +160,11 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// Whether it only records that its target cannot have the program.
+    pub fn is_skipped(&self) -> bool {
+        !self.limits.lacks.is_empty()
+    }
+
     /// The bytes for the driver.
     pub fn unpack(&self) -> Result<Vec<u8>, Error> {
         self.binary.unpack()
@@ -176,6 +183,8 @@ impl<'a> Entry<'a> {
             writer.text(kernel);
             writer.text(reason);
         });
+        writer.texts(&self.limits.lacks);
+        write_required_sizes(writer, &self.limits.required_sizes);
         self.binary.write(writer);
     }
 
@@ -187,6 +196,8 @@ impl<'a> Entry<'a> {
             limits: Limits {
                 no_global_offset: reader.flag()?,
                 missing_kernels: reader.list(|reader| Ok((reader.text()?, reader.text()?)))?,
+                lacks: reader.since(2, |reader| reader.list(Reader::text))?,
+                required_sizes: reader.since(2, read_required_sizes)?,
             },
             binary: Packed::read(reader)?,
         })
@@ -200,11 +211,17 @@ pub struct Limits {
     pub no_global_offset: bool,
     /// Kernels that the binary cannot run, each with the reason.
     pub missing_kernels: Vec<(String, String)>,
+    /// What the program requires and the target lacks. If there is any, the entry has no binary: it
+    /// records that the target was skipped, so that the bundle is known to be complete.
+    pub lacks: Vec<String>,
+    /// The kernels' required work-group sizes, if run-time defines decide some. A driver may not
+    /// report those of a binary.
+    pub required_sizes: RequiredSizes,
 }
 
 impl Limits {
-    /// Whether the binary can do everything.
+    /// Whether the binary can do all that the driver's own build can.
     pub fn is_empty(&self) -> bool {
-        *self == Self::default()
+        !self.no_global_offset && self.missing_kernels.is_empty() && self.lacks.is_empty()
     }
 }

@@ -1,6 +1,8 @@
-//! The hashes by which a bundle finds a program and notices that its source has changed.
+//! The hashes by which a bundle finds a program and its binaries, and notices that its source has changed.
 //!
 //! They belong to the stored format: every later release must compute the same bytes again.
+
+use clbake_interface::DefineValue;
 
 use crate::{Digest, sha256, wire::Writer};
 
@@ -12,10 +14,10 @@ use crate::{Digest, sha256, wire::Writer};
 pub struct ProgramOptions<'a> {
     /// The module, and the variant if there is one: `gemm::single`.
     pub name: &'a str,
-    /// The files that are joined.
-    pub files: &'a [String],
-    /// The include folders.
-    pub include: &'a [String],
+    /// The files that are joined, with `${NAME}` for the value of an environment variable.
+    pub files: Vec<String>,
+    /// The include folders, likewise.
+    pub include: Vec<String>,
     /// The name and value of each define.
     pub defines: Vec<(&'a str, &'a str)>,
     /// The name and type of each run-time define, as the invocation spells them.
@@ -24,6 +26,10 @@ pub struct ProgramOptions<'a> {
     pub std: String,
     /// The other compiler options.
     pub options: &'a [String],
+    /// The extensions and features that it requires, sorted.
+    pub requires: &'a [String],
+    /// Whether its module is generic, which needs more of the stored interface.
+    pub is_generic: bool,
 }
 
 impl ProgramOptions<'_> {
@@ -31,8 +37,8 @@ impl ProgramOptions<'_> {
     pub fn id(&self) -> Digest {
         let mut writer = Writer::default();
         writer.text(self.name);
-        writer.texts(self.files);
-        writer.texts(self.include);
+        writer.texts(&self.files);
+        writer.texts(&self.include);
         writer.list(&self.defines, |writer, (name, value)| {
             writer.text(name);
             writer.text(value);
@@ -43,6 +49,11 @@ impl ProgramOptions<'_> {
         });
         writer.text(&self.std);
         writer.texts(self.options);
+        // Format 1 ends here, and a program that uses nothing newer keeps its id.
+        if !self.requires.is_empty() || self.is_generic {
+            writer.texts(self.requires);
+            writer.number(self.is_generic);
+        }
         sha256(&[&writer.finish()])
     }
 }
@@ -61,4 +72,20 @@ pub fn text_hash(texts: &[&str]) -> Digest {
     let mut writer = Writer::default();
     writer.texts(texts);
     sha256(&[&writer.finish()])
+}
+
+/// Names a choice of run-time defines, such as `WIDTH=640u, no FAST`. Text is named by its hash, as
+/// a bundle holds no source.
+pub fn defines_label(defines: &[(&str, DefineValue)]) -> String {
+    let label = |(name, value): &(&str, DefineValue)| match value {
+        DefineValue::Number(number) => format!("{name}={number}"),
+        DefineValue::Flag(true) => (*name).to_owned(),
+        DefineValue::Flag(false) => format!("no {name}"),
+        DefineValue::Text(text) => {
+            let hash = sha256(&[text.as_bytes()]);
+            let digits = hash[..12].iter().map(|byte| format!("{byte:02x}"));
+            format!("{name}=text {}", String::from_iter(digits))
+        }
+    };
+    Vec::from_iter(defines.iter().map(label)).join(", ")
 }

@@ -238,7 +238,21 @@ fn read_kernel(reader: &mut Reader<'_>, known: Known) -> Result<Kernel, Error> {
     })
 }
 
-pub(crate) fn write_work_group_size(writer: &mut Writer, size: [u64; 3]) {
+/// Kernels by name, each with its required work-group size.
+pub type RequiredSizes = Vec<(String, [u64; 3])>;
+
+pub(crate) fn write_required_sizes(writer: &mut Writer, sizes: &RequiredSizes) {
+    writer.list(sizes, |writer, (kernel, size)| {
+        writer.text(kernel);
+        write_work_group_size(writer, *size);
+    });
+}
+
+pub(crate) fn read_required_sizes(reader: &mut Reader<'_>) -> Result<RequiredSizes, Error> {
+    reader.list(|reader| Ok((reader.text()?, read_work_group_size(reader)?)))
+}
+
+fn write_work_group_size(writer: &mut Writer, size: [u64; 3]) {
     size.into_iter().for_each(|items| writer.number(items));
 }
 

@@ -5,7 +5,7 @@ use clbake_interface::Kernel;
 use crate::{
     BakedProgram, Digest, Error,
     container::Container,
-    interface::read_work_group_size,
+    interface::{RequiredSizes, read_required_sizes, read_work_group_size, write_required_sizes},
     wire::{Reader, Writer},
 };
 
@@ -106,8 +106,10 @@ pub struct Task {
     /// One for each choice of run-time defines. Empty if the source files are gone.
     pub builds: Vec<Build>,
     /// The run-time defines that list no values. If there are any, `builds` gives them a sample
-    /// value and is good for checking only.
+    /// value and is good for checking only; if one is text, which has no sample, it is empty.
     pub unlisted: Vec<String>,
+    /// The extensions and features that a target must have.
+    pub requires: Vec<String>,
 }
 
 impl Task {
@@ -116,9 +118,15 @@ impl Task {
         baked.source == self.program.source || Some(baked.source) == self.text_hash
     }
 
-    /// The kernels that a typical device sees; none if the stored interface is damaged.
-    pub fn kernels(&self) -> Vec<Kernel> {
-        self.program.interface.unpack().unwrap_or_default().kernels
+    /// The kernels that a typical device sees in `build`; none if the stored interface is damaged.
+    pub fn kernels(&self, build: &Build) -> Vec<Kernel> {
+        let mut kernels = self.program.interface.unpack().unwrap_or_default().kernels;
+        for (name, size) in &build.required_sizes {
+            if let Some(kernel) = kernels.iter_mut().find(|kernel| kernel.name == *name) {
+                kernel.reqd_work_group_size = Some(*size);
+            }
+        }
+        kernels
     }
 
     fn write(&self, writer: &mut Writer) {
@@ -130,9 +138,11 @@ impl Task {
             writer.text(&build.defines);
             writer.text(&build.text);
             writer.text(&build.lines);
+            write_required_sizes(writer, &build.required_sizes);
         });
         writer.texts(&self.unlisted);
         writer.option(self.text_hash, |writer, hash| writer.raw(&hash));
+        writer.texts(&self.requires);
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
@@ -152,10 +162,12 @@ impl Task {
                     defines: reader.text()?,
                     text: reader.text()?,
                     lines: reader.text()?,
+                    required_sizes: reader.since(2, read_required_sizes)?,
                 })
             })?,
             unlisted: reader.list(Reader::text)?,
             text_hash: reader.since(2, |reader| reader.option(Reader::array))?,
+            requires: reader.since(2, |reader| reader.list(Reader::text))?,
         })
     }
 }
@@ -178,4 +190,6 @@ pub struct Build {
     pub text: String,
     /// The front end's line map, encoded.
     pub lines: String,
+    /// The value for [`Limits::required_sizes`](crate::Limits::required_sizes).
+    pub required_sizes: RequiredSizes,
 }

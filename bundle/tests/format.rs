@@ -46,6 +46,7 @@ fn every_part() -> BakedProgram<'static> {
     let limits = Limits {
         no_global_offset: true,
         missing_kernels: vec![("blur".into(), "it uses images".into())],
+        ..Limits::default()
     };
     program(vec![
         entry("", Target::Device(driver())),
@@ -75,8 +76,10 @@ fn job() -> Job {
             defines: "W=1".into(),
             text: "text".into(),
             lines: "map".into(),
+            required_sizes: Vec::new(),
         }],
         text_hash: None,
+        requires: Vec::new(),
         unlisted: vec!["W".into()],
     };
     Job { tasks: vec![task] }
@@ -101,6 +104,24 @@ fn what_is_written_reads_back() {
         bundle()
     );
     assert_eq!(Job::parse(&job().to_bytes().unwrap()).unwrap(), job());
+}
+
+#[test]
+fn what_format_2_adds_reads_back() {
+    let mut job = job();
+    let task = &mut job.tasks[0];
+    (task.text_hash, task.requires) = (Some([3; 32]), vec!["cl_khr_fp64".into()]);
+    task.builds[0].required_sizes = vec![("a".into(), [256, 2, 1])];
+    task.program.entries[0].limits.lacks = task.requires.clone();
+    task.program.entries[1].limits.required_sizes = task.builds[0].required_sizes.clone();
+    assert_eq!(Job::parse(&job.to_bytes().unwrap()).unwrap(), job);
+
+    // An entry that records a skipped target is offered to no device.
+    let device = DeviceIdentity {
+        driver: driver(),
+        ..Default::default()
+    };
+    assert_eq!(offered(&job.tasks[0].program, &device, ""), []);
 }
 
 #[test]

@@ -23,6 +23,7 @@ mod info;
 mod init;
 mod inspect;
 mod profile;
+mod requirements;
 mod sanitize;
 mod source;
 mod targets;

@@ -24,14 +24,19 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Whether two kernels take the same types in the same order, under whichever names.
+    /// Whether the host passes the same types to two kernels in the same order, under whichever names.
     pub fn same_signature(&mut self, left: &Kernel, right: &Kernel) -> bool {
         let mut pairs = left.params.iter().zip(&right.params);
         left.params.len() == right.params.len()
-            && pairs.all(|(left, right)| self.same_kind(&left.kind, &right.kind))
+            && pairs.all(|(left, right)| {
+                self.same_kind(
+                    &left.kind.as_host_passes_it(),
+                    &right.kind.as_host_passes_it(),
+                )
+            })
     }
 
-    /// Whether the host passes the same for two parameters.
+    /// Whether two parameters have the same type and address space.
     pub fn same_kind(&mut self, left: &ParamKind, right: &ParamKind) -> bool {
         match (left.data_type(), right.data_type()) {
             (Some(ours), Some(theirs)) => {

@@ -32,20 +32,9 @@ numbers! {
     F64(f64),
 }
 
-impl Number {
-    /// Names a choice of run-time defines, such as `WIDTH=640u, FAST=1`.
-    ///
-    /// Bundles find their entries by this text, so it must be the same in every release.
-    pub fn label(defines: &[(&str, Number)]) -> String {
-        let pairs: Vec<_> = defines
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
-        pairs.join(", ")
-    }
-}
-
 /// Writes an OpenCL C expression of exactly this value. Integers also work in `#if`.
+///
+/// Bundles find their entries by this text, so it must be the same in every release.
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match *self {

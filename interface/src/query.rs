@@ -150,6 +150,20 @@ impl ParamKind {
         kind
     }
 
+    /// The same parameter with `global const` for `constant`, as the host passes the same for both.
+    #[must_use]
+    pub fn as_host_passes_it(&self) -> Self {
+        let mut kind = self.clone();
+        if let Self::Pointer {
+            space: space @ AddressSpace::Constant,
+            ..
+        } = &mut kind
+        {
+            *space = AddressSpace::Global;
+        }
+        kind
+    }
+
     /// Whether it points to elements that the kernel cannot write.
     pub fn is_const(&self) -> bool {
         matches!(self, Self::Pointer { is_const: true, .. })

@@ -2,13 +2,14 @@
 //! documented. Depend on `clbake`, which pins this crate's exact version.
 //!
 //! An invocation is parsed (`invocation`), resolved against the crate's files and its bundle
-//! (`resolve`), and written out as a module (`expand`).
+//! (`resolve`, with `family` for run-time defines that reach a declaration), and written out as a
+//! module (`expand`).
 
 #![forbid(unsafe_code)]
 
 mod expand;
+mod family;
 mod invocation;
-mod literal;
 mod names;
 mod package;
 mod record;

@@ -30,7 +30,7 @@ pub fn module_for(path: &str, span: Span) -> Ident {
 }
 
 /// `foo_bar` as `FooBar`.
-fn camel_case(name: &str) -> String {
+pub fn camel_case(name: &str) -> String {
     let mut camel = String::new();
     for word in name.split('_') {
         let mut letters = word.chars();
@@ -73,6 +73,12 @@ pub struct Scope {
 }
 
 impl Scope {
+    pub fn with_taken<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            taken: names.into_iter().map(str::to_owned).collect(),
+        }
+    }
+
     pub fn claim(&mut self, name: &str) -> Ident {
         let mut name = legal(name);
         while !self.taken.insert(name.clone()) {
@@ -103,11 +109,19 @@ impl Scope {
         exact.into_iter().enumerate().map(rest).collect()
     }
 
-    /// [`Scope::claim_all`] in a namespace that holds nothing else.
-    pub fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Ident> {
-        Self::default().claim_all(names.into_iter().map(|name| Some(&**name)), |_| {
+    /// [`Scope::claim_all`] for names that were all written in the source.
+    pub fn claim_distinct<'a>(
+        &mut self,
+        names: impl IntoIterator<Item = &'a String>,
+    ) -> Vec<Ident> {
+        self.claim_all(names.into_iter().map(|name| Some(&**name)), |_| {
             String::new()
         })
+    }
+
+    /// [`Scope::claim_distinct`] in a namespace that holds nothing else.
+    pub fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Ident> {
+        Self::default().claim_distinct(names)
     }
 }
 
@@ -117,14 +131,14 @@ pub struct TypeNames {
     pub enums: Vec<Ident>,
     pub args: Vec<Ident>,
     pub handles: Vec<Ident>,
+    /// The function of that name. It is newer than the rules for types, so it yields to them.
+    pub load_shared: Ident,
 }
 
 impl TypeNames {
     /// Our fixed names come first, then names from the source, then the ones that we derive.
     pub fn new(interface: &Interface) -> Self {
-        let mut scope = Scope {
-            taken: FIXED_TYPES.iter().map(|&name| name.to_owned()).collect(),
-        };
+        let mut scope = Scope::with_taken(FIXED_TYPES.iter().copied());
 
         let mut records: Vec<_> = interface
             .records
@@ -157,6 +171,7 @@ impl TypeNames {
             enums,
             args,
             handles,
+            load_shared: scope.claim("load_shared"),
         }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::{error::Error, fs, path::Path, process};
 
-use clbake_bundle::{BakedProgram, Build, Bundle, PackedInterface, Recording, Task, sha256};
-use clbake_interface::Number;
+use clbake_bundle::{
+    BakedProgram, Build, Bundle, PackedInterface, Recording, Task, defines_label, sha256,
+};
 
 use crate::{
+    family,
     invocation::Invocation,
     package::Package,
     resolve::{Resolved, ResolvedProgram, Source},
@@ -72,16 +74,30 @@ fn task(
         .source
         .as_ref()
         .map(|source| source.hash(&program.request));
-    let builds = program.source.iter().flat_map(|source| {
-        invocation.choices().into_iter().map(|choice| {
-            let flat = source.flat.define(&choice);
-            Build {
-                defines: Number::label(&choice),
-                lines: flat.lines.encode(),
-                text: flat.text,
-            }
-        })
-    });
+    let defines = &invocation.runtime_defines;
+    // No text can stand in for one that is only known at run time.
+    let can_build = defines.unlisted().all(|define| define.ty != "text");
+    let builds = program
+        .source
+        .iter()
+        .filter(|_| can_build)
+        .flat_map(|source| {
+            defines.choices().into_iter().map(|choice| {
+                let values = defines.named(&choice);
+                let flat = source.flat.define(&values);
+                let required_sizes = source.work_group_sizes_vary.then(|| {
+                    family::required_sizes(&program.request, &values, &mut |path| {
+                        package.open(path)
+                    })
+                });
+                Build {
+                    defines: defines_label(&values),
+                    lines: flat.lines.encode(),
+                    text: flat.text,
+                    required_sizes: required_sizes.unwrap_or_default(),
+                }
+            })
+        });
     Ok(Task {
         package: package.name.clone(),
         module: invocation.module_name(),
@@ -97,9 +113,10 @@ fn task(
         text_hash: program.source.as_ref().map(Source::text_hash),
         options: program.request.driver_options(),
         builds: builds.collect(),
-        unlisted: invocation
+        unlisted: defines
             .unlisted()
-            .map(|setting| setting.name.to_string())
+            .map(|define| define.name.clone())
             .collect(),
+        requires: program.request.requires.clone(),
     })
 }

@@ -4,12 +4,13 @@ use proc_macro2::{Span, TokenStream};
 use quote::quote_spanned;
 
 /// The problems of one invocation. One that several variants share is reported once.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     errors: Vec<Problem>,
     warnings: Vec<Problem>,
 }
 
+#[derive(Clone)]
 struct Problem {
     span: Span,
     text: String,

@@ -6,14 +6,20 @@
 //! | missing            | source             | error       | source          |
 //! | stale or damaged   | source, warning    | error       | source          |
 
-use std::{io, path::PathBuf};
+use std::{collections::HashSet, io, path::PathBuf};
 
-use clbake_bundle::{Bundle, Digest, ProgramOptions, source_hash, text_hash};
-use clbake_frontend::{Diagnostic, Flat, Input, Interface, Number, Request, Severity};
+use clbake_bundle::{Bundle, Digest, ProgramOptions, defines_label, source_hash, text_hash};
+use clbake_frontend::{Diagnostic, Flat, Input, Interface, Request, Severity};
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 
-use crate::{invocation::Invocation, package::Package, record, report::Report};
+use crate::{
+    family,
+    invocation::{Invocation, SourcePath},
+    package::Package,
+    record,
+    report::Report,
+};
 
 const BAKE: &str = "run `cargo xtask bake` (or `cargo clbake bake`)";
 
@@ -45,6 +51,8 @@ pub struct ResolvedProgram {
 pub struct Source {
     pub flat: Flat,
     pub inputs: Vec<Input>,
+    /// Whether run-time defines decide some kernel's required work-group size.
+    pub work_group_sizes_vary: bool,
 }
 
 impl Source {
@@ -69,12 +77,12 @@ pub enum Baked {
 pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
     let mut resolved = Resolved {
         programs: programs(invocation),
+        report: invocation.report.clone(),
         ..Resolved::default()
     };
     let report = &mut resolved.report;
-    if let Some(error) = &invocation.error {
+    if report.has_errors() {
         // Reading with half the options would only add errors that follow from this one.
-        report.error(error.span(), error.to_string());
         return resolved;
     }
     let Some(package) = Package::current() else {
@@ -146,28 +154,32 @@ fn programs(invocation: &Invocation) -> Vec<ResolvedProgram> {
     if invocation.variants.is_empty() {
         return vec![program(None, invocation.request.clone())];
     }
-    let variants = invocation.variants.iter().map(|variant| {
-        let mut request = invocation.request.clone();
-        request.defines.extend(variant.defines.iter().cloned());
-        program(Some(&variant.name), request)
-    });
+    let variants = invocation.variants.iter();
+    let variants =
+        variants.map(|variant| program(Some(&variant.name), variant.request(&invocation.request)));
     variants.collect()
 }
 
 fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest {
-    let (defines, settings) = (request.defines.iter(), invocation.runtime_defines.iter());
+    let spellings = |paths: &[String]| paths.iter().map(|path| invocation.spelling(path)).collect();
+    let (defines, declared) = (
+        request.defines.iter(),
+        invocation.runtime_defines.declared.iter(),
+    );
     let options = ProgramOptions {
         name,
-        files: &request.files,
-        include: &request.include,
+        files: spellings(&request.files),
+        include: spellings(&request.include),
         defines: defines
             .map(|define| (define.name(), define.value()))
             .collect(),
-        runtime_defines: settings
-            .map(|setting| (setting.name.to_string(), setting.ty.to_string()))
+        runtime_defines: declared
+            .map(|define| (define.ident.to_string(), define.ty.to_string()))
             .collect(),
         std: request.std.to_string(),
         options: &request.options,
+        requires: &request.requires,
+        is_generic: invocation.is_generic,
     };
     options.id()
 }
@@ -184,7 +196,7 @@ impl Resolver<'_> {
         let files = &self.invocation.files;
         let missing: Vec<_> = files
             .iter()
-            .filter(|file| !self.package.locate(&file.value()).is_file())
+            .filter(|file| !self.package.locate(&file.value).is_file())
             .collect();
         let holds_us = match bundle {
             Ok(Some(bundle)) => self
@@ -195,14 +207,21 @@ impl Resolver<'_> {
             Ok(None) => false,
             Err(_) => true,
         };
-        let sources_gone = self.resolved.binary_only && holds_us && missing.len() == files.len();
+        // A build script's output may be there when the files in the package are not.
+        let is_gone = |file: &SourcePath| {
+            !file.variables.is_empty() || !self.package.locate(&file.value).is_file()
+        };
+        let sources_gone = self.resolved.binary_only
+            && holds_us
+            && !missing.is_empty()
+            && files.iter().all(is_gone);
 
         if missing.is_empty() {
             self.read_sources();
         } else if !sources_gone {
             for file in missing {
-                let text = self.not_found(&file.value());
-                self.resolved.report.error(file.span(), text);
+                let text = self.not_found(&file.value);
+                self.resolved.report.error(file.span, text);
             }
         }
         if self.resolved.report.has_errors() {
@@ -248,9 +267,13 @@ impl Resolver<'_> {
     fn read_sources(&mut self) {
         let mut diagnostics = Vec::new();
         for program in &mut self.resolved.programs {
-            let mut reading =
-                clbake_analyzer::read(&program.request, &mut |path| self.package.open(path));
-            reading.interface.forget_aliases();
+            let defines = &self.invocation.runtime_defines;
+            let mut reading = family::read(&program.request, defines, &mut |path| {
+                self.package.open(path)
+            });
+            if !self.invocation.is_generic {
+                reading.interface.forget_aliases();
+            }
             // After an error, a program with no kernel was probably not understood at all.
             let is_lost = reading.interface.kernels.is_empty() && reading.errors().next().is_some();
             program.interface = (!is_lost).then_some(reading.interface);
@@ -262,6 +285,7 @@ impl Resolver<'_> {
             program.source = Some(Source {
                 flat: reading.flat,
                 inputs: reading.inputs,
+                work_group_sizes_vary: reading.work_group_sizes_vary,
             });
             diagnostics.push(reading.diagnostics);
         }
@@ -277,8 +301,8 @@ impl Resolver<'_> {
                 .invocation
                 .files
                 .iter()
-                .find(|file| Some(&file.value()) == path);
-            let span = file.map_or(self.invocation.span(), |file| file.span());
+                .find(|file| Some(&file.value) == path);
+            let span = file.map_or(self.invocation.span(), |file| file.span);
             match diagnostic.severity {
                 Severity::Error => self.resolved.report.error(span, text),
                 Severity::Warning => self.resolved.report.warning(span, text),
@@ -300,9 +324,11 @@ impl Resolver<'_> {
 
     /// Marks each program as fresh or not, and returns the first reason why one is not.
     fn match_bundle(&mut self, bundle: &Bundle<'_>) -> Option<String> {
-        let can_bake = self.invocation.unlisted().next().is_none();
+        let can_bake = self.invocation.runtime_defines.unlisted().next().is_none();
         let is_expected = self.resolved.binary_only || (can_bake && !self.package.is_test);
-        let choices = self.invocation.choices();
+        let defines = &self.invocation.runtime_defines;
+        let choices = defines.choices().into_iter();
+        let labels = Vec::from_iter(choices.map(|choice| defines_label(&defines.named(&choice))));
         let mut problems = Vec::new();
         for program in &mut self.resolved.programs {
             let name = &program.name;
@@ -332,10 +358,12 @@ impl Resolver<'_> {
                 }
             }
             program.baked = Baked::Fresh;
-            let mut labels = choices.iter().map(|choice| Number::label(choice));
-            let is_baked =
-                |label: &String| baked.entries.iter().any(|entry| entry.defines == *label);
-            if let Some(label) = labels.find(|label| !is_baked(label)).filter(|_| can_bake) {
+            let held = HashSet::<_>::from_iter(baked.entries.iter().map(|entry| &entry.defines));
+            if let Some(label) = labels
+                .iter()
+                .find(|label| !held.contains(label))
+                .filter(|_| can_bake)
+            {
                 let with = if label.is_empty() { "" } else { " with " };
                 problems.push(format!(
                     "is stale: it has no binary of `{name}`{with}{label}"
@@ -349,9 +377,9 @@ impl Resolver<'_> {
         let (module, bundle) = (self.invocation.module_name(), self.bundle_name());
         let (report, span) = (&mut self.resolved.report, self.invocation.span());
         if self.resolved.binary_only
-            && let Some(setting) = self.invocation.unlisted().next()
+            && let Some(define) = self.invocation.runtime_defines.unlisted().next()
         {
-            let (name, ty) = (&setting.name, &setting.ty);
+            let (name, ty) = (&define.ident, &define.ty);
             let text = format!(
                 "`{module}` is binary-only, so it cannot be built for a new value of `{name}`\n\
                  help: list the values to bake: `{name}: {ty} in [..]`"

@@ -88,7 +88,7 @@ pub use cache::{Cache, CacheEntry};
 pub use device::{Device, DeviceType, Flags, Platform, Property, PropertyValue, Selector, Version};
 pub use error::{Error, ErrorKind, Result};
 pub use ffi::library::load_library;
-pub use launch::{Arg, AsArg, Extent, Kernel, Local, Range, Signature};
+pub use launch::{Arg, AsArg, Extent, Kernel, KernelHandle, Local, Range, Signature};
 pub use memory::{
     Addressing, AnyBuffer, Buffer, ChannelOrder, ChannelType, Filter, HostMemory, Image1d,
     Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, ImageFormat, Mapped, MappedMut,

@@ -1,17 +1,21 @@
 //! What generated code and `cargo-clbake` call. It may change in any release.
 
+pub use std::{string::String, sync::Arc};
+
 use clbake_bundle::DeviceIdentity;
-pub use clbake_frontend::Number;
+pub use clbake_interface::{DefineValue, Number};
 pub use clbake_macros::cl_program;
 
 use crate::device::{Device, Platform, unregistered};
 pub use crate::{
     cache::entry::Entry as CacheFile,
     device::Quirks,
+    launch::handle::{NoArgs, Unchanged},
     program::{
         binaries::{load_binary, load_spirv},
         build_log::read_log,
-        embedded::{Baked, Embedded, Source, load},
+        embedded::{Baked, Embedded, Source, load, load_shared},
+        interface::EmbeddedInterface,
         load::build,
     },
 };

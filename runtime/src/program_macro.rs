@@ -50,11 +50,14 @@
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `mod name = ..` | One file, or a list that is joined in order. |
+/// | `mod name = ..` | One file, or a list that is joined in order. A path may use `concat!` and `env!`. |
 /// | `include` | The folders that `#include` searches after the including file's own. |
 /// | `define` | Macros. A value is a number, a `bool` or OpenCL C in quotes; with none it is 1. |
-/// | `variants` | A submodule for each, built with its own defines after the shared ones. |
-/// | `runtime_define` | Macros whose values `load` takes. The interface may not depend on them. `in [..]` lists the values to bake. |
+/// | `variants` | A submodule for each, built with its own defines after the shared ones. Braces give it its own `requires`, `std` and `options`: `double(REAL = "double") { requires = ["cl_khr_fp64"] }`. |
+/// | `generic` | `true` adds `load::<V>`, `Program<V>`, handles and arguments for any `V: Variant`. |
+/// | `runtime_define` | Macros whose values `load` takes: a number type, `bool`, `flag` (not defined if false) or `text` (OpenCL C). They may not change a Rust type. `in [..]` lists the values to bake. |
+/// | `configs` | The combinations of run-time defines to bake, in place of all: `[(A = 1, B = 2), (A = 2, B = 4)]`. |
+/// | `requires` | Extensions and features. Loading on a device without one is [`Unsupported`](crate::ErrorKind::Unsupported), and `bake` skips it. |
 /// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0`, `CL3.0` or `CL3.1`. |
 /// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
 /// | `check` | `"bodies"` (the default), or `"interface"` to leave function bodies to the driver. |
@@ -64,12 +67,14 @@
 ///
 /// | Item | Meaning |
 /// |---|---|
-/// | `load(&ctx)` | Loads the program. With run-time defines it is `load(&ctx, Defines { .. })`. |
+/// | `load(&ctx)` | Loads the program. With run-time defines it is `load(&ctx, Defines { .. })`, and `program.defines()` gives them back. |
+/// | `load_shared(&ctx)` | The same, but only once for each context. |
 /// | `Program` | Has a method `foo_bar()` for a kernel `foo_bar`, and derefs to [`Program`](crate::Program). |
 /// | `FooBarKernel` | The handle: `launch`, `launch_with_event`, `launch_after` and `on`. It derefs to [`Kernel`](crate::Kernel). |
 /// | `FooBarArgs` | The arguments, by name. |
-/// | structs, unions, enums | A `#[repr(C)]` twin of each that a kernel takes. |
+/// | structs, unions, enums | A `#[repr(C)]` mirror of each that a kernel takes. |
 /// | `consts` | The numeric macros and enum constants. |
+/// | `Variant`, `VariantId`, `Visitor` | With `generic`: a trait with the types and constants that vary, and the variant as a value. A marker such as `Single` implements the trait, and so does a type that tells the variants apart, such as `f32`. |
 ///
 /// | OpenCL C | Rust |
 /// |---|---|
@@ -91,17 +96,32 @@ macro_rules! cl_program {
 }
 
 /// Declares a kernel's handle. `$args` has a private method `list` that gives an array of `Arg`.
+/// `$embedded` is the program that declares the kernel `$name`.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __kernel_handle {
-    (#[$doc:meta] $handle:ident, $args:ty) => {
+    (#[$doc:meta] $handle:ident $(<$variant:ident: $bound:ident>)?, $args:ty, $embedded:expr, $name:literal) => {
         #[$doc]
         #[derive(::core::fmt::Debug)]
-        pub struct $handle {
+        pub struct $handle $(<$variant: $bound>)? {
             kernel: $crate::Kernel,
+            $(variant: ::core::marker::PhantomData<$variant>,)?
         }
 
-        impl $handle {
+        impl $(<$variant: $bound>)? $crate::KernelHandle for $handle $(<$variant>)? {
+            fn __declaration() -> (&'static $crate::__private::Embedded, &'static ::core::primitive::str) {
+                ($embedded, $name)
+            }
+
+            fn __wrap(__kernel: $crate::Kernel) -> Self {
+                Self {
+                    kernel: __kernel,
+                    $(variant: ::core::marker::PhantomData::<$variant>,)?
+                }
+            }
+        }
+
+        impl $(<$variant: $bound>)? $handle $(<$variant>)? {
             /// Enqueues the kernel over `range`: `n`, `[x, y]`, `[x, y, z]` or a `Range`.
             ///
             /// # Safety
@@ -148,13 +168,11 @@ macro_rules! __kernel_handle {
 
             /// Moves the handle to another queue of its context.
             pub fn on(self, queue: &$crate::Queue) -> $crate::Result<Self> {
-                ::core::result::Result::Ok(Self {
-                    kernel: self.kernel.on(queue)?,
-                })
+                self.kernel.on(queue).map(<Self as $crate::KernelHandle>::__wrap)
             }
         }
 
-        impl ::core::ops::Deref for $handle {
+        impl $(<$variant: $bound>)? ::core::ops::Deref for $handle $(<$variant>)? {
             type Target = $crate::Kernel;
 
             fn deref(&self) -> &$crate::Kernel {

@@ -3,7 +3,9 @@
 #![deny(warnings)]
 
 mod cases;
+mod defines;
 mod driver_errors;
+mod families;
 mod layout;
 mod names;
 mod options;

@@ -36,6 +36,10 @@ pub(crate) struct Args {
     #[arg(long)]
     no_build: bool,
 
+    /// If a build fails, write those that succeeded, make no release, and exit with 1
+    #[arg(long, conflicts_with_all = ["check", "export_job", "export_source"])]
+    keep_going: bool,
+
     /// Change nothing, and fail if a bundle is stale, damaged, missing or without a named target
     #[arg(long, conflicts_with_all = ["out", "drop", "merge", "import"])]
     check: bool,
@@ -147,6 +151,7 @@ impl Args {
             },
             options: self.options,
             pool: self.pool,
+            keep_going: self.keep_going,
         };
         if let Some(job) = self.from_job {
             let beside_the_job = job.with_extension("results.cljob");

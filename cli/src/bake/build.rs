@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, btree_map};
 
-use anyhow::{Result, bail};
-use clbake_bundle::{Build, Entry, Task};
+use anyhow::{Context, Result, bail, ensure};
+use clbake_bundle::{Build, Entry, Limits, Packed, Task};
 
 use super::{
     examine::Examiner, goal::Goal, mode::BuildOptions, report::label, store::Change,
     worker::BakeWork,
 };
 use crate::{
-    targets::{Baked, Options},
+    requirements,
+    targets::{Baked, Baker, Options},
     ui,
     worker::Request,
 };
@@ -26,15 +27,45 @@ struct Step<'a> {
     superseded: Vec<&'a Entry<'static>>,
 }
 
-/// Builds what the entries of `tasks` lack. Fails unless every build succeeds.
-pub(super) fn build(tasks: &[Task], goals: &[Goal], build: &BuildOptions) -> Result<Vec<Change>> {
-    let steps = steps(tasks, goals)?;
+/// What a run has built.
+pub(super) struct Built {
+    pub changes: Vec<Change>,
+    pub verdict: Verdict,
+}
+
+/// How many builds there were, and how many failed.
+#[must_use]
+pub(super) struct Verdict {
+    builds: usize,
+    failures: usize,
+}
+
+impl Verdict {
+    pub fn has_failures(&self) -> bool {
+        self.failures > 0
+    }
+
+    /// Fails if a build did. `consequence` ends the message.
+    pub fn ensure_success(&self, consequence: &str) -> Result<()> {
+        let (failures, builds) = (self.failures, ui::count(self.builds, "build"));
+        ensure!(failures == 0, "{failures} of {builds} failed{consequence}");
+        Ok(())
+    }
+}
+
+/// Builds what the entries of `tasks` lack. Without `--keep-going`, it fails if a build does.
+pub(super) fn build(tasks: &[Task], goals: &[Goal], build: &BuildOptions) -> Result<Built> {
+    let steps = steps(tasks, goals)?.into_iter();
+    let (skipped, steps): (Vec<_>, Vec<_>) =
+        steps.partition(|step| !step.lacked_by_device().is_empty());
     let replies = build.pool.run_with(
         "Baking",
         &requests(tasks, &steps, &build.options)?,
         |index, command, scratch| {
-            let Step { task, goal, .. } = steps[index];
-            goal.toolchain.prepare(command, task, scratch);
+            let Step {
+                task, build, goal, ..
+            } = steps[index];
+            goal.toolchain.prepare(command, task, build, scratch);
         },
         |label, time| {
             let seconds = time.as_secs_f32();
@@ -42,7 +73,16 @@ pub(super) fn build(tasks: &[Task], goals: &[Goal], build: &BuildOptions) -> Res
         },
     );
     let results = replies.into_iter().map(|reply| reply?.into_baked());
-    changes(&steps, results)
+    let mut built = changes(&steps, results)?;
+    for step in skipped {
+        built.changes.push(step.skip(step.lacked_by_device())?);
+    }
+    if !build.keep_going {
+        let advice = ", so nothing was written\n`--keep-going` writes the others. If a target cannot \
+                      have a program, say what that needs with `requires`.";
+        built.verdict.ensure_success(advice)?;
+    }
+    Ok(built)
 }
 
 /// `task` with no source text and no entries.
@@ -96,19 +136,20 @@ fn requests(
 ) -> Result<Vec<Request<BakeWork>>> {
     let tasks = Vec::from_iter(tasks.iter().map(without_source));
     let request = |step: &Step<'_>| {
+        let mut build = step.build.clone();
+        if let Baker::Offline(_) = step.goal.baker {
+            build.text = requirements::with_tests(&build.text, &step.task.requires);
+        }
         Ok(Request {
             label: step.label(),
-            work: BakeWork::new(&step.goal.baker, options, &tasks[step.program], step.build)?,
+            work: BakeWork::new(&step.goal.baker, options, &tasks[step.program], &build)?,
         })
     };
     steps.iter().map(request).collect()
 }
 
 /// Examines what each step has made, and reports every failure.
-fn changes(
-    steps: &[Step<'_>],
-    results: impl Iterator<Item = Result<Baked>>,
-) -> Result<Vec<Change>> {
+fn changes(steps: &[Step<'_>], results: impl Iterator<Item = Result<Baked>>) -> Result<Built> {
     let mut examiners = BTreeMap::new();
     let mut changes = Vec::new();
     let mut warnings = Vec::new();
@@ -117,18 +158,26 @@ fn changes(
             btree_map::Entry::Occupied(examiner) => examiner.into_mut(),
             btree_map::Entry::Vacant(slot) => slot.insert(Examiner::new(step.task)?),
         };
-        match baked.and_then(|baked| step.accept(baked, examiner, &mut warnings)) {
+        let change = match baked {
+            Ok(baked) => step.accept(baked, examiner, &mut warnings),
+            Err(error) => {
+                match requirements::lacked_by_compiler(&format!("{error:#}"), &step.task.requires) {
+                    lacked if lacked.is_empty() => Err(error),
+                    lacked => step.skip(lacked),
+                }
+            }
+        };
+        match change {
             Ok(change) => changes.push(change),
             Err(error) => ui::error(format_args!("cannot bake {}: {error:#}\n", step.label())),
         }
     }
-    let failures = steps.len() - changes.len();
-    if failures > 0 {
-        let builds = ui::count(steps.len(), "build");
-        bail!("{failures} of {builds} failed, so nothing was written");
-    }
     warnings.iter().for_each(ui::warning);
-    Ok(changes)
+    let verdict = Verdict {
+        builds: steps.len(),
+        failures: steps.len() - changes.len(),
+    };
+    Ok(Built { changes, verdict })
 }
 
 impl Step<'_> {
@@ -137,15 +186,52 @@ impl Step<'_> {
         format!("{program} for {}", self.goal.baker)
     }
 
+    fn lacked_by_device(&self) -> Vec<String> {
+        match &self.goal.baker {
+            Baker::Device(device) => requirements::lacked_by_device(device, &self.task.requires),
+            Baker::Offline(_) => Vec::new(),
+        }
+    }
+
+    /// Records that the goal cannot have the program.
+    fn skip(&self, lacks: Vec<String>) -> Result<Change> {
+        let reason = requirements::reason(&lacks);
+        ui::status("Skipped", format_args!("{}, which {reason}", self.label()));
+        let plan = &self.goal.plan;
+        let entry = Entry {
+            defines: self.build.defines.clone(),
+            target: plan.targets.first().context("there is no target")?.clone(),
+            made_by: plan.made_by.clone(),
+            limits: Limits {
+                lacks,
+                ..Limits::default()
+            },
+            binary: Packed::new(&[])?,
+        };
+        Ok(self.change(vec![entry]))
+    }
+
+    fn change(&self, entries: Vec<Entry<'static>>) -> Change {
+        Change {
+            program: self.program,
+            superseded: self.superseded.iter().copied().cloned().collect(),
+            entries,
+        }
+    }
+
     fn accept(
         &self,
-        baked: Baked,
+        mut baked: Baked,
         examiner: &Examiner,
         warnings: &mut Vec<String>,
     ) -> Result<Change> {
         let (name, baker) = (&self.task.program.name, &self.goal.baker);
         let mut notes = baked.notes;
-        for entry in &baked.entries {
+        for entry in &mut baked.entries {
+            entry
+                .limits
+                .required_sizes
+                .clone_from(&self.build.required_sizes);
             notes.extend(examiner.examine(entry)?);
             let missing = entry.limits.missing_kernels.iter();
             let missing = ui::bullets(missing.map(|(kernel, why)| format!("`{kernel}`: {why}")));
@@ -157,20 +243,16 @@ impl Step<'_> {
                 warnings.push(warning);
             }
         }
-        Ok(Change {
-            program: self.program,
-            superseded: self.superseded.iter().copied().cloned().collect(),
-            entries: baked.entries,
-        })
+        Ok(self.change(baked.entries))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clbake_bundle::{Job, Limits, Packed, Target};
+    use clbake_bundle::{Job, Target};
 
     use super::*;
-    use crate::targets::{Baker, Plan, Toolchain};
+    use crate::targets::{Plan, Toolchain};
 
     /// Makes a small binary with no compiler.
     struct Instant;
@@ -225,7 +307,7 @@ mod tests {
             let steps = steps(&tasks, &goals).unwrap();
             requests(&tasks, &steps, &Options::default()).unwrap();
             let results = steps.iter().map(|step| Instant.bake(step.task, step.build));
-            Change::apply_all(changes(&steps, results).unwrap(), &mut entries);
+            Change::apply_all(changes(&steps, results).unwrap().changes, &mut entries);
         });
         assert_eq!(entries.len(), values);
         assert!(entries.iter().all(|entry| entry.made_by == "new tools"));

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     discover::RecordedProgram,
+    requirements,
     targets::same_slot,
     ui::{self, bullets, invocation, show},
 };
@@ -25,13 +26,29 @@ pub(super) fn run(
     let mut store = Store::read(programs)?;
     let mut problems = bundle_problems(programs, &store);
     for offline in &wanted.offline {
-        let is_for = |target: &Target| offline.names(target);
-        problems.extend(lacking(programs, &store, &offline.to_string(), is_for));
+        let is_for = |entry: &Entry<'_>| offline.names(&entry.target);
+        problems.extend(lacking(
+            bakeable(programs),
+            &store,
+            &offline.to_string(),
+            is_for,
+        ));
     }
     for device in wanted.find_devices()? {
         let identity = clbake::__private::identity(&device);
-        let is_for = |target: &Target| target.matches(&identity);
-        problems.extend(lacking(programs, &store, &device.to_string(), is_for));
+        let is_for = |entry: &Entry<'_>| !entry.is_skipped() && entry.target.matches(&identity);
+        let supported = bakeable(programs).filter(|program| {
+            let lacked = requirements::lacked_by_device(&device, &program.task.requires);
+            if !lacked.is_empty() {
+                let (name, reason) = (label(&program.task, ""), requirements::reason(&lacked));
+                ui::status(
+                    "Skipped",
+                    format_args!("{name} for {device}, which {reason}"),
+                );
+            }
+            lacked.is_empty()
+        });
+        problems.extend(lacking(supported, &store, &device.to_string(), is_for));
     }
     warn_of_gaps(programs, &store);
     if let Some(in_use) = in_use {
@@ -90,7 +107,8 @@ pub(super) fn warn_of_gaps(programs: &[RecordedProgram], store: &Store) {
     for program in bakeable(programs) {
         let entries = store.entries(program);
         for target in targets(entries) {
-            if let Some(what) = unbaked_choices(program, entries, |other| same_slot(other, target))
+            if let Some(what) =
+                unbaked_choices(program, entries, |other| same_slot(&other.target, target))
             {
                 let target = ui::printable(&target.to_string());
                 ui::warning(format_args!("{what} is not baked for {target}"));
@@ -99,13 +117,13 @@ pub(super) fn warn_of_gaps(programs: &[RecordedProgram], store: &Store) {
     }
 }
 
-fn lacking(
-    programs: &[RecordedProgram],
+fn lacking<'a>(
+    programs: impl Iterator<Item = &'a RecordedProgram>,
     store: &Store,
     goal: &str,
-    is_for: impl Fn(&Target) -> bool,
+    is_for: impl Fn(&Entry<'_>) -> bool,
 ) -> Vec<String> {
-    let lacks = bakeable(programs).filter_map(|p| unbaked_choices(p, store.entries(p), &is_for));
+    let lacks = programs.filter_map(|p| unbaked_choices(p, store.entries(p), &is_for));
     let lacks = lacks.map(|what| format!("{what} is not baked for {goal}"));
     lacks.collect()
 }
@@ -114,7 +132,7 @@ fn lacking(
 fn unbaked_choices(
     program: &RecordedProgram,
     entries: &[Entry<'_>],
-    is_for: impl Fn(&Target) -> bool,
+    is_for: impl Fn(&Entry<'_>) -> bool,
 ) -> Option<String> {
     let task = &program.task;
     let mut choices = BTreeSet::from_iter(task.builds.iter().map(|build| build.defines.as_str()));
@@ -125,7 +143,7 @@ fn unbaked_choices(
     if choices.is_empty() {
         choices.insert("");
     }
-    for entry in entries.iter().filter(|entry| is_for(&entry.target)) {
+    for entry in entries.iter().filter(|entry| is_for(entry)) {
         choices.remove(entry.defines.as_str());
     }
     let labels = choices

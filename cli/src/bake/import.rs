@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail};
-use clbake_bundle::{Entry, Limits, Packed, Task};
+use clbake_bundle::{Build, Entry, Limits, Packed, Task};
 use memchr::memmem;
 
 use super::{
@@ -24,8 +24,7 @@ use crate::{
 struct Exported<'a> {
     name: String,
     task: &'a Task,
-    defines: &'a str,
-    text: &'a str,
+    build: &'a Build,
 }
 
 /// `--export-source`.
@@ -46,11 +45,11 @@ pub(super) fn export_source(programs: &[RecordedProgram], folder: &Path) -> Resu
     }
     let mut table = Table::new(["File", "Program", "Options"]);
     for source in &exported {
-        file::write(&path(source), source.text.as_bytes())?;
+        file::write(&path(source), source.build.text.as_bytes())?;
         let options = source.task.options.clone();
         table.row([
             show(&path(source)),
-            label(source.task, source.defines),
+            label(source.task, &source.build.defines),
             options,
         ]);
     }
@@ -66,8 +65,7 @@ fn exported(programs: &[RecordedProgram]) -> Result<Vec<Exported<'_>>> {
             files.push(Exported {
                 name: Vec::from_iter(words.filter(|word| !word.is_empty())).join("-"),
                 task,
-                defines: &build.defines,
-                text: &build.text,
+                build,
             });
         }
     }
@@ -78,7 +76,8 @@ fn exported(programs: &[RecordedProgram]) -> Result<Vec<Exported<'_>>> {
         let own = file.name.to_lowercase();
         if names.iter().filter(|name| **name == own).count() > 1 {
             let (package, id) = (file.task.package.as_bytes(), &file.task.program.id);
-            let [a, b, c, ..] = clbake_bundle::sha256(&[package, id, file.defines.as_bytes()]);
+            let [a, b, c, ..] =
+                clbake_bundle::sha256(&[package, id, file.build.defines.as_bytes()]);
             file.name += &format!("-{a:02x}{b:02x}{c:02x}");
         }
     }
@@ -89,8 +88,8 @@ fn exported(programs: &[RecordedProgram]) -> Result<Vec<Exported<'_>>> {
 pub(super) fn import(args: &Import, programs: &[RecordedProgram]) -> Result<Option<Change>> {
     let (path, target) = (&args.file, &args.target);
     let exported = exported(programs)?;
-    let Exported { task, defines, .. } = choose(&exported, args.program.as_deref())?;
-    let entry = read(path, target, task, defines)
+    let Exported { task, build, .. } = choose(&exported, args.program.as_deref())?;
+    let entry = read(path, target, task, build)
         .with_context(|| format!("cannot import `{}`", show(path)))?;
     let program = programs.iter().position(|program| program.task == **task);
     Ok(program.map(|program| Change::adding(program, vec![entry])))
@@ -112,7 +111,7 @@ fn choose<'a>(exported: &'a [Exported<'a>], name: Option<&str>) -> Result<&'a Ex
     Err(misuse(format!("{problem}:{names}")))
 }
 
-fn read(path: &Path, target: &ImportTarget, task: &Task, defines: &str) -> Result<Entry<'static>> {
+fn read(path: &Path, target: &ImportTarget, task: &Task, build: &Build) -> Result<Entry<'static>> {
     let binary = fs::read(path)?;
     if binary.is_empty() {
         bail!("it is empty");
@@ -122,17 +121,20 @@ fn read(path: &Path, target: &ImportTarget, task: &Task, defines: &str) -> Resul
         ImportTarget::DeviceName(name) => targets::import_for_device(name, &binary)?,
     };
     let entry = Entry {
-        defines: defines.to_owned(),
+        defines: build.defines.clone(),
         target,
         made_by: "imported".to_owned(),
-        limits: Limits::default(),
+        limits: Limits {
+            required_sizes: build.required_sizes.clone(),
+            ..Limits::default()
+        },
         binary: Packed::new(&binary).map_err(|error| anyhow!("it {error}"))?,
     };
     if let Some(warning) = Examiner::new(task)?.examine(&entry)? {
         ui::warning(format_args!("`{}`: {warning}", show(path)));
     }
     // Only a warning: a format may compress its names, and a device may compile a kernel out.
-    let names = task.kernels().into_iter().map(|kernel| kernel.name);
+    let names = task.kernels(build).into_iter().map(|kernel| kernel.name);
     let absent = names.filter(|name| memmem::find(&binary, name.as_bytes()).is_none());
     if let Some(absent) = bullets(absent) {
         ui::warning(format_args!(

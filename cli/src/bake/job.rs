@@ -13,7 +13,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use clbake_bundle::{BakedProgram, Bundle, Error, Job, Task};
 
 use super::{
-    build, goal,
+    build::{self, Built},
+    goal,
     mode::FromJob,
     report::{self, Outcome},
     store::{self, Change, Store, key},
@@ -83,7 +84,7 @@ pub(super) fn bake(mode: &FromJob) -> Result<()> {
     }
     let out = std::path::absolute(&mode.results)?;
     let before = with_results(&job.tasks, &out)?;
-    let changes = build::build(&before, &goal::find(&mode.build)?, &mode.build)?;
+    let Built { changes, verdict } = build::build(&before, &goal::find(&mode.build)?, &mode.build)?;
 
     let folder = out.parent().unwrap_or(&out);
     fs::create_dir_all(folder).with_context(|| format!("cannot create `{}`", show(folder)))?;
@@ -111,7 +112,7 @@ pub(super) fn bake(mode: &FromJob) -> Result<()> {
         "back in the workspace, run `cargo clbake bake --merge {}`",
         as_argument(&out)
     ));
-    Ok(())
+    verdict.ensure_success("; the others were written")
 }
 
 /// `tasks` with the entries that the results in `path` have for them.

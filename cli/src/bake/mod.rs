@@ -97,9 +97,17 @@ fn bake(selection: &Selection, mode: &Bake) -> Result<()> {
         changes.extend(import::import(import, programs)?);
     }
     let tasks: Vec<_> = programs.iter().map(|p| with_entries(p, &before)).collect();
-    changes.extend(build::build(&tasks, &goals, &mode.build)?);
+    let built = build::build(&tasks, &goals, &mode.build)?;
+    changes.extend(built.changes);
     let after = update(&workspace, programs, changes, in_use.as_ref(), &mode.drop)?;
-    finish(&workspace, &found, [&before, &after], mode.release.as_ref())
+    let release = mode
+        .release
+        .as_ref()
+        .filter(|_| !built.verdict.has_failures());
+    finish(&workspace, &found, [&before, &after], release)?;
+    built
+        .verdict
+        .ensure_success("; the others were written, and no release was made")
 }
 
 fn programs_to_export(selection: &Selection) -> Result<Vec<RecordedProgram>> {
@@ -126,7 +134,7 @@ fn unlisted(programs: &[RecordedProgram]) -> impl Iterator<Item = String> {
         let define = task.unlisted.first()?;
         Some(format!(
             "`{}` cannot be baked: its run-time define `{define}` lists no values\n\
-             List them, as in `runtime_define({define}: u32 in [1, 2])`",
+             List them, as in `runtime_define({define}: u32 in [1, 2])` or in `configs`",
             task.program.name
         ))
     })

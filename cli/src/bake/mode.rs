@@ -55,6 +55,8 @@ pub(super) struct BuildOptions {
     pub targets: Targets,
     pub options: Options,
     pub pool: Pool,
+    /// Whether what succeeded is written even if another build fails.
+    pub keep_going: bool,
 }
 
 pub(super) enum Targets {

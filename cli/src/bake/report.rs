@@ -7,6 +7,7 @@ use clbake_bundle::{Entry, Task};
 
 use super::store::{key, targets};
 use crate::{
+    requirements,
     targets::same_slot,
     ui::{self, Table, show},
 };
@@ -43,6 +44,11 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
         let is_unchanged = |entry| old.get(&key(entry)) == Some(&entry);
         for target in targets(after) {
             let entries = || after.iter().filter(|entry| entry.target == *target);
+            if let Some(skipped) = entries().find(|entry| entry.is_skipped()) {
+                let state = format!("skipped: {}", requirements::reason(&skipped.limits.lacks));
+                table.row([&name, &target.to_string(), "0", "-", "-", &state]);
+                continue;
+            }
             let size = |len: fn(&Entry<'_>) -> usize| {
                 ui::size(entries().map(|entry| len(entry) as u64).sum())
             };

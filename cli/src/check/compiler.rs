@@ -11,7 +11,7 @@ use super::{
     worker::CheckWork,
 };
 use crate::{
-    info,
+    info, requirements,
     targets::Clang,
     ui,
     worker::{Cause, DeviceAddress, Failure, Pool, Request},
@@ -82,11 +82,17 @@ impl Compilers {
         let mut requests = Vec::new();
         for subject in subjects {
             let Some(flat) = &subject.flat else { continue };
-            requests.extend(columns.iter().map(|column| {
+            let columns = columns
+                .iter()
+                .filter(|column| column.lacks(subject).is_empty());
+            requests.extend(columns.map(|column| {
                 let work = CheckWork {
                     device: column.device.as_ref().map(DeviceAddress::of),
                     name: subject.name.clone(),
-                    text: flat.text.clone(),
+                    text: match column.device {
+                        Some(_) => flat.text.clone(),
+                        None => requirements::with_tests(&flat.text, &subject.requires),
+                    },
                     options: subject.options.clone(),
                 };
                 let label = subject.to_string();
@@ -95,12 +101,36 @@ impl Compilers {
         }
         let replies = pool.run("Building", &requests).into_iter();
         let mut built = replies.map(|reply| reply.unwrap_or_else(failed));
-        let rows = subjects.iter().map(|subject| match subject.flat {
-            Some(_) => built.by_ref().take(columns.len()).collect(),
-            None => Vec::from_iter(columns.iter().map(|_| Outcome::new(Status::NotBuilt, None))),
-        });
-        rows.collect()
+        let mut outcome = |subject: &Subject, column: &Column| {
+            let lacked = column.lacks(subject);
+            if !lacked.is_empty() {
+                return skipped(&lacked);
+            }
+            match subject.flat.as_ref().and_then(|_| built.next()) {
+                Some(built) => {
+                    match requirements::lacked_by_compiler(&built.log, &subject.requires)[..] {
+                        [] => built,
+                        ref lacked => skipped(lacked),
+                    }
+                }
+                None => Outcome::new(Status::NotBuilt, None),
+            }
+        };
+        let row = |subject| Vec::from_iter(columns.iter().map(|column| outcome(subject, column)));
+        subjects.iter().map(row).collect()
     }
+}
+
+impl Column {
+    /// What the subject requires and the column's device lacks.
+    fn lacks(&self, subject: &Subject) -> Vec<String> {
+        let lacked = |device| requirements::lacked_by_device(device, &subject.requires);
+        self.device.as_ref().map(lacked).unwrap_or_default()
+    }
+}
+
+fn skipped(lacked: &[String]) -> Outcome {
+    Outcome::new(Status::Skipped, Some(requirements::reason(lacked)))
 }
 
 fn failed(failure: Failure) -> Outcome {

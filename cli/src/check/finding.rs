@@ -98,7 +98,12 @@ fn of_log(
     // If no error in the log has a position, the whole log is shown instead.
     let is_explained = (diagnostics.iter())
         .any(|diagnostic| diagnostic.severity == Severity::Error && diagnostic.location.is_some());
-    if !is_explained && !matches!(outcome.status, Status::Ok | Status::NotBuilt) {
+    if !is_explained
+        && !matches!(
+            outcome.status,
+            Status::Ok | Status::NotBuilt | Status::Skipped
+        )
+    {
         diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
         let error = outcome.error.as_deref().unwrap_or("the build failed");
         let (message, details) = error.split_once('\n').unwrap_or((error, ""));

@@ -8,7 +8,7 @@ pub(crate) struct Outcome {
     pub status: Status,
     /// The compiler's log, as it wrote it.
     pub log: String,
-    /// What went wrong, beyond what the log says.
+    /// What went wrong, beyond what the log says; or why it was skipped.
     pub error: Option<String>,
     pub kernels: Vec<Kernel>,
 }
@@ -22,6 +22,8 @@ pub(crate) enum Status {
     TimedOut,
     /// The front end refused the program, so no compiler saw it.
     NotBuilt,
+    /// The device lacks something that the program requires.
+    Skipped,
 }
 
 /// What a kernel needs on a device.
@@ -53,6 +55,7 @@ impl Status {
             Self::Crashed => "crashed",
             Self::TimedOut => "timed out",
             Self::NotBuilt => "not built",
+            Self::Skipped => "skipped",
         }
     }
 }

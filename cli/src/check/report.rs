@@ -92,7 +92,10 @@ impl<'a> Report<'a> {
         for (subject, outcomes) in self.rows() {
             let cells = outcomes.iter().map(|outcome| {
                 let style = if is_ok(outcome) { GOOD } else { BAD };
-                (outcome.status.word().to_owned(), style)
+                match (outcome.status, &outcome.error) {
+                    (Status::Skipped, Some(why)) => (format!("skipped: {why}"), Style::new()),
+                    (status, _) => (status.word().to_owned(), style),
+                }
             });
             grid.styled_row(
                 [(subject.to_string(), Style::new())]
@@ -109,7 +112,7 @@ impl<'a> Report<'a> {
     pub(super) fn show_logs(&self) {
         let cells = self
             .cells()
-            .filter(|(.., outcome)| outcome.status != Status::NotBuilt);
+            .filter(|(.., outcome)| !matches!(outcome.status, Status::NotBuilt | Status::Skipped));
         for (subject, column, outcome) in cells {
             let (log, _) = finding::read_log(subject, outcome);
             let log = Some(log.trim()).filter(|log| !log.is_empty());
@@ -250,5 +253,5 @@ pub(super) fn json_of_failure(error: &anyhow::Error) -> Value {
 }
 
 fn is_ok(outcome: &Outcome) -> bool {
-    outcome.status == Status::Ok
+    matches!(outcome.status, Status::Ok | Status::Skipped)
 }

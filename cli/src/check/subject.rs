@@ -22,6 +22,8 @@ pub(super) struct Subject {
     /// What the driver gets; `None` if the front end refused the program.
     pub flat: Option<Flat>,
     pub options: String,
+    /// The extensions and features without which a device is skipped.
+    pub requires: Vec<String>,
     /// What the front end said.
     pub diagnostics: Vec<Diagnostic>,
     /// The files that it is made of, from `folder`.
@@ -50,9 +52,11 @@ pub(super) fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
             false => task.program.name,
         };
         if task.builds.is_empty() {
-            ui::warning(format_args!(
-                "`{name}` is not checked: its source files are not here"
-            ));
+            let why = match task.unlisted[..] {
+                [] => "its source files are not here",
+                _ => "a `text` define of it lists no value; list one with `in [\"..\"]`",
+            };
+            ui::warning(format_args!("`{name}` is not checked: {why}"));
         }
         for build in task.builds {
             let lines = LineMap::decode(&build.lines)
@@ -64,6 +68,7 @@ pub(super) fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
                 defines: build.defines,
                 flat: Some(Flat { text, lines }),
                 options: task.options.clone(),
+                requires: task.requires.clone(),
                 inputs: program.inputs.clone(),
                 folder: program.folder.clone(),
                 ..Subject::default()

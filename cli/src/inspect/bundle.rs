@@ -1,7 +1,7 @@
 //! What a bundle holds: its binaries, listed or written out, and the kernels' signatures.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     fs::File,
     io::Read,
     path::{Path, PathBuf},
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Args, interface};
 use crate::{
     bake::is_results,
-    file,
+    file, requirements,
     ui::{self, STRONG, Table},
 };
 
@@ -75,7 +75,19 @@ fn entries<'a>(
     bundle: &'a Bundle<'_>,
 ) -> impl Iterator<Item = (&'a BakedProgram<'a>, &'a Entry<'a>)> {
     let programs = bundle.programs.iter();
-    programs.flat_map(|program| program.entries.iter().map(move |entry| (program, entry)))
+    programs.flat_map(|program| binaries(program).map(move |entry| (program, entry)))
+}
+
+fn binaries<'a>(program: &'a BakedProgram<'_>) -> impl Iterator<Item = &'a Entry<'a>> {
+    program.entries.iter().filter(|entry| !entry.is_skipped())
+}
+
+/// Each target that cannot have the program, and what it lacks.
+fn skipped<'a>(program: &'a BakedProgram<'_>) -> BTreeMap<&'a Target, &'a [String]> {
+    let skipped = program.entries.iter().filter(|entry| entry.is_skipped());
+    skipped
+        .map(|entry| (&entry.target, &entry.limits.lacks[..]))
+        .collect()
 }
 
 /// `files` has one path for each entry, or none.
@@ -103,12 +115,15 @@ fn table(bundle: &Bundle<'_>, files: &[PathBuf]) -> String {
             (files.get(index)).map_or(entry.made_by.clone(), |path| path.display().to_string()),
         ]);
     }
-    for program in bundle
-        .programs
-        .iter()
-        .filter(|program| program.entries.is_empty())
-    {
-        table.row([&program.name, "none"]);
+    for program in &bundle.programs {
+        if binaries(program).next().is_none() {
+            table.row([&program.name, "none"]);
+        }
+        for (target, lacks) in skipped(program) {
+            let (name, reason) = (&program.name, requirements::reason(lacks));
+            limits += "\n";
+            limits += &ui::printable(&format!("{name} is skipped for {target}, which {reason}"));
+        }
     }
     match limits.as_str() {
         "" => table.to_string(),
@@ -139,7 +154,7 @@ fn json(bundle: &Bundle<'_>, interfaces: &[Interface], files: &[PathBuf]) -> Val
         .iter()
         .zip(interfaces)
         .map(|(program, interface)| {
-            let entries = program.entries.iter().map(|entry| {
+            let entries = binaries(program).map(|entry| {
                 let missing = entry.limits.missing_kernels.iter();
                 let missing = missing.map(|(name, reason)| json!({"name": name, "reason": reason}));
                 json!({
@@ -162,6 +177,7 @@ fn json(bundle: &Bundle<'_>, interfaces: &[Interface], files: &[PathBuf]) -> Val
                 "source_hash": hex(&program.source),
                 "interface": interface::json(interface),
                 "entries": Value::from_iter(entries),
+"skipped": Value::from_iter(skipped(program).into_iter().map(|(target, lacks)| json!({"target": target.to_string(), "lacks": lacks}))),
             })
         });
     json!({"programs": Value::from_iter(programs)})

@@ -58,7 +58,7 @@ impl Toolchain for Driver {
         }
     }
 
-    fn prepare(&self, child: &mut Command, _task: &Task, _scratch: &Path) {
+    fn prepare(&self, child: &mut Command, _task: &Task, _build: &Build, _scratch: &Path) {
         if __private::quirks(&self.device).binary_names_working_folder {
             child
                 .current_dir(std::path::MAIN_SEPARATOR_STR)

@@ -10,9 +10,9 @@ pub(crate) trait Toolchain: Sync {
     /// What a bake would make.
     fn plan(&self) -> Plan;
 
-    /// Sets the variables and the working folder of the child process that will bake `task`.
+    /// Sets the variables and the working folder of the child process that will bake `build`.
     /// `scratch` is an empty folder that the caller removes afterwards.
-    fn prepare(&self, _child: &mut Command, _task: &Task, _scratch: &Path) {}
+    fn prepare(&self, _child: &mut Command, _task: &Task, _build: &Build, _scratch: &Path) {}
 
     /// Compiles `build`, in a process that [`Toolchain::prepare`] has set up.
     ///

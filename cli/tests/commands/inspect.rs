@@ -138,7 +138,7 @@ fn bundle(programs: &[(&str, &[(&str, Target)])]) -> Vec<u8> {
             made_by: "a compiler".into(),
             limits: Limits {
                 no_global_offset: matches!(target, Target::Ptx(_)),
-                missing_kernels: Vec::new(),
+                ..Limits::default()
             },
             binary: Packed::new(format!("{name} {defines} {target}").as_bytes()).unwrap(),
         });

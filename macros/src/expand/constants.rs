@@ -19,27 +19,34 @@ pub fn module(constants: &[Constant]) -> TokenStream {
     }
 }
 
-fn typed(number: Number) -> (TokenStream, TokenStream) {
+/// The Rust type and the value.
+pub fn typed(number: Number) -> (TokenStream, TokenStream) {
     match number {
-        Number::Bool(value) => (quote!(bool), quote!(#value)),
-        Number::I8(value) => (quote!(i8), quote!(#value)),
-        Number::U8(value) => (quote!(u8), quote!(#value)),
-        Number::I16(value) => (quote!(i16), quote!(#value)),
-        Number::U16(value) => (quote!(u16), quote!(#value)),
-        Number::I32(value) => (quote!(i32), quote!(#value)),
-        Number::U32(value) => (quote!(u32), quote!(#value)),
-        Number::I64(value) => (quote!(i64), quote!(#value)),
-        Number::U64(value) => (quote!(u64), quote!(#value)),
-        Number::F32(value) if value.is_finite() => (quote!(f32), quote!(#value)),
-        Number::F64(value) if value.is_finite() => (quote!(f64), quote!(#value)),
+        Number::Bool(value) => (quote!(::core::primitive::bool), quote!(#value)),
+        Number::I8(value) => (quote!(::core::primitive::i8), quote!(#value)),
+        Number::U8(value) => (quote!(::core::primitive::u8), quote!(#value)),
+        Number::I16(value) => (quote!(::core::primitive::i16), quote!(#value)),
+        Number::U16(value) => (quote!(::core::primitive::u16), quote!(#value)),
+        Number::I32(value) => (quote!(::core::primitive::i32), quote!(#value)),
+        Number::U32(value) => (quote!(::core::primitive::u32), quote!(#value)),
+        Number::I64(value) => (quote!(::core::primitive::i64), quote!(#value)),
+        Number::U64(value) => (quote!(::core::primitive::u64), quote!(#value)),
+        Number::F32(value) if value.is_finite() => (quote!(::core::primitive::f32), quote!(#value)),
+        Number::F64(value) if value.is_finite() => (quote!(::core::primitive::f64), quote!(#value)),
         // Infinities and NaN have no literals.
         Number::F32(value) => {
             let bits = value.to_bits();
-            (quote!(f32), quote!(f32::from_bits(#bits)))
+            (
+                quote!(::core::primitive::f32),
+                quote!(::core::primitive::f32::from_bits(#bits)),
+            )
         }
         Number::F64(value) => {
             let bits = value.to_bits();
-            (quote!(f64), quote!(f64::from_bits(#bits)))
+            (
+                quote!(::core::primitive::f64),
+                quote!(::core::primitive::f64::from_bits(#bits)),
+            )
         }
     }
 }

@@ -1,119 +1,148 @@
 //! A kernel's method, handle and arguments.
 
 use clbake_interface::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 
 use super::{doc, types::Types};
 use crate::names::Scope;
 
-/// The methods of `Program`, and the items that they return and take.
-pub fn all(types: &Types<'_>) -> (TokenStream, TokenStream) {
+/// The methods of `Program`, whose names go into `method_names`, and the items that they return
+/// and take.
+pub fn all(types: &Types<'_>, method_names: &mut Scope) -> (TokenStream, TokenStream) {
     let kernels = &types.interface.kernels;
-    let method_names = Scope::distinct(kernels.iter().map(|kernel| &kernel.name));
+    let method_names = method_names.claim_distinct(kernels.iter().map(|kernel| &kernel.name));
     let (mut methods, mut items) = (TokenStream::new(), TokenStream::new());
-    for (index, kernel) in kernels.iter().enumerate() {
-        let arguments = kernel
+    // The front end has warned of a kernel that the host cannot call.
+    for (index, kernel) in kernels
+        .iter()
+        .enumerate()
+        .filter(|(_, kernel)| kernel.is_callable())
+    {
+        let data_types = kernel
             .params
             .iter()
-            .map(|param| argument(types, &param.kind));
-        // The front end has warned of a kernel that the host cannot call.
-        let Some(arguments) = arguments.collect::<Option<Vec<_>>>() else {
-            continue;
+            .map(|param| Some(types.spell(param.kind.data_type()?)));
+        let handle = Handle {
+            clbake: types.clbake,
+            kernel,
+            data_types: data_types.collect(),
+            name: types.names.handles[index].clone(),
+            args: types.names.args[index].clone(),
+            is_generic: false,
         };
-        let (handle, args) = (&types.names.handles[index], &types.names.args[index]);
-        methods.extend(method(types, kernel, &method_names[index], handle));
-        items.extend(handle_and_args(types, kernel, &arguments, handle, args));
+        methods.extend(handle.method(&method_names[index]));
+        items.extend(handle.items());
     }
     (methods, items)
 }
 
-fn documentation(kernel: &Kernel) -> TokenStream {
-    doc::attribute(&kernel.doc, &format!("The kernel `{}`.", kernel.name))
+/// A kernel that the host can call.
+pub struct Handle<'a> {
+    pub clbake: &'a TokenTree,
+    pub kernel: &'a Kernel,
+    /// For each parameter, the Rust type of its value or of its elements.
+    pub data_types: Vec<Option<TokenStream>>,
+    pub name: Ident,
+    pub args: Ident,
+    /// Whether the handle and the arguments take a `V: Variant`.
+    pub is_generic: bool,
 }
 
-fn method(types: &Types<'_>, kernel: &Kernel, method: &Ident, handle: &Ident) -> TokenStream {
-    let (clbake, name, doc) = (types.clbake, &kernel.name, documentation(kernel));
-    let params = kernel.params.iter().map(|param| &param.name);
-    let required = match kernel.reqd_work_group_size {
-        Some(size) => {
-            let size = size.map(Literal::u64_unsuffixed);
-            quote!(Some([#(#size),*]))
-        }
-        None => quote!(None),
-    };
-    let unpadded = (0u32..).zip(&kernel.params).filter_map(|(index, param)| {
-        let ParamKind::Value(ty) = &param.kind else {
-            return None;
-        };
-        let size = Literal::u64_unsuffixed(types.interface.unpadded_size(ty)?);
-        Some(quote!((#index, #size)))
-    });
-    quote! {
-        #doc
-        pub fn #method(&self) -> #clbake::Result<#handle> {
-            ::core::result::Result::Ok(#handle {
-                kernel: self.program.__typed_kernel(&#clbake::Signature {
-                    name: #name,
-                    params: &[#(#params),*],
-                    reqd_work_group_size: ::core::option::Option::#required,
-                    unpadded: &[#(#unpadded),*],
-                })?,
-            })
-        }
-    }
-}
-
-fn handle_and_args(
-    types: &Types<'_>,
-    kernel: &Kernel,
-    arguments: &[Argument],
-    handle: &Ident,
-    args: &Ident,
-) -> TokenStream {
-    let (clbake, doc) = (types.clbake, documentation(kernel));
-    let names = kernel
-        .params
-        .iter()
-        .map(|param| Some(&*param.name).filter(|name| !name.is_empty()));
-    let fields = Scope::default().claim_all(names, |index| format!("arg{index}"));
-    let field_docs = (0..fields.len()).map(|index| format!("Argument {index}."));
-    let field_types = arguments.iter().map(|argument| &argument.ty);
-    let values = std::iter::zip(arguments, &fields).map(|(argument, field)| match argument.pass {
-        Pass::Value => quote!(#clbake::Arg::value(&self.#field)),
-        Pass::Local => quote!(#clbake::Arg::local(self.#field)),
-        Pass::Buffer => quote!(#clbake::Arg::buffer(&*self.#field)),
-        Pass::ConstBuffer => quote!(#clbake::Arg::buffer(self.#field).read_only()),
-        Pass::Object => quote!(::core::convert::From::from(&*self.#field)),
-        Pass::ConstImage => {
-            quote!(#clbake::Arg::read_only(::core::convert::From::from(self.#field)))
-        }
-    });
-    let count = arguments.len();
-    let borrows = arguments
-        .iter()
-        .any(|argument| !matches!(argument.pass, Pass::Value | Pass::Local));
-    let (lifetime, elided) = if borrows {
-        (quote!(<'a>), quote!(<'_>))
-    } else {
-        Default::default()
-    };
-    let args_doc = format!("The arguments of the kernel `{}`.", kernel.name);
-
-    quote! {
-        #[doc = #args_doc]
-        pub struct #args #lifetime {
-            #(#[doc = #field_docs] pub #fields: #field_types,)*
-        }
-
-        impl #args #elided {
-            #[inline]
-            fn list(&self) -> [#clbake::Arg<'_>; #count] {
-                [#(#values),*]
+impl Handle<'_> {
+    /// The method of `Program` that gives the handle.
+    pub fn method(&self, method: &Ident) -> TokenStream {
+        let (clbake, handle, name) = (self.clbake, &self.name, &self.kernel.name);
+        let (doc, variant) = (self.doc(), self.is_generic.then(|| quote!(<V>)));
+        quote! {
+            #doc
+            pub fn #method(&self) -> #clbake::Result<#handle #variant> {
+                #clbake::Program::kernel_as(&self.program, #name)
             }
         }
+    }
 
-        #clbake::__kernel_handle! { #doc #handle, #args #elided }
+    /// The handle and the arguments.
+    pub fn items(&self) -> TokenStream {
+        let (clbake, handle, args, name) = (self.clbake, &self.name, &self.args, &self.kernel.name);
+        let params = self.kernel.params.iter();
+        let arguments = params.clone().zip(&self.data_types);
+        let arguments =
+            arguments.filter_map(|(param, ty)| argument(clbake, &param.kind, ty.as_ref()));
+        let mut arguments = Vec::from_iter(arguments);
+        let names = params.map(|param| Some(&*param.name).filter(|name| !name.is_empty()));
+        let fields = Scope::default().claim_all(names, |index| format!("arg{index}"));
+
+        let borrows = arguments
+            .iter()
+            .any(|argument| !matches!(argument.pass, Pass::Value | Pass::Local));
+        let (lifetime, elided) = if borrows {
+            (quote!('a,), quote!('_,))
+        } else {
+            Default::default()
+        };
+        let (bound, variant) = if self.is_generic {
+            (quote!(V: Variant), quote!(V))
+        } else {
+            Default::default()
+        };
+        // Rust refuses a type parameter that no field uses, and a field for it would be in the way.
+        let unchanged = |ty| quote!(<#ty as #clbake::__private::Unchanged<V>>::Type);
+        let uses_variant = |argument: &Argument| argument.ty.to_string().contains("as Variant");
+        if self.is_generic
+            && !arguments.iter().any(uses_variant)
+            && let Some(first) = arguments.first_mut()
+        {
+            first.ty = unchanged(first.ty.clone());
+        }
+
+        let field_docs = (0..fields.len()).map(|index| format!("Argument {index}."));
+        let field_types = arguments.iter().map(|argument| &argument.ty);
+        let values = arguments
+            .iter()
+            .zip(&fields)
+            .map(|(argument, field)| argument.pass.value(clbake, field));
+        let (args_doc, count) = (
+            format!("The arguments of the kernel `{name}`."),
+            fields.len(),
+        );
+        let args_items = if self.is_generic && arguments.is_empty() {
+            let none = unchanged(quote!(#clbake::__private::NoArgs));
+            quote! { #[doc = #args_doc] pub type #args<V> = #none; }
+        } else {
+            quote! {
+                #[doc = #args_doc]
+                pub struct #args<#lifetime #bound> {
+                    #(#[doc = #field_docs] pub #fields: #field_types,)*
+                }
+
+                impl<#bound> #args<#elided #variant> {
+                    #[inline]
+                    fn list(&self) -> [#clbake::Arg<'_>; #count] {
+                        [#(#values),*]
+                    }
+                }
+            }
+        };
+        let (generics, embedded) = match self.is_generic {
+            true => (
+                quote!(<V: Variant>),
+                quote!(<V as Variant>::ID.__embedded()),
+            ),
+            false => (quote!(), quote!(&__EMBEDDED)),
+        };
+        let doc = self.doc();
+        quote! {
+            #args_items
+            #clbake::__kernel_handle! { #doc #handle #generics, #args<#elided #variant>, #embedded, #name }
+        }
+    }
+
+    fn doc(&self) -> TokenStream {
+        doc::attribute(
+            &self.kernel.doc,
+            &format!("The kernel `{}`.", self.kernel.name),
+        )
     }
 }
 
@@ -134,8 +163,27 @@ enum Pass {
     ConstImage,
 }
 
-fn argument(types: &Types<'_>, kind: &ParamKind) -> Option<Argument> {
-    let clbake = types.clbake;
+impl Pass {
+    /// The field of `self` as an `Arg`.
+    fn value(&self, clbake: &TokenTree, field: &Ident) -> TokenStream {
+        match self {
+            Self::Value => quote!(#clbake::Arg::value(&self.#field)),
+            Self::Local => quote!(#clbake::Arg::local(self.#field)),
+            Self::Buffer => quote!(#clbake::Arg::buffer(&*self.#field)),
+            Self::ConstBuffer => quote!(#clbake::Arg::buffer(self.#field).read_only()),
+            Self::Object => quote!(::core::convert::From::from(&*self.#field)),
+            Self::ConstImage => {
+                quote!(#clbake::Arg::read_only(::core::convert::From::from(self.#field)))
+            }
+        }
+    }
+}
+
+fn argument(
+    clbake: &TokenTree,
+    kind: &ParamKind,
+    data_type: Option<&TokenStream>,
+) -> Option<Argument> {
     let borrow = |is_shared| {
         if is_shared {
             quote!(&'a)
@@ -144,21 +192,18 @@ fn argument(types: &Types<'_>, kind: &ParamKind) -> Option<Argument> {
         }
     };
     let (ty, pass) = match kind {
-        ParamKind::Value(ty) => (types.spell(ty), Pass::Value),
+        ParamKind::Value(_) => (data_type?.clone(), Pass::Value),
         ParamKind::Pointer {
             space: AddressSpace::Local,
-            pointee,
             ..
         } => {
             let byte = || quote!(::core::primitive::u8);
-            let element = pointee.as_ref().map_or_else(byte, |ty| types.spell(ty));
+            let element = data_type.cloned().unwrap_or_else(byte);
             (quote!(#clbake::Local<#element>), Pass::Local)
         }
-        ParamKind::Pointer {
-            pointee, is_const, ..
-        } => {
+        ParamKind::Pointer { is_const, .. } => {
             let borrow = borrow(*is_const);
-            let ty = match pointee.as_ref().map(|ty| types.spell(ty)) {
+            let ty = match data_type {
                 Some(element) => quote!(#borrow #clbake::Buffer<#element>),
                 None => quote!(#borrow dyn #clbake::AnyBuffer),
             };

@@ -15,13 +15,15 @@ const PORTABLE_ALIGN: u64 = 4;
 
 pub fn all(types: &Types<'_>) -> TokenStream {
     let mut tokens = TokenStream::new();
-    for (item, name) in std::iter::zip(&types.interface.enums, &types.names.enums) {
-        tokens.extend(newtype(types, item, name));
+    for (index, item) in types.interface.enums.iter().enumerate() {
+        let import = types.import(&Type::Enum(index));
+        tokens.extend(import.unwrap_or_else(|| newtype(types, item, &types.names.enums[index])));
     }
     let mut shapes = Vec::new();
     for (record, name) in std::iter::zip(&types.interface.records, &types.names.records) {
         let mut mirror = Mirror::new(types, record, name, &shapes);
-        tokens.extend(mirror.expand());
+        let import = types.import(&Type::Record(shapes.len()));
+        tokens.extend(import.unwrap_or_else(|| mirror.expand()));
         shapes.push(mirror.shape);
     }
     tokens

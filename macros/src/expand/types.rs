@@ -1,7 +1,9 @@
 //! Rust's spelling of OpenCL C's types.
 
+use std::collections::HashMap;
+
 use clbake_interface::{Interface, Scalar, Type};
-use proc_macro2::{Literal, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use crate::names::TypeNames;
@@ -11,6 +13,57 @@ pub struct Types<'a> {
     pub clbake: &'a TokenTree,
     pub interface: &'a Interface,
     pub names: TypeNames,
+    /// Set for a variant of a generic module.
+    pub homes: Option<Homes>,
+}
+
+/// Which variant's module defines each record and enum of a variant: the first that has the same.
+pub struct Homes {
+    own: Ident,
+    records: Vec<Ident>,
+    enums: Vec<Ident>,
+}
+
+impl Homes {
+    fn of(&self, ty: &Type) -> Option<&Ident> {
+        match ty {
+            Type::Record(index) => self.records.get(*index),
+            Type::Enum(index) => self.enums.get(*index),
+            _ => None,
+        }
+    }
+}
+
+/// Lets variants share the records and enums that are the same in them.
+pub fn share<'m>(variants: &mut [Types<'_>], modules: impl Iterator<Item = &'m Ident>) {
+    let mut definers = HashMap::new();
+    for (types, module) in variants.iter_mut().zip(modules) {
+        let mut home =
+            |definition: String| Ident::clone(definers.entry(definition).or_insert(module));
+        let enums = types.interface.enums.iter().zip(&types.names.enums);
+        let mut homes = Homes {
+            own: module.clone(),
+            records: Vec::new(),
+            enums: enums
+                .map(|(item, name)| home(format!("{name} {item:?}")))
+                .collect(),
+        };
+        // A record comes after those that it contains, so they have their homes already.
+        for (record, name) in types.interface.records.iter().zip(&types.names.records) {
+            let fields = record.fields.iter().map(|field| {
+                let ty = types.spell_from(&field.ty, Some(&homes));
+                (&field.name, field.offset, ty.to_string())
+            });
+            let layout = (
+                record.kind,
+                record.size,
+                record.align,
+                Vec::from_iter(fields),
+            );
+            homes.records.push(home(format!("{name} {layout:?}")));
+        }
+        types.homes = Some(homes);
+    }
 }
 
 impl<'a> Types<'a> {
@@ -19,11 +72,34 @@ impl<'a> Types<'a> {
             clbake,
             interface,
             names: TypeNames::new(interface),
+            homes: None,
         }
     }
 
+    /// `ty` in the module of its program.
     pub fn spell(&self, ty: &Type) -> TokenStream {
+        self.spell_from(ty, None)
+    }
+
+    /// `ty` in the generic module around its variant. Equal paths mean equal types.
+    pub fn path(&self, ty: &Type) -> TokenStream {
+        self.spell_from(ty, self.homes.as_ref())
+    }
+
+    /// The `use` with which this variant takes a record or enum from an earlier one, if it does.
+    pub fn import(&self, ty: &Type) -> Option<TokenStream> {
+        let homes = self.homes.as_ref()?;
+        let (home, name) = (homes.of(ty)?, self.spell(ty));
+        (*home != homes.own).then(|| quote!(pub use super::#home::#name;))
+    }
+
+    fn spell_from(&self, ty: &Type, homes: Option<&Homes>) -> TokenStream {
         let clbake = self.clbake;
+        let home = homes.and_then(|homes| homes.of(ty));
+        let named = |name: &Ident| match home {
+            Some(home) => quote!(self::#home::#name),
+            None => quote!(#name),
+        };
         match ty {
             Type::Scalar(scalar) => self.scalar(*scalar),
             Type::Bool => quote!(#clbake::Bool),
@@ -33,11 +109,14 @@ impl<'a> Types<'a> {
                 quote!(#clbake::#name)
             }
             Type::Array(element, len) => {
-                let (element, len) = (self.spell(element), Literal::u64_unsuffixed(*len));
+                let (element, len) = (
+                    self.spell_from(element, homes),
+                    Literal::u64_unsuffixed(*len),
+                );
                 quote!([#element; #len])
             }
-            Type::Record(index) => TokenTree::from(self.names.records[*index].clone()).into(),
-            Type::Enum(index) => TokenTree::from(self.names.enums[*index].clone()).into(),
+            Type::Record(index) => named(&self.names.records[*index]),
+            Type::Enum(index) => named(&self.names.enums[*index]),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Platforms and devices: finding them, choosing one, and what they say of themselves.
 
 mod discover;
+mod features;
 mod identity;
 mod partition;
 mod platform;

@@ -53,6 +53,8 @@ pub enum ErrorKind {
     Io,
     /// An OpenCL call failed; [`Error::call`] and [`Error::code`] say which and how.
     Driver,
+    /// None of the above. clbake itself never gives it; it is for [`Error::new`].
+    Other,
 }
 
 impl Error {
@@ -76,8 +78,9 @@ impl Error {
         self.0.call
     }
 
+    /// An error of your own, so that a library built on clbake needs no error type besides this one.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Inner {
             kind,
             message: message.into(),

@@ -5,10 +5,11 @@ use std::{ffi::CString, fmt, sync::Arc};
 use opencl3::{error_codes::CL_INVALID_KERNEL_NAME, kernel::CL_KERNEL_NUM_ARGS};
 
 use super::{
-    Arg, Range, Signature,
+    Arg, Range,
     arg::Value,
     limits::Limits,
     param::{Param, local_size},
+    signature::Declaration,
     watched::WatchedShapes,
 };
 use crate::{
@@ -34,7 +35,7 @@ pub struct Kernel {
     gate: Option<Arc<Gate>>,
     latest: Option<CheckedRange>,
     name: Arc<str>,
-    signature: Option<&'static Signature>,
+    declaration: Option<Declaration>,
     queue: Queue,
     program: Program,
 }
@@ -56,16 +57,6 @@ impl Program {
     /// The program has no such kernel, or its baked binary cannot run it.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         Kernel::new(self, name, None, self.context().queue())
-    }
-
-    #[doc(hidden)]
-    pub fn __typed_kernel(&self, signature: &'static Signature) -> Result<Kernel> {
-        Kernel::new(
-            self,
-            signature.name,
-            Some(signature),
-            self.context().queue(),
-        )
     }
 }
 
@@ -129,7 +120,7 @@ impl Kernel {
     pub fn on(mut self, queue: &Queue) -> Result<Self> {
         let queue = queue.within(self.program.context(), &format!("kernel `{}`", self.name))?;
         if queue.device() != self.queue.device() {
-            return Self::new(&self.program, &self.name, self.signature, queue);
+            return Self::new(&self.program, &self.name, self.declaration, queue);
         }
         self.queue = queue;
         Ok(self)
@@ -171,24 +162,25 @@ impl Kernel {
         self.limits.private_memory
     }
 
-    fn new(
+    pub(super) fn new(
         program: &Program,
         name: &str,
-        signature: Option<&'static Signature>,
+        declaration: Option<Declaration>,
         queue: Queue,
     ) -> Result<Self> {
-        let handle = create(program, name, signature.is_some())?;
+        let handle = create(program, name, declaration.is_some())?;
         let described = || {
             let count: u32 = handle.info(CL_KERNEL_NUM_ARGS).value()?;
             let stored = program.stored_parameters(name);
-            let params = match signature {
+            let params = match &declaration {
                 None => (0..count)
                     .map(|index| Param::described(&handle, index, stored, queue.device()))
                     .collect(),
-                Some(signature) if signature.params.len() == count as usize => (0..count)
-                    .map(|index| Param::typed(&handle, index, signature, queue.device()))
+                Some(Declaration { params, .. }) if params.len() == count as usize => (0..count)
+                    .zip(params)
+                    .map(|(index, param)| Param::typed(&handle, index, param, queue.device()))
                     .collect(),
-                Some(Signature { params, .. }) => {
+                Some(Declaration { params, .. }) => {
                     return Err(Error::new(
                         ErrorKind::Build,
                         format!(
@@ -198,7 +190,10 @@ impl Kernel {
                     ));
                 }
             };
-            let declared = signature.and_then(|signature| signature.reqd_work_group_size);
+            let baked = program.required_size(name);
+            let declared = baked
+                .map(|size| size.map(|items| items as usize))
+                .or_else(|| declaration.as_ref()?.required_size);
             Ok((
                 params,
                 Limits::of(&handle, queue.device(), declared, program)?,
@@ -214,7 +209,7 @@ impl Kernel {
             gate: Gate::of(queue.device(), name),
             latest: None,
             name: name.into(),
-            signature,
+            declaration,
             queue,
             program: program.clone(),
         })

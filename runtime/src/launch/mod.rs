@@ -2,6 +2,7 @@
 
 mod arg;
 mod declared;
+pub(crate) mod handle;
 mod kernel;
 mod limits;
 mod param;
@@ -10,6 +11,7 @@ mod signature;
 mod watched;
 
 pub use arg::{Arg, AsArg, Local};
+pub use handle::KernelHandle;
 pub use kernel::Kernel;
 pub use range::{Extent, Range};
 pub use signature::Signature;

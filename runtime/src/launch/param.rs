@@ -5,9 +5,9 @@ use std::{fmt, slice};
 
 use opencl3::error_codes::CL_INVALID_ARG_SIZE;
 
-use super::Signature;
 use super::arg::{Arg, Value};
 use super::declared::{self, Declared};
+use super::signature::DeclaredParam;
 use crate::{
     device::Device,
     error::{Error, ErrorKind, Result},
@@ -53,14 +53,13 @@ impl Param {
     pub(super) fn typed(
         kernel: &OwnedKernel,
         index: u32,
-        signature: &Signature,
+        param: &DeclaredParam,
         device: &Device,
     ) -> Self {
-        let mut unpadded = signature.unpadded.iter();
         Self {
             index,
-            name: Some(signature.params[index as usize].into()),
-            unpadded: unpadded.find(|(at, _)| *at == index).map(|&(_, size)| size),
+            name: Some(param.name.into()),
+            unpadded: param.unpadded,
             declared: None,
             refuses_images: refuses_images(kernel, index, device),
             driver_miscounts_structs: device.quirks().miscounts_struct_sizes,

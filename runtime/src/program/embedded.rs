@@ -3,14 +3,18 @@
 
 use std::fmt::Write;
 
-use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, Limits, Target};
-use clbake_frontend::{Flat, LineMap, Number};
+use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, Limits, Target, defines_label};
+use clbake_frontend::{Flat, LineMap, check_text};
+use clbake_interface::DefineValue;
 
 use super::{
     OriginKind, Program, driver,
+    interface::EmbeddedInterface,
     load::{Load, Loaded},
+    shared,
 };
 use crate::{
+    device::Device,
     error::{Error, ErrorKind, Result},
     queue::Context,
 };
@@ -24,8 +28,33 @@ pub struct Embedded {
     pub source: Option<Source>,
     /// The options for `clBuildProgram`.
     pub options: &'static str,
+    /// The extensions and features that a device must have.
+    pub requires: &'static [&'static str],
+    /// The kernels and their types.
+    pub interface: EmbeddedInterface,
     /// The binaries.
     pub baked: Baked,
+}
+
+impl Embedded {
+    /// Whether `device` has all that the program requires.
+    pub fn is_supported(&self, device: &Device) -> bool {
+        self.requires.iter().all(|name| device.supports(name))
+    }
+
+    /// Refuses devices and text that the program cannot be built for.
+    fn check(&self, context: &Context, defines: &[(&str, DefineValue)]) -> Result<()> {
+        for device in context.devices() {
+            if let Some(name) = self.requires.iter().find(|name| !device.supports(name)) {
+                let message = format!("it requires `{name}`, which {device} does not have");
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+        }
+        defines.iter().try_for_each(|(name, value)| match value {
+            DefineValue::Text(text) => check_text(name, text).map_err(Error::invalid),
+            _ => Ok(()),
+        })
+    }
 }
 
 /// A flat source.
@@ -61,9 +90,29 @@ pub enum Baked {
 pub unsafe fn load(
     context: &Context,
     program: &'static Embedded,
-    defines: &[(&str, Number)],
+    defines: &[(&str, DefineValue)],
+) -> Result<Program> {
+    let refused = |error: Error| error.context(format!("cannot load `{}`", program.name));
+    program.check(context, defines).map_err(refused)?;
+    // SAFETY: the caller's promise.
+    let loaded = unsafe { load_checked(context, program, defines) };
+    loaded.map_err(|error| match error.kind() {
+        ErrorKind::Build if !defines.is_empty() => {
+            error.note(format_args!("run-time defines: {}", defines_label(defines)))
+        }
+        _ => error,
+    })
+}
+
+/// # Safety
+/// As for [`load`].
+unsafe fn load_checked(
+    context: &Context,
+    program: &'static Embedded,
+    defines: &[(&str, DefineValue)],
 ) -> Result<Program> {
     let mut load = Load::new(context, program.name, program.options);
+    load.interface = Some(&program.interface);
     let source = program.source.as_ref();
     if let Some(source) = source
         && load.source_is_forced()
@@ -71,7 +120,7 @@ pub unsafe fn load(
         return load.source(&source.flat(defines), None);
     }
 
-    let label = Number::label(defines);
+    let label = defines_label(defines);
     let baked = read(&program.baked).map_err(|why| load.skip(why)).ok();
     let can_build = source.is_some() && context.device().compiler_available() != Some(false);
     let (machine_code, portable) = match &baked {
@@ -135,8 +184,22 @@ pub unsafe fn load(
     }
 }
 
+/// Like [`load`], but only once for each context and choice of defines.
+///
+/// # Safety
+/// As for [`load`].
+pub unsafe fn load_shared(
+    context: &Context,
+    program: &'static Embedded,
+    defines: &[(&str, DefineValue)],
+) -> Result<Program> {
+    // SAFETY: the caller's promise.
+    let load = || unsafe { load(context, program, defines) };
+    shared::get_or_load(context, program, defines_label(defines), load)
+}
+
 impl Source {
-    fn flat(&self, defines: &[(&str, Number)]) -> Flat {
+    fn flat(&self, defines: &[(&str, DefineValue)]) -> Flat {
         let flat = Flat {
             text: self.text.to_owned(),
             lines: LineMap::decode(self.lines).unwrap_or_default(),
@@ -258,6 +321,7 @@ impl Candidate<'_> {
     fn limits(&self) -> Limits {
         let mut all = Limits::default();
         for Entry { limits, .. } in &self.0 {
+            all.required_sizes.clone_from(&limits.required_sizes);
             all.no_global_offset |= limits.no_global_offset;
             all.missing_kernels
                 .extend_from_slice(&limits.missing_kernels);
@@ -281,10 +345,11 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
     let (name, why) = (load.name, load.skipped.join("; "));
     let mut message =
         format!("cannot load `{name}`, which is binary-only: {why}\nit is baked for:");
-    let entries = baked.map_or(&[][..], |baked| &baked.entries);
+    let entries = baked.iter().flat_map(|baked| &baked.entries);
+    let entries = Vec::from_iter(entries.filter(|entry| !entry.is_skipped()));
     for Entry {
         target, defines, ..
-    } in entries
+    } in &entries
     {
         let with = if defines.is_empty() { "" } else { " with " };
         let _ = write!(message, "\n  {target:#}{with}{defines}");
@@ -301,7 +366,7 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
     if !label.is_empty() && entries.iter().all(|entry| entry.defines != label) {
         let _ = write!(
             message,
-            "\nTo add {label}, list the values in `runtime_define(.. in [..])` and run \
+            "\nTo add {label}, list the values in `runtime_define(.. in [..])` or `configs`, and run \
              `cargo clbake bake`."
         );
     } else {

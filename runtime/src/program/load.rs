@@ -11,6 +11,7 @@ use clbake_frontend::Flat;
 use super::{
     BuildLog, Inner, Origin, OriginKind, Program,
     driver::{self, Built},
+    interface::EmbeddedInterface,
     parameters::Parameters,
 };
 use crate::{
@@ -42,6 +43,7 @@ pub(super) struct Load<'a> {
     pub(super) context: &'a Context,
     pub(super) name: &'a str,
     pub(super) options: &'a str,
+    pub(super) interface: Option<&'static EmbeddedInterface>,
     pub(super) skipped: Vec<String>,
     /// The logs of the last binary that did not build.
     pub(super) refusal_logs: Vec<BuildLog>,
@@ -81,6 +83,7 @@ impl<'a> Load<'a> {
             context,
             name,
             options,
+            interface: None,
             skipped: Vec::new(),
             refusal_logs: Vec::new(),
             cache: None,
@@ -173,15 +176,18 @@ impl<'a> Load<'a> {
         {
             log::debug!(target: "clbake", "{}: {log}", self.name);
         }
-        let program = Program(Arc::new(Inner {
-            built: loaded.built,
-            pending_save: OnceLock::new(),
-            context: self.context.clone(),
-            name: self.name.to_owned(),
-            origin,
-            limits: loaded.limits,
-            input_hash: loaded.input_hash,
-        }));
+        let program = Program(
+            Arc::new(Inner {
+                built: loaded.built,
+                pending_save: OnceLock::new(),
+                interface: self.interface,
+                name: self.name.to_owned(),
+                origin,
+                limits: loaded.limits,
+                input_hash: loaded.input_hash,
+            }),
+            self.context.clone(),
+        );
         match cache {
             Some(cache)
                 if self

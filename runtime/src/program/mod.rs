@@ -9,10 +9,12 @@ mod builder;
 mod driver;
 pub(crate) mod embedded;
 mod error_logs;
+pub(crate) mod interface;
 pub(crate) mod load;
 mod origin;
 mod parameters;
 mod pocl;
+mod shared;
 mod spirv;
 mod unit;
 
@@ -25,7 +27,9 @@ use std::{
 pub use build_log::{BuildLog, Diagnostic, Location, Severity};
 pub use builder::ProgramBuilder;
 use clbake_bundle::{Digest, Limits};
+use clbake_interface::Interface;
 use driver::Built;
+use interface::EmbeddedInterface;
 pub use origin::{Origin, OriginKind};
 pub(crate) use parameters::ParameterInfo;
 pub use unit::CompiledUnit;
@@ -42,14 +46,16 @@ use crate::{
 /// Cheap to clone, and shared freely between threads. What [`cl_program!`](crate::cl_program)
 /// generates dereferences to this type.
 #[derive(Clone)]
-pub struct Program(Arc<Inner>);
+// Fields drop in order, and the program goes before its context.
+pub struct Program(Arc<Inner>, Context);
 
+/// It does not hold the context, so that the context can hold it; see [`shared`].
 struct Inner {
-    // Fields drop in order, and the program goes before its context.
     built: Built,
     /// Set where the program goes into the cache only after its launches.
     pending_save: OnceLock<Arc<PendingSave>>,
-    context: Context,
+    /// Set if the program is from `cl_program!`.
+    interface: Option<&'static EmbeddedInterface>,
     name: String,
     origin: Origin,
     limits: Limits,
@@ -86,7 +92,7 @@ impl Program {
 
     /// The context that it is built for.
     pub fn context(&self) -> &Context {
-        &self.0.context
+        &self.1
     }
 
     /// Where it came from, and why not from somewhere quicker.
@@ -145,6 +151,18 @@ impl Program {
         if let Some(pending) = self.0.pending_save.get() {
             pending.launched(self.context(), kernel, event);
         }
+    }
+
+    pub(crate) fn interface(&self) -> Option<&'static Interface> {
+        self.0.interface.map(EmbeddedInterface::get)
+    }
+
+    /// The size that `kernel` requires, if the program is baked and run-time defines decide that.
+    pub(crate) fn required_size(&self, kernel: &str) -> Option<[u64; 3]> {
+        let mut sizes = self.0.limits.required_sizes.iter();
+        sizes
+            .find(|(name, _)| name == kernel)
+            .map(|(_, size)| *size)
     }
 
     /// Why the binary cannot run `kernel`, if it cannot.

@@ -34,6 +34,8 @@ pub fn embed(source: Option<&'static str>, baked: Baked) -> &'static Embedded {
         name: "demo",
         source: source.map(|text| Source { text, lines: "" }),
         options: "-cl-std=CL1.2",
+        requires: &[],
+        interface: __private::EmbeddedInterface::new(&[]),
         baked,
     }))
 }
@@ -43,6 +45,7 @@ pub fn load(
     program: &'static Embedded,
     defines: &[(&str, Number)],
 ) -> clbake::Result<clbake::Program> {
+    let defines = Vec::from_iter(defines.iter().map(|&(name, value)| (name, value.into())));
     // SAFETY: the tests give a real driver only its own binaries, or ones that it refuses.
-    unsafe { __private::load(context, program, defines) }
+    unsafe { __private::load(context, program, &defines) }
 }

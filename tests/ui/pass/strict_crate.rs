@@ -9,6 +9,13 @@ extern crate std as clbake;
 
 gpu::cl_program!(pub mod layout = "cases/layout.cl");
 gpu::cl_program!(pub mod signatures = "cases/signatures.cl", runtime_define(N: u8));
+gpu::cl_program! {
+    pub mod family = "cases/signatures.cl",
+    variants(a(BIAS = 0), b { requires = "cl_khr_fp64" }),
+    runtime_define(F: flag, T: text),
+    generic = true,
+}
+gpu::cl_program!(pub mod layouts = "cases/layout.cl", variants(a, b), generic = true);
 gpu::cl_program!(mod unchecked = "cases/error_undeclared.cl", check = "interface");
 
 fn main() {

@@ -74,8 +74,10 @@ pub fn task(name: &str, text: &str, options: &str) -> Task {
             defines: String::new(),
             text: reading.flat.text,
             lines: reading.flat.lines.encode(),
+            required_sizes: Vec::new(),
         }],
         text_hash: None,
+        requires: Vec::new(),
         unlisted: Vec::new(),
     }
 }

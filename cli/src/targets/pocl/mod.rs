@@ -61,8 +61,8 @@ impl Toolchain for Pocl {
     }
 
     /// PoCL takes the local sizes from a variable, and compiles every kernel for each of them.
-    fn prepare(&self, child: &mut Command, task: &Task, scratch: &Path) {
-        let kernels = task.kernels();
+    fn prepare(&self, child: &mut Command, task: &Task, build: &Build, scratch: &Path) {
+        let kernels = task.kernels(build);
         let sizes: BTreeSet<_> = kernels
             .iter()
             .flat_map(|kernel| sizes(&kernel.name, &kernels, &self.options))
@@ -85,7 +85,7 @@ impl Toolchain for Pocl {
 
     fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
         let binary = self.driver.binary(task, build)?;
-        let stripped = machine_code(&binary, task, &self.options);
+        let stripped = machine_code(&binary, &task.kernels(build), &self.options);
         let note = stripped.is_none().then(|| {
             format!(
                 "the binary of PoCL {} has a format that this version of clbake does not know, \
@@ -119,11 +119,10 @@ fn specialised(LocalSize([x, y, z]): LocalSize) -> [String; 2] {
 }
 
 /// `binary` with nothing but the machine code that launches can use; `None` if its format is new.
-fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>> {
+fn machine_code(binary: &[u8], kernels: &[Kernel], options: &Options) -> Option<Vec<u8>> {
     let mut archive = Archive::parse(binary)?;
-    let kernels = task.kernels();
     for kernel in &mut archive.kernels {
-        let wanted: Vec<_> = sizes(kernel.name, &kernels, options)
+        let wanted: Vec<_> = sizes(kernel.name, kernels, options)
             .into_iter()
             .flat_map(specialised)
             .collect();
@@ -131,7 +130,7 @@ fn machine_code(binary: &[u8], task: &Task, options: &Options) -> Option<Vec<u8>
             library_folder(file)
                 .is_some_and(|folder| folder == GENERIC || wanted.iter().any(|name| name == folder))
         });
-        for [large, small] in sizes(kernel.name, &kernels, options)
+        for [large, small] in sizes(kernel.name, kernels, options)
             .into_iter()
             .map(specialised)
         {

@@ -1,6 +1,7 @@
 //! Rust literals as the values of defines.
 
-use clbake_interface::Number;
+use clbake_frontend::{RuntimeDefine, check_text};
+use clbake_interface::{DefineValue, Number};
 use proc_macro2::Ident;
 use syn::{Error, Lit, Result, Token, parse::ParseStream};
 
@@ -44,18 +45,29 @@ pub fn define_value(input: ParseStream) -> Result<String> {
 }
 
 /// The value that stands in for a run-time define of type `ty` that lists none.
-pub fn sample(ty: &Ident) -> Result<Number> {
-    parse_as(ty, if ty == "bool" { "true" } else { "1" }).ok_or_else(|| {
-        let message = "a run-time define is a `bool`, `f32`, `f64`, or an integer of fixed size \
-                       from `i8` to `u64`";
-        Error::new(ty.span(), message)
-    })
+pub fn placeholder(ty: &Ident) -> Result<DefineValue> {
+    let number = match ty.to_string().as_str() {
+        "flag" => return Ok(DefineValue::Flag(false)),
+        "text" => return Ok(DefineValue::Text(RuntimeDefine::UNKNOWN_TEXT.to_owned())),
+        "bool" => parse_as(ty, "true"),
+        _ => parse_as(ty, "1"),
+    };
+    let message = "a run-time define is a `flag`, `text`, `bool`, `f32`, `f64`, or an integer of \
+                   fixed size from `i8` to `u64`";
+    number
+        .map(DefineValue::Number)
+        .ok_or_else(|| Error::new(ty.span(), message))
 }
 
-/// Reads a literal of type `ty`.
-pub fn number(input: ParseStream, ty: &Ident) -> Result<Number> {
-    let literal: Lit = input.parse()?;
-    let (text, suffix) = match &literal {
+/// `literal` as a value of the run-time define `name`, which has the type `ty`.
+pub fn typed_value(literal: &Lit, ty: &Ident, name: &str) -> Result<DefineValue> {
+    let refuse = |message| Error::new(literal.span(), message);
+    let (text, suffix) = match literal {
+        Lit::Bool(value) if ty == "flag" => return Ok(DefineValue::Flag(value.value)),
+        Lit::Str(text) if ty == "text" => {
+            check_text(name, &text.value()).map_err(refuse)?;
+            return Ok(DefineValue::Text(text.value()));
+        }
         Lit::Bool(value) => (value.value.to_string(), ""),
         Lit::Int(int) => (int.base10_digits().to_owned(), int.suffix()),
         Lit::Float(float) => (float.base10_digits().to_owned(), float.suffix()),
@@ -63,15 +75,11 @@ pub fn number(input: ParseStream, ty: &Ident) -> Result<Number> {
     };
     parse_as(ty, &text)
         .filter(|_| suffix.is_empty() || ty == suffix)
-        .ok_or_else(|| {
-            Error::new(
-                literal.span(),
-                format!("this is not a value of type `{ty}`"),
-            )
-        })
+        .map(DefineValue::Number)
+        .ok_or_else(|| refuse(format!("this is not a value of type `{ty}`")))
 }
 
-fn parse_as(ty: &Ident, text: &str) -> Option<Number> {
+pub fn parse_as(ty: &Ident, text: &str) -> Option<Number> {
     Some(match ty.to_string().as_str() {
         "bool" => Number::Bool(text.parse().ok()?),
         "i8" => Number::I8(text.parse().ok()?),

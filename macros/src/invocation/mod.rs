@@ -1,6 +1,11 @@
 //! The macro's arguments.
 
-use clbake_frontend::{Check, Define, Number, Request, RuntimeDefine};
+mod literal;
+mod path;
+mod runtime_defines;
+mod variant;
+
+use clbake_frontend::{Check, Define, Request, RuntimeDefine};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::{
     Attribute, Error, LitBool, LitStr, Result, Token, Visibility, bracketed,
@@ -10,13 +15,16 @@ use syn::{
     token::{Bracket, Paren},
 };
 
-use crate::{literal, names};
+use self::runtime_defines::Config;
+pub use self::{
+    path::SourcePath,
+    runtime_defines::{Choice, RuntimeDefines, product},
+    variant::Variant,
+};
+use crate::{names, report::Report};
 
-const OPTIONS: &str =
-    "include, define, variants, runtime_define, std, options, check and binary_only";
-
-/// Each choice of run-time defines is a build of its own for every target.
-const MAX_CHOICES: usize = 1024;
+const OPTIONS: &str = "include, define, variants, generic, runtime_define, configs, requires, std, \
+                       options, check and binary_only";
 
 pub struct Invocation {
     /// The path of the runtime crate, under whatever name the user depends on it.
@@ -24,29 +32,17 @@ pub struct Invocation {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
     pub module: Ident,
-    pub files: Vec<LitStr>,
+    pub files: Vec<SourcePath>,
+    include: Vec<SourcePath>,
     /// What all variants share.
     pub request: Request,
     pub variants: Vec<Variant>,
-    pub runtime_defines: Vec<Setting>,
+    pub is_generic: bool,
+    pub runtime_defines: RuntimeDefines,
     pub binary_only: BinaryOnly,
-    /// A mistake in the options. The ones before it were taken, and the module is still emitted.
-    pub error: Option<Error>,
-}
-
-pub struct Variant {
-    pub name: Ident,
-    pub defines: Vec<Define>,
-}
-
-/// A run-time define.
-pub struct Setting {
-    pub name: Ident,
-    pub ty: Ident,
-    /// The values to bake; empty without `in [..]`.
-    pub listed: Vec<Number>,
-    /// The value that the source is read with.
-    pub sample: Number,
+    /// The problems in the options. Those before a mistake were taken, and the module is still
+    /// emitted.
+    pub report: Report,
 }
 
 pub enum BinaryOnly {
@@ -57,42 +53,26 @@ pub enum BinaryOnly {
 impl Invocation {
     /// Where to point at for a problem inside the OpenCL C.
     pub fn span(&self) -> Span {
-        self.files[0].span()
+        self.files[0].span
     }
 
     pub fn module_name(&self) -> String {
         self.module.unraw().to_string()
     }
 
-    /// Every combination of the listed values. A define with no list has its sample value.
-    pub fn choices(&self) -> Vec<Vec<(&str, Number)>> {
-        let mut choices = vec![Vec::new()];
-        for (setting, define) in self
-            .runtime_defines
-            .iter()
-            .zip(&self.request.runtime_defines)
-        {
-            let values = match &*setting.listed {
-                [] => &[setting.sample],
-                listed => listed,
-            };
-            choices = choices
-                .iter()
-                .flat_map(|choice| {
-                    values
-                        .iter()
-                        .map(|value| [&choice[..], &[(&*define.name, *value)]].concat())
-                })
-                .collect();
-        }
-        choices
+    /// A file or an include folder as it is written, with no value of an environment variable.
+    pub fn spelling(&self, path: &str) -> String {
+        let found = self.paths().find(|written| written.value == path);
+        found.map_or(path, |written| &written.spelling).to_owned()
     }
 
-    /// The run-time defines that cannot be baked.
-    pub fn unlisted(&self) -> impl Iterator<Item = &Setting> {
-        self.runtime_defines
-            .iter()
-            .filter(|setting| setting.listed.is_empty())
+    /// The environment variables that the paths use.
+    pub fn variables(&self) -> impl Iterator<Item = &String> {
+        self.paths().flat_map(|path| &path.variables)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &SourcePath> {
+        self.files.iter().chain(&self.include)
     }
 }
 
@@ -111,20 +91,24 @@ impl Parse for Invocation {
             visibility,
             module,
             request: Request {
-                files: files.iter().map(LitStr::value).collect(),
+                files: files.iter().map(|file| file.value.clone()).collect(),
                 ..Request::default()
             },
             files,
+            include: Vec::new(),
             variants: Vec::new(),
-            runtime_defines: Vec::new(),
+            is_generic: false,
+            runtime_defines: RuntimeDefines::default(),
             binary_only: BinaryOnly::Known(false),
-            error: None,
+            report: Report::default(),
         };
 
         // Parsed apart, so that tokens left over after a mistake are not a second mistake.
         let options: TokenStream = input.parse()?;
         let parser = |input: ParseStream| invocation.parse_options(input);
-        invocation.error = syn::parse::Parser::parse2(parser, options).err();
+        if let Err(error) = syn::parse::Parser::parse2(parser, options) {
+            invocation.report.error(error.span(), error.to_string());
+        }
         if let Some(value) = cfg_value {
             invocation.binary_only = BinaryOnly::Known(value.value);
         }
@@ -133,10 +117,10 @@ impl Parse for Invocation {
 }
 
 /// `"file.cl"` or `mod name = FILES`.
-fn parse_head(input: ParseStream) -> Result<(Ident, Vec<LitStr>)> {
-    if input.peek(LitStr) {
-        let file: LitStr = input.parse()?;
-        return Ok((names::module_for(&file.value(), file.span()), vec![file]));
+fn parse_head(input: ParseStream) -> Result<(Ident, Vec<SourcePath>)> {
+    if SourcePath::peek(input) {
+        let file = SourcePath::parse(input)?;
+        return Ok((names::module_for(&file.value, file.span), vec![file]));
     }
     if input.parse::<Option<Token![mod]>>()?.is_none() {
         return Err(input.error(
@@ -147,7 +131,7 @@ fn parse_head(input: ParseStream) -> Result<(Ident, Vec<LitStr>)> {
     let module = input.parse()?;
     input.parse::<Token![=]>()?;
     let span = input.span();
-    match parse_paths(input)? {
+    match SourcePath::parse_list(input)? {
         files if files.is_empty() => Err(Error::new(span, "list at least one file")),
         files => Ok((module, files)),
     }
@@ -155,20 +139,36 @@ fn parse_head(input: ParseStream) -> Result<(Ident, Vec<LitStr>)> {
 
 impl Invocation {
     fn parse_options(&mut self, input: ParseStream) -> Result<()> {
-        let mut seen: Vec<Ident> = Vec::new();
-        while !input.is_empty() {
+        if !input.is_empty() {
             input.parse::<Token![,]>()?;
-            if input.is_empty() {
-                break;
-            }
-            let option = Ident::parse_any(input)?;
-            if seen.contains(&option) {
-                let message = format!("`{option}` is given twice; merge the two");
-                return Err(Error::new(option.span(), message));
-            }
-            self.parse_option(&option, input)?;
-            seen.push(option);
         }
+        let mut configs = Vec::new();
+        let given = parse_named_options(input, |option, input| {
+            if option == "configs" {
+                configs = Config::parse_all(input)?;
+                return Ok(());
+            }
+            self.parse_option(option, input)
+        })?;
+        let span_of = |name: &str| Some(given.iter().find(|option| *option == name)?.span());
+
+        if let Some(span) =
+            span_of("generic").filter(|_| self.is_generic && self.variants.is_empty())
+        {
+            return Err(Error::new(
+                span,
+                "`generic` needs `variants(..)` to be generic over",
+            ));
+        }
+        let span = span_of("configs").or(span_of("runtime_define"));
+        self.runtime_defines
+            .settle(&configs, span.unwrap_or(self.span()))?;
+        let samples = self.runtime_defines.named(&self.runtime_defines.sample());
+        let samples = samples.into_iter().map(|(name, sample)| RuntimeDefine {
+            name: name.to_owned(),
+            sample,
+        });
+        self.request.runtime_defines = samples.collect();
         self.check_runtime_defines()
     }
 
@@ -176,32 +176,30 @@ impl Invocation {
         match option.to_string().as_str() {
             "include" => {
                 input.parse::<Token![=]>()?;
-                self.request
-                    .include
-                    .extend(parse_paths(input)?.iter().map(LitStr::value));
+                self.include = SourcePath::parse_list(input)?;
+                let folders = self.include.iter().map(|folder| folder.value.clone());
+                self.request.include.extend(folders);
             }
-            "define" => self.request.defines.extend(parse_defines(input)?),
+            "define" => {
+                let defines = parse_defines(input)?.into_iter();
+                self.request
+                    .defines
+                    .extend(defines.map(|(define, _)| define));
+            }
             "variants" => {
-                self.variants = parenthesized_list(input, parse_variant)?;
+                self.variants =
+                    parenthesized_list(input, |input| Variant::parse(input, &mut self.report))?;
                 if self.variants.is_empty() {
                     return Err(Error::new(option.span(), "list at least one variant"));
                 }
                 dedup(&mut self.variants, |variant| &variant.name)?;
             }
-            "runtime_define" => {
-                let mut settings = parenthesized_list(input, parse_setting)?;
-                check_choices(&settings, option.span())?;
-                let repeated = dedup(&mut settings, |setting| &setting.name);
-                self.request.runtime_defines = settings
-                    .iter()
-                    .map(|Setting { name, sample, .. }| RuntimeDefine {
-                        name: name.unraw().to_string(),
-                        sample: (*sample).into(),
-                    })
-                    .collect();
-                self.runtime_defines = settings;
-                repeated?;
+            "generic" => {
+                input.parse::<Token![=]>()?;
+                self.is_generic = input.parse::<LitBool>()?.value;
             }
+            "runtime_define" => self.runtime_defines.parse_declarations(input)?,
+            "requires" => self.request.requires = parse_requires(input)?,
             "std" => self.request.std = parse_text(input, str::parse)?,
             "options" => parse_text(input, |text| self.request.add_options(text))?,
             "check" => {
@@ -221,10 +219,14 @@ impl Invocation {
     }
 
     fn check_runtime_defines(&self) -> Result<()> {
-        let in_variants = self.variants.iter().flat_map(|variant| &variant.defines);
+        let in_variants = self
+            .variants
+            .iter()
+            .flat_map(|variant| &variant.own.defines);
         for define in self.request.defines.iter().chain(in_variants) {
-            let same = |setting: &&Setting| setting.name.unraw() == define.bare_name();
-            if let Some(Setting { name, .. }) = self.runtime_defines.iter().find(same) {
+            let mut declared = self.runtime_defines.declared.iter();
+            if let Some(same) = declared.find(|other| other.name == define.bare_name()) {
+                let name = &same.ident;
                 let message = format!("`{name}` is both a define and a run-time define; keep one");
                 return Err(Error::new(name.span(), message));
             }
@@ -233,16 +235,23 @@ impl Invocation {
     }
 }
 
-fn check_choices(settings: &[Setting], span: Span) -> Result<()> {
-    let counts = settings.iter().map(|setting| setting.listed.len().max(1));
-    if counts.fold(1, usize::saturating_mul) <= MAX_CHOICES {
-        return Ok(());
-    }
-    let message = format!(
-        "these lists make more than {MAX_CHOICES} combinations to bake; \
-         pass some of the values as kernel arguments"
-    );
-    Err(Error::new(span, message))
+/// Options with commas between them, each of which starts with its name. Returns the names.
+fn parse_named_options(
+    input: ParseStream,
+    mut parse_option: impl FnMut(&Ident, ParseStream) -> Result<()>,
+) -> Result<Vec<Ident>> {
+    let mut given = Vec::new();
+    list(input, |input| {
+        let option = Ident::parse_any(input)?;
+        if given.contains(&option) {
+            let message = format!("`{option}` is given twice; merge the two");
+            return Err(Error::new(option.span(), message));
+        }
+        parse_option(&option, input)?;
+        given.push(option);
+        Ok(())
+    })?;
+    Ok(given)
 }
 
 /// Drops the items that repeat a name, and reports the first of them.
@@ -261,15 +270,37 @@ fn dedup<T>(items: &mut Vec<T>, name: impl Fn(&T) -> &Ident) -> Result<()> {
     result
 }
 
-/// `"path"` or `["path", ..]`.
-fn parse_paths(input: ParseStream) -> Result<Vec<LitStr>> {
-    if input.peek(Bracket) {
+/// `= "name"` or `= ["name", ..]`. Their order does not count.
+fn parse_requires(input: ParseStream) -> Result<Vec<String>> {
+    input.parse::<Token![=]>()?;
+    let mut names = if input.peek(Bracket) {
         let content;
         bracketed!(content in input);
-        list(&content, |input| input.parse())
+        list(&content, parse_requirement)?
     } else {
-        Ok(vec![input.parse()?])
+        vec![parse_requirement(input)?]
+    };
+    names.sort();
+    names.dedup();
+    Ok(names)
+}
+
+fn parse_requirement(input: ParseStream) -> Result<String> {
+    let literal: LitStr = input.parse()?;
+    let name = literal.value();
+    let has_prefix = ["cl_", "cles_", "__opencl_c_"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    if has_prefix
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+    {
+        return Ok(name);
     }
+    let message = "expected the name of one extension, such as \"cl_khr_fp64\", or of one feature, \
+                   such as \"__opencl_c_images\"";
+    Err(Error::new(literal.span(), message))
 }
 
 /// `= "text"`, with the reader's complaint pointing at the text.
@@ -283,7 +314,7 @@ fn parse_text<T>(
 }
 
 /// `(NAME, NAME = VALUE, "NAME(a, b)" = VALUE)`.
-fn parse_defines(input: ParseStream) -> Result<Vec<Define>> {
+fn parse_defines(input: ParseStream) -> Result<Vec<(Define, Span)>> {
     let mut seen = Vec::new();
     parenthesized_list(input, |input| {
         let span = input.span();
@@ -292,6 +323,11 @@ fn parse_defines(input: ParseStream) -> Result<Vec<Define>> {
             None => Ident::parse_any(input)?.unraw().to_string(),
         };
         let value = match input.parse::<Option<Token![=]>>()? {
+            Some(_) if name == "requires" && input.peek(Bracket) => {
+                let message = "`requires` is an option: give it to the whole program, or to a \
+                               variant in braces, as in `double(..) { requires = [..] }`";
+                return Err(Error::new(span, message));
+            }
             Some(_) => literal::define_value(input)?,
             None => "1".to_owned(),
         };
@@ -301,44 +337,7 @@ fn parse_defines(input: ParseStream) -> Result<Vec<Define>> {
             return Err(Error::new(span, format!("`{name}` is defined twice")));
         }
         seen.push(name);
-        Ok(define)
-    })
-}
-
-/// `name` or `name(DEFINES)`.
-fn parse_variant(input: ParseStream) -> Result<Variant> {
-    let name = input.parse()?;
-    let defines = if input.peek(Paren) {
-        parse_defines(input)?
-    } else {
-        Vec::new()
-    };
-    Ok(Variant { name, defines })
-}
-
-/// `NAME: TYPE` or `NAME: TYPE in [VALUE, ..]`.
-fn parse_setting(input: ParseStream) -> Result<Setting> {
-    let name = input.parse()?;
-    input.parse::<Token![:]>()?;
-    let ty: Ident = input.parse()?;
-    let mut sample = literal::sample(&ty)?;
-    let mut listed = Vec::new();
-    if input.parse::<Option<Token![in]>>()?.is_some() {
-        let content;
-        let brackets = bracketed!(content in input);
-        for value in list(&content, |input| literal::number(input, &ty))? {
-            if !listed.contains(&value) {
-                listed.push(value);
-            }
-        }
-        let empty = || Error::new(brackets.span.join(), "list a value, or leave `in []` out");
-        sample = *listed.first().ok_or_else(empty)?;
-    }
-    Ok(Setting {
-        name,
-        ty,
-        listed,
-        sample,
+        Ok((define, span))
     })
 }
 
