@@ -7,8 +7,13 @@ use std::time::Instant;
 use clbake::{Context, Half, cl_program};
 
 cl_program! {
-    mod gemm = "kernels/matmul.cl",
-    variants(half(HALF), single(REAL = "float"), double(REAL = "double")),
+    pub(crate) mod gemm = "kernels/matmul.cl",
+    variants(
+        half(HALF),
+        single(REAL = "float"),
+        double(REAL = "double") { requires = ["cl_khr_fp64"] },
+    ),
+    generic = true,
 }
 
 fn main() -> clbake::Result<()> {
@@ -23,17 +28,28 @@ fn main() -> clbake::Result<()> {
     let expected = on_cpu(&a, &b, shape);
 
     println!("{shape:?} on {}, with the time to load:", ctx.device());
-    let variants: [(_, Multiply); 3] = [("half", half), ("single", single), ("double", double)];
-    for (name, multiply) in variants {
-        if name == "double" && !ctx.device().has_extension("cl_khr_fp64") {
-            println!("{name:>6}: this device has no doubles");
-            continue;
-        }
-        let start = Instant::now();
-        let product = multiply(&ctx, &a, &b, shape)?;
-        let (time, error) = (start.elapsed(), largest_difference(&product, &expected));
-        println!("{name:>6}: {time:.1?}, off by at most {error:.1e}");
+    report(&ctx, &a, &b, shape, &expected, Half::from_f64)?;
+    report(&ctx, &a, &b, shape, &expected, |x| x as f32)?;
+    report(&ctx, &a, &b, shape, &expected, |x| x)
+}
+
+/// Multiplies in the precision that `narrow` gives, and prints the time and the error.
+fn report<T: gemm::Variant<stored = T> + Into<f64>>(
+    ctx: &Context,
+    a: &[f64],
+    b: &[f64],
+    shape: Shape,
+    expected: &[f64],
+    narrow: fn(f64) -> T,
+) -> clbake::Result<()> {
+    if !T::is_supported(ctx.device()) {
+        println!("{:>6}: this device has no doubles", T::ID);
+        return Ok(());
     }
+    let start = Instant::now();
+    let product = multiply(ctx, a, b, shape, narrow)?;
+    let (time, error) = (start.elapsed(), largest_difference(&product, expected));
+    println!("{:>6}: {time:.1?}, off by at most {error:.1e}", T::ID);
     Ok(())
 }
 
@@ -45,39 +61,30 @@ pub(crate) struct Shape {
     pub k: u32,
 }
 
-type Multiply = fn(&Context, &[f64], &[f64], Shape) -> clbake::Result<Vec<f64>>;
+/// The type of the matrices on the device chooses the variant.
+pub(crate) fn multiply<T: gemm::Variant<stored = T> + Into<f64>>(
+    ctx: &Context,
+    a: &[f64],
+    b: &[f64],
+    Shape { m, n, k }: Shape,
+    narrow: fn(f64) -> T,
+) -> clbake::Result<Vec<f64>> {
+    use gemm::consts::{GROUP, TILE};
 
-// Each variant has types of its own, so the function is written once for all three.
-macro_rules! multiply {
-    ($variant:ident, $narrow:expr, $widen:expr) => {
-        pub(crate) fn $variant(
-            ctx: &Context,
-            a: &[f64],
-            b: &[f64],
-            Shape { m, n, k }: Shape,
-        ) -> clbake::Result<Vec<f64>> {
-            use gemm::$variant::{MatmulArgs, consts, load};
+    let [rows, columns, depth] = [m, n, k].map(|size| size as usize);
+    assert_eq!((a.len(), b.len()), (rows * depth, depth * columns));
+    let mut kernel = gemm::load::<T>(ctx)?.matmul()?;
+    let a = &ctx.upload(&Vec::from_iter(a.iter().copied().map(narrow)))?;
+    let b = &ctx.upload(&Vec::from_iter(b.iter().copied().map(narrow)))?;
+    let c = &mut ctx.zeros(rows * columns)?;
 
-            let [rows, columns, depth] = [m, n, k].map(|size| size as usize);
-            assert_eq!((a.len(), b.len()), (rows * depth, depth * columns));
-            let mut kernel = load(ctx)?.matmul()?;
-            let a = &ctx.upload(&Vec::from_iter(a.iter().copied().map($narrow)))?;
-            let b = &ctx.upload(&Vec::from_iter(b.iter().copied().map($narrow)))?;
-            let c = &mut ctx.zeros(rows * columns)?;
-
-            // The kernel's `reqd_work_group_size` is applied for us.
-            let items = |size: usize| size.div_ceil(consts::TILE as usize) * consts::GROUP as usize;
-            let range = [items(columns), items(rows)];
-            // SAFETY: the matrices have the sizes given, and the kernel checks against those.
-            unsafe { kernel.launch(range, MatmulArgs { a, b, c, m, n, k })? };
-            Ok(c.to_vec()?.into_iter().map($widen).collect())
-        }
-    };
+    // The kernel's `reqd_work_group_size` is applied for us.
+    let items = |size: usize| size.div_ceil(TILE as usize) * GROUP as usize;
+    let range = [items(columns), items(rows)];
+    // SAFETY: the matrices have the sizes given, and the kernel checks against those.
+    unsafe { kernel.launch(range, gemm::MatmulArgs { a, b, c, m, n, k })? };
+    Ok(c.to_vec()?.into_iter().map(Into::into).collect())
 }
-
-multiply!(half, Half::from_f64, Half::to_f64);
-multiply!(single, |x| x as f32, f64::from);
-multiply!(double, |x| x, |x| x);
 
 pub(crate) fn on_cpu(a: &[f64], b: &[f64], Shape { m, n, k }: Shape) -> Vec<f64> {
     let [m, n, k] = [m, n, k].map(|size| size as usize);

@@ -2,20 +2,17 @@
 #[path = "../../examples/matmul.rs"]
 mod example;
 
-use clbake::{Context, ErrorKind};
-use example::Shape;
+use clbake::{Context, ErrorKind, Half};
+use example::{Shape, gemm::Variant};
 
 use crate::{assert_close, reals};
 
-fn check(
-    multiply: impl Fn(&Context, &[f64], &[f64], Shape) -> clbake::Result<Vec<f64>>,
-    tolerance: f64,
-) {
+fn check<T: Variant<stored = T> + Into<f64>>(narrow: fn(f64) -> T, tolerance: f64) {
     let ctx = Context::new().unwrap();
     for [m, n, k] in [[1, 1, 1], [70, 3, 16], [5, 67, 35], [2, 3, 0], [0, 3, 2]] {
         let (a, b) = (reals(1, (m * k) as usize), reals(2, (k * n) as usize));
         let shape = Shape { m, n, k };
-        let product = multiply(&ctx, &a, &b, shape).unwrap();
+        let product = example::multiply(&ctx, &a, &b, shape, narrow).unwrap();
         assert_close(
             &product,
             &example::on_cpu(&a, &b, shape),
@@ -34,21 +31,22 @@ fn the_reference_multiplies_rows_by_columns() {
 
 #[test]
 fn half_precision() {
-    check(example::half, 1e-2);
+    check(Half::from_f64, 1e-2);
 }
 
 #[test]
 fn single_precision() {
-    check(example::single, 1e-5);
+    check(|x| x as f32, 1e-5);
 }
 
 #[test]
 fn double_precision_works_or_is_refused() {
     let ctx = Context::new().unwrap();
     if ctx.device().has_extension("cl_khr_fp64") {
-        return check(example::double, 1e-13);
+        return check(|x| x, 1e-13);
     }
-    let error = example::double(&ctx, &[1.0], &[1.0], Shape { m: 1, n: 1, k: 1 }).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Build);
+    let error =
+        example::multiply(&ctx, &[1.0], &[1.0], Shape { m: 1, n: 1, k: 1 }, |x| x).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert!(error.to_string().contains("cl_khr_fp64"), "{error}");
 }

@@ -2,6 +2,7 @@
 //!
 //! Besides PoCL these need rusticl, as a second device that builds fast, and the tools of `--for`.
 
+mod families;
 mod jobs;
 mod project;
 mod release;
