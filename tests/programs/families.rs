@@ -54,8 +54,8 @@ fn apply(program: &ops::Program<ops::Single>) -> Result<f32> {
 }
 
 fn describe<V: Variant>(ctx: &Context) -> Result<Vec<u32>> {
-    let (program, out) = (ops::load::<V>(ctx)?, &mut ctx.zeros(3)?);
-    // SAFETY: one work-item writes three elements, and the other kernel does nothing.
+    let (program, out) = (ops::load::<V>(ctx)?, &mut ctx.zeros(2)?);
+    // SAFETY: one work-item writes two elements, and the other kernel does nothing.
     unsafe {
         program.describe()?.launch(1, ops::DescribeArgs { out })?;
         program.nothing()?.launch(1, ops::NothingArgs::<V> {})?;
@@ -66,8 +66,13 @@ fn describe<V: Variant>(ctx: &Context) -> Result<Vec<u32>> {
 #[test]
 fn each_variant_has_its_own_std_options_and_constants() -> Result<()> {
     let ctx = Context::new()?;
-    assert_eq!(describe::<ops::Single>(&ctx)?, [4, 120, 0]);
-    assert_eq!(describe::<ops::Boosted>(&ctx)?, [4, 110, 1]);
+    assert_eq!(describe::<ops::Single>(&ctx)?, [4, 120]);
+    assert_eq!(describe::<ops::Boosted>(&ctx)?, [4, 110]);
+    for (id, is_relaxed) in [(VariantId::Single, false), (VariantId::Boosted, true)] {
+        let program = id.load::<ops::Single>(&ctx)?;
+        let options = program.build_logs()[0].options();
+        assert_eq!(options.contains("-cl-fast-relaxed-math"), is_relaxed);
+    }
     assert_eq!(
         (ops::consts::COUNT, ops::Single::GAIN, ops::Boosted::GAIN),
         (4, 1, 3)

@@ -18,15 +18,17 @@ const MANDATORY_IN_2: [&str; 10] = [
 
 impl Device {
     /// Whether the device has an extension, such as `cl_khr_fp64`, or a feature of OpenCL C, such as
-    /// `__opencl_c_images`. This is the test that `requires` makes. Before OpenCL 3.0, which lists
-    /// features, they follow from the device's version and extensions.
+    /// `__opencl_c_images`. This is the test that `requires` makes. A feature counts if the device
+    /// lists it, as from OpenCL 3.0, or if it follows from the device's version and extensions.
     pub fn supports(&self, name: &str) -> bool {
         if !name.starts_with("__opencl_c_") {
             return self.has_extension(name);
         }
-        if let Some(features) = self.opencl_c_features() {
-            return features.iter().any(|(feature, _)| feature == name);
+        let listed = self.opencl_c_features().unwrap_or_default();
+        if listed.iter().any(|(feature, _)| feature == name) {
+            return true;
         }
+        // Oclgrind 21.10 answers with a list that lacks what it has.
         match name {
             "__opencl_c_fp64" => self.has_extension("cl_khr_fp64"),
             "__opencl_c_3d_image_writes" => self.has_extension("cl_khr_3d_image_writes"),

@@ -25,9 +25,6 @@ kernel void flatten(global const PAIR_OF(REAL) *pair, global REAL (*rows)[2]) {
 kernel void describe(global uint *out) {
     out[0] = sizeof(REAL);
     out[1] = __OPENCL_C_VERSION__;
-#ifdef __FAST_RELAXED_MATH__
-    out[2] = 1;
-#endif
 }
 
 kernel void nothing(void) {}
