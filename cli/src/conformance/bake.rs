@@ -64,7 +64,8 @@ pub(super) fn bake(
         &requests,
         |step, child, scratch| {
             let (index, _, toolchain) = steps[step];
-            toolchain.prepare(child, &tasks[index], scratch);
+            let task = &tasks[index];
+            toolchain.prepare(child, task, &task.builds[0], scratch);
         },
         |label, _| ui::status("Baked", label),
     );

@@ -51,7 +51,7 @@ fn the_whole_conformance_suite_compiles_with_every_kernel() {
     oven.bake("--for amd:gfx1030").exits(0);
     for task in oven.results() {
         let description = described(&oven, &task.program.entries[0].unpack().unwrap());
-        for kernel in task.kernels() {
+        for kernel in task.program.interface.unpack().unwrap().kernels {
             assert_has(&description, &format!(".symbol: {}.kd ", kernel.name));
         }
     }
