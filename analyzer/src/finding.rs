@@ -97,6 +97,8 @@ impl Finding {
 pub(crate) struct Findings {
     /// While set, findings are dropped.
     pub muted: bool,
+    /// The token of the first syntax error. Findings from there on may be its echoes.
+    syntax_error: Option<u32>,
     errors: usize,
     warnings: usize,
     /// A mistake in a macro is reported at its first use only.
@@ -106,9 +108,10 @@ pub(crate) struct Findings {
 }
 
 impl Findings {
-    pub fn new(muted: bool) -> Self {
+    pub fn new(muted: bool, syntax_error: Option<u32>) -> Self {
         Self {
             muted,
+            syntax_error,
             errors: 0,
             warnings: 0,
             in_macros: Vec::new(),
@@ -147,6 +150,10 @@ impl Findings {
             finding.doubt.map(|doubt| doubt.explain().to_owned())
         };
         if !self.is_listening() || (doubt.is_some() && self.warnings >= MOST_FINDINGS) {
+            return;
+        }
+        if self.syntax_error.is_some_and(|index| index <= span.start) {
+            self.errors += 1;
             return;
         }
         if let Some(name) = cx.macro_of(span.start) {

@@ -93,7 +93,7 @@ fn analyze(preprocessor: &mut Preprocessor<'_>, request: &Request) -> (Tokens, P
     let cx = Context::new(preprocessor, request, &tokens.all);
     let check = cx.check();
     let syntax = parse::parse(cx, &tokens.macros);
-    let mut findings = Findings::new(syntax.is_broken || check == Check::Interface);
+    let mut findings = Findings::new(check == Check::Interface, syntax.first_error);
     let program = typing::build(
         Context::new(preprocessor, request, &tokens.all),
         &syntax,

@@ -32,8 +32,8 @@ pub(crate) struct Syntax {
     pub offsets: Vec<OffsetOf>,
     pub bindings: Vec<Binding>,
     pub tags: Vec<Tag>,
-    /// Whether there was a syntax error, after which the tree may not say what was meant.
-    pub is_broken: bool,
+    /// The token of the first syntax error, from which on the tree may not say what was meant.
+    pub first_error: Option<u32>,
 }
 
 id!(TypeNameId of TypeName);

@@ -1,7 +1,7 @@
 //! Times the front end and the macro beside `clang-15 -fsyntax-only`, and the front end on inputs
 //! that grow tenfold.
 //!
-//! Run it with `cargo bench -p clbake-frontend --bench read`. Words after `--` choose rows by name.
+//! Run it with `cargo bench -p clbake-analyzer --bench read`. Words after `--` choose rows by name.
 //! The exit status is 1 if a row misses its target.
 
 mod clock;

@@ -40,9 +40,12 @@ impl Exporter<'_, '_> {
         let message = format!(
             "the `reqd_work_group_size` of {name} must be three positive integer constants"
         );
-        self.cx
-            .unit
-            .report(Problem::error(self.name_pos(kernel), message));
+        let head = &self.cx.tokens[kernel.head.indices()];
+        let attribute = head
+            .iter()
+            .find(|token| self.cx.text(token.sym).contains("reqd_work_group_size"));
+        let pos = attribute.map_or(self.name_pos(kernel), |token| token.pos);
+        self.cx.unit.report(Problem::error(pos, message));
     }
 
     /// Reports that the host cannot pass `parameter`, which is at `pos`.

@@ -24,8 +24,12 @@ impl Parser<'_, '_> {
                     break;
                 }
             }
-            self.close(sym::R_PAREN)?;
-            self.close(sym::R_PAREN)?;
+            for _ in 0..2 {
+                if !self.token.is(sym::R_PAREN) {
+                    return Err(self.missing_at_end(sym::R_PAREN));
+                }
+                self.close(sym::R_PAREN)?;
+            }
         }
         Ok(())
     }

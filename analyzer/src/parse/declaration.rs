@@ -1,10 +1,10 @@
 //! Declarations, initialisers and function definitions (C99 6.7 and 6.9).
 
-use clbake_frontend::{Check, symbol::sym, unit::Problem};
+use clbake_frontend::{Check, symbol::sym, token::Kind, unit::Problem};
 
 use super::{Parsed, Parser, Place, declarator::Naming, scope::Meaning};
 use crate::syntax::{
-    BindingId, Declaration, Declarator, Declared, Definition, Derivation, Initializer,
+    BaseType, BindingId, Declaration, Declarator, Declared, Definition, Derivation, Initializer,
     InitializerItem, Parameters, Specifiers,
 };
 
@@ -99,7 +99,10 @@ impl Parser<'_, '_> {
             declared: Vec::new(),
         });
         if self.token.sym.is_specifier() {
-            return Err(self.missing(sym::SEMICOLON));
+            return Err(match result.specifiers.base {
+                BaseType::Tagged(_) => self.missing(sym::SEMICOLON),
+                _ => self.expected("a name"),
+            });
         }
         let mut more = !self.token.is(sym::SEMICOLON);
         while more {
@@ -109,9 +112,23 @@ impl Parser<'_, '_> {
                 return Ok(result);
             }
             more = self.eat(sym::COMMA);
+            if more && self.cannot_be_declarator() && self.starts_line() {
+                let (comma, message) = (self.at - 1, "expected `;`, found `,`".to_owned());
+                return Err(self.syntax_error(comma, self.cx.token(comma).pos, message));
+            }
         }
         self.expect(sym::SEMICOLON)?;
         Ok(result)
+    }
+
+    /// Whether what comes next is rather the start of a statement or of another declaration.
+    fn cannot_be_declarator(&self) -> bool {
+        let after = self.peek(1);
+        match self.token.kind {
+            Kind::Keyword => !self.token.is(sym::ATTRIBUTE),
+            Kind::Identifier => after.is_identifier() && !after.is(sym::PLAIN_ASM),
+            _ => matches!(self.token.sym, sym::L_BRACE | sym::R_BRACE),
+        }
     }
 
     /// One declarator with its initialiser or its body, and whether it has a body.
@@ -121,7 +138,13 @@ impl Parser<'_, '_> {
         let mut has_body = false;
         let definition = match declarator.derivations.first() {
             _ if specifiers.storage.is_typedef => Definition::None,
-            Some(Derivation::Function(_)) if !self.token.is(sym::L_BRACE) => Definition::None,
+            Some(Derivation::Function(_)) if !self.token.is(sym::L_BRACE) => {
+                let is_prototype = matches!(self.token.sym, sym::SEMICOLON | sym::COMMA);
+                if !is_prototype && self.place == Place::File && !self.starts_type(0) {
+                    return Err(self.expected("`{` or `;`"));
+                }
+                Definition::None
+            }
             Some(Derivation::Function(_)) if self.place != Place::File => {
                 return Err(self.unclosed(specifiers.span.start));
             }

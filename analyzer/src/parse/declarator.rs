@@ -1,6 +1,6 @@
 //! Declarators and type names (C99 6.7.5 and 6.7.6).
 
-use clbake_frontend::{symbol::sym, token::Kind};
+use clbake_frontend::{Check, Scalar, symbol::sym, token::Kind, unit::Problem};
 
 use super::{
     Parsed, Parser, Place,
@@ -8,9 +8,12 @@ use super::{
     specifiers::{is_qualifier, qualify},
 };
 use crate::{
-    syntax::{Declarator, Derivation, Parameter, Parameters, Specifiers, TypeName, TypeNameId},
+    builtins,
+    syntax::{
+        BaseType, Declarator, Derivation, Parameter, Parameters, Specifiers, TypeName, TypeNameId,
+    },
     tokens::{Name, Span},
-    types::{MOST_DERIVATIONS, Qualifiers},
+    types::{MOST_DERIVATIONS, Qualifiers, TypeKind},
 };
 
 /// How many tokens ahead the body of a function in an outdated style is looked for.
@@ -230,8 +233,38 @@ impl Parser<'_, '_> {
         }))
     }
 
+    /// Whether a parameter comes next that is only a name, and no type for any driver.
+    fn is_untyped_parameter(&mut self) -> bool {
+        let name = self.token.sym;
+        self.token.is_identifier()
+            && matches!(self.peek(1).sym, sym::COMMA | sym::R_PAREN)
+            && matches!(self.meaning(name), Meaning::Undeclared)
+            && self.cx.check() == Check::Bodies
+            && !self.cx.output.foreign_extension
+            && !self.cx.region(self.at).is_some()
+            && !builtins::is_vendors(self.cx.text(name))
+            && !self.cx.may_be_declared_elsewhere(name)
+    }
+
+    /// The specifiers of such a parameter, which clang before 16 takes for an `int`.
+    fn implicit_int(&mut self) -> Specifiers {
+        let name = self.cx.unit.quote(self.token.sym);
+        let message = format!("the parameter {name} has no type, so it is an `int`");
+        let problem = Problem::warning(self.token.pos, message)
+            .help("write its type; newer compilers refuse this");
+        self.cx.unit.report(problem);
+        Specifiers {
+            base: BaseType::BuiltIn(TypeKind::Scalar(Scalar::Int)),
+            ..Specifiers::unknown(self.at)
+        }
+    }
+
     fn parameter(&mut self, list: &mut Vec<Parameter>) -> Parsed {
-        let specifiers = self.specifiers()?;
+        let specifiers = if !list.is_empty() && self.is_untyped_parameter() {
+            self.implicit_int()
+        } else {
+            self.specifiers()?
+        };
         let declarator = self.declarator(Naming::Optional, false)?;
         let binding = declarator
             .name

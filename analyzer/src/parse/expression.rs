@@ -169,7 +169,8 @@ impl Parser<'_, '_> {
     /// Whether the `(` that comes next holds a type.
     fn opens_type_name(&mut self) -> bool {
         if self.starts_type(1) {
-            return true;
+            // A storage class is no part of a type.
+            return !(sym::TYPEDEF..=sym::KERNEL).contains(&self.peek(1).sym);
         }
         if !self.is_unknown_name(1) {
             return false;

@@ -45,13 +45,13 @@ pub(crate) fn parse(cx: Context<'_, '_>, macros: &[(Sym, u32)]) -> Syntax {
         syntax: Syntax::default(),
     };
     parser.translation_unit();
-    let is_broken = parser.syntax.is_broken;
+    let first_error = parser.syntax.first_error;
     parser.trust.searches = usize::MAX;
     for &(name, start) in macros {
         parser.macro_expansion(name, start);
     }
     Syntax {
-        is_broken,
+        first_error,
         ..parser.syntax
     }
 }

@@ -61,15 +61,18 @@ impl Parser<'_, '_> {
 
     /// Reports that the punctuator `wanted` should come next.
     pub(super) fn missing(&mut self, wanted: Sym) -> Failed {
+        if wanted == sym::SEMICOLON {
+            return self.missing_at_end(wanted);
+        }
+        self.expected(&self.cx.unit.quote(wanted))
+    }
+
+    /// The same for a punctuator that belongs to the line before, however far away the next token is.
+    pub(super) fn missing_at_end(&mut self, wanted: Sym) -> Failed {
         let wanted_text = self.cx.unit.quote(wanted);
-        if wanted != sym::SEMICOLON
-            || self.keyword_as_name().is_some()
-            || self.at == 0
-            || self.token.kind == Kind::Stray
-        {
+        if self.keyword_as_name().is_some() || self.at == 0 || self.token.kind == Kind::Stray {
             return self.expected(&wanted_text);
         }
-        // A missing `;` belongs to the line before, however far away the next token is.
         let previous = self.cx.token(self.at - 1);
         let length = if previous.has(Token::EXPANDED) {
             0
@@ -83,10 +86,16 @@ impl Parser<'_, '_> {
         self.syntax_error(self.at - 1, previous.pos + length as Pos, message)
     }
 
+    /// Whether the next token is on a later line than the one before it.
+    pub(super) fn starts_line(&self) -> bool {
+        let line = |token: Token| self.cx.unit.sources.file_and_line(token.pos);
+        self.at > 0 && line(self.cx.token(self.at - 1)) != line(self.token)
+    }
+
     /// Reports an error at `pos`, which is at or just after the token at `index`.
     pub(super) fn syntax_error(&mut self, index: u32, pos: Pos, message: String) -> Failed {
         if !self.trust.saw_unknown_name && !self.trust.is_lost {
-            self.syntax.is_broken = true;
+            self.syntax.first_error.get_or_insert(index);
             self.error(index, Problem::error(pos, message));
         }
         Failed

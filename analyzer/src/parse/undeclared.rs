@@ -1,6 +1,6 @@
 //! Names without a declaration: which are mistakes, and what was probably meant.
 
-use clbake_frontend::{Check, preprocess::is_typical, unit::Problem};
+use clbake_frontend::{Check, preprocess::is_typical, symbol::sym, unit::Problem};
 
 use super::{Parser, Place, scope::Meaning};
 use crate::{builtins, similar::Nearest, tokens::Name};
@@ -40,7 +40,7 @@ impl Parser<'_, '_> {
         let text = self.cx.text(name.sym).to_owned();
         let (region, has_foreign_extension) =
             (self.cx.region(name.at), self.cx.output.foreign_extension);
-        let is_for_some_devices = has_foreign_extension
+        let is_for_some_devices = (has_foreign_extension && !self.is_variable(name, role))
             || (region.is_some() && !is_typical(self.cx.unit.cause_name(region)));
         let device_name = builtins::device_name_of_host_type(&text)
             .filter(|_| !is_for_some_devices || in_signature);
@@ -76,6 +76,17 @@ impl Parser<'_, '_> {
             name.at,
             Problem::error(self.cx.token(name.at).pos, message).help(help),
         );
+    }
+
+    /// Whether `name` can only be meant as a variable. Extensions declare functions, types and
+    /// constants in capitals, but no variables.
+    fn is_variable(&self, name: Name, role: Role) -> bool {
+        let is_in_parentheses = self.cx.token(name.at.saturating_sub(1)).is(sym::L_PAREN)
+            && self.cx.token(name.at + 1).is(sym::R_PAREN);
+        role == Role::Value
+            && self.place == Place::Body
+            && !is_in_parentheses
+            && !self.cx.text(name.sym).contains(char::is_uppercase)
     }
 
     /// The declared or standard name nearest to `text`. If a driver may know `text`, a match turns

@@ -5,7 +5,7 @@ use clbake_frontend::{AddressSpace, token::Dep};
 use super::{Dependence, EntityKind, Typer, expression::Constness, type_name::Attributed};
 use crate::{
     finding::Finding,
-    syntax::{BindingId, Declaration, Declared, Definition, Derivation, Specifiers},
+    syntax::{BindingId, Declaration, Declared, Definition, Derivation, Specifiers, Storage},
     tokens::{Name, Span},
     typed::{InitializerItem, Item, Scope, Variable, VariableId},
     types::{Length, Ty, TypeKind},
@@ -156,21 +156,8 @@ impl Typer<'_, '_> {
                     ),
                 )
             });
-        } else if storage.is_kernel || storage.is_inline {
-            self.report(&|this| {
-                let keyword = if storage.is_kernel {
-                    "kernel"
-                } else {
-                    "inline"
-                };
-                Finding::new(
-                    name.span(),
-                    format!(
-                        "only a function can be `{keyword}`, and {} is a variable",
-                        this.quote(name.sym)
-                    ),
-                )
-            });
+        } else {
+            self.check_variable_storage(name, storage);
         }
         let may_repeat = |earlier: &Variable| {
             let has_linkage =
@@ -208,6 +195,26 @@ impl Typer<'_, '_> {
             dependence,
         );
         id
+    }
+
+    /// Reports the variable or parameter `name` if it has a keyword that is for functions.
+    pub(super) fn check_variable_storage(&mut self, name: Name, storage: Storage) {
+        let keyword = match storage {
+            Storage {
+                is_kernel: true, ..
+            } => "kernel",
+            Storage {
+                is_inline: true, ..
+            } => "inline",
+            _ => return,
+        };
+        self.report(&|this| {
+            let message = format!(
+                "only a function can be `{keyword}`, and {} is a variable",
+                this.quote(name.sym)
+            );
+            Finding::new(name.span(), message)
+        });
     }
 
     /// Records what reading a variable gives, and that it depends on its initialiser, which ends

@@ -1,13 +1,13 @@
 //! Declarations and definitions of functions (C99 6.7.5.3 and 6.9.1).
 
-use clbake_frontend::{preprocess::SkippedDeclarations, token::Dep};
+use clbake_frontend::{Scalar, preprocess::SkippedDeclarations, token::Dep};
 
 use super::{Dependence, EntityKind, Typer, expression::Constness, type_name::Attributed};
 use crate::{
     builtins,
     finding::Finding,
     syntax::{self, AttributeKind, Declared, Derivation, Parameter, Parameters, Specifiers},
-    tokens::Span,
+    tokens::{Name, Span},
     typed::{Definition, Function, FunctionId, Scope, Variable, VariableId, WorkGroupSize},
     types::{Ty, TypeKind},
 };
@@ -71,6 +71,7 @@ impl Typer<'_, '_> {
             });
             result = Ty::UNKNOWN;
         }
+        self.check_function_name(name);
         let has_body = !matches!(declared.definition, syntax::Definition::None);
         let mut variables = Vec::new();
         for parameter in &parameters.list {
@@ -101,6 +102,23 @@ impl Typer<'_, '_> {
         FunctionId::push(&mut self.program.functions, function)
     }
 
+    /// Reports a function that has the name of a vector type which every device has.
+    fn check_function_name(&mut self, name: Name) {
+        if let Some(TypeKind::Vector(scalar, _)) =
+            builtins::type_named(self.cx.text(name.sym), name.sym)
+            && !matches!(scalar, Scalar::Half | Scalar::Double)
+            && self.function.is_none()
+        {
+            self.report(&|this| {
+                let message = format!(
+                    "{} is a type, so it cannot name a function",
+                    this.quote(name.sym)
+                );
+                Finding::new(name.span(), message)
+            });
+        }
+    }
+
     /// Declares a parameter, unless it is the `void` of an empty list.
     fn parameter(
         &mut self,
@@ -122,7 +140,8 @@ impl Typer<'_, '_> {
             Some(name) if (has_body || ty.is(Ty::VOID)) && !self.is_sized(name, ty) => {
                 ty = Ty::UNKNOWN
             }
-            _ => {}
+            Some(name) => self.check_variable_storage(name, specifiers.storage),
+            None => {}
         }
         let variable = Variable {
             name,

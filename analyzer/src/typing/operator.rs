@@ -105,7 +105,9 @@ impl Typer<'_, '_> {
 
     /// `++` or `--`, before or after `place`.
     fn step(&mut self, operator: Sym, place: Operand, span: Span) -> Operand {
-        if !self.is_writable(place, operator) {
+        let is_postfix = span.start == place.span.start;
+        let own = Span::of_token(if is_postfix { span.end - 1 } else { span.start });
+        if !self.is_writable(place, operator, own) {
             return self.unknown(span);
         }
         match self.program.types.class(place.ty) {
@@ -127,7 +129,7 @@ impl Typer<'_, '_> {
         let kind = ExprKind::Step {
             operator,
             place: place.id,
-            is_postfix: span.start == place.span.start,
+            is_postfix,
         };
         self.add(kind, place.ty.unqualified(), span, Constness::Variable)
     }
@@ -171,7 +173,7 @@ impl Typer<'_, '_> {
             place.ty.unqualified(),
             self.value(value),
         );
-        if !self.is_writable(place, operator) {
+        if !self.is_writable(place, operator, own) {
             return self.unknown(span);
         }
         let value = if operator.0 == sym::ASSIGN.0 {

@@ -246,6 +246,24 @@ impl Typer<'_, '_> {
             Class::Number(scalar) | Class::Vector(scalar, _) => Some(scalar),
             _ => None,
         };
+        // Some drivers have these for `half` and `double` too, and the atomics for 64 bits.
+        let has = |scalars: &[Scalar]| {
+            arguments.first().is_some_and(|first| {
+                let ty = match self.program.types.class(first.ty) {
+                    Class::Pointer(pointee) => pointee,
+                    _ => first.ty,
+                };
+                element(ty).is_some_and(|scalar| scalars.contains(&scalar))
+            })
+        };
+        let is_fast = ["native_", "half_", "fast_"]
+            .iter()
+            .any(|start| text.starts_with(start));
+        if (is_fast && has(&[Scalar::Half, Scalar::Double]))
+            || (text.starts_with("atomic_") && has(&[Scalar::Long, Scalar::Ulong]))
+        {
+            return Some(Doubt::Extension);
+        }
         for (has_short_addresses, has_doubles, has_halves) in [
             (true, true, true),
             (false, false, true),

@@ -205,7 +205,7 @@ impl Typer<'_, '_> {
             _ if operator == sym::ARROW => {
                 return self.refuse(span, &|this| {
                     Finding::new(
-                        own,
+                        name.span(),
                         format!(
                             "`->` needs a pointer, and this is {}",
                             this.show(written.ty)
@@ -398,8 +398,8 @@ impl Typer<'_, '_> {
         })
     }
 
-    /// Says whether `operator` can write to `operand`, and reports it if not.
-    pub(super) fn is_writable(&mut self, operand: Operand, operator: Sym) -> bool {
+    /// Says whether `operator` at `own` can write to `operand`, and reports it if not.
+    pub(super) fn is_writable(&mut self, operand: Operand, operator: Sym, own: Span) -> bool {
         let (types, qualifiers) = (&self.program.types, operand.ty.qualifiers);
         let why = match (operand.category, types.kind(operand.ty)) {
             (Category::Functions(_) | Category::BuiltInFunction(_), _) => "a function",
@@ -427,11 +427,13 @@ impl Typer<'_, '_> {
                 }
                 _ => None,
             };
-            let declaration = operand
-                .declaration
-                .filter(|_| !matches!(operand.category, Category::Value));
+            // What is no place at all may be long, and the mistake is more often the operator.
+            let (span, declaration) = match operand.category {
+                Category::Value => (own, None),
+                _ => (operand.span, operand.declaration),
+            };
             Finding::new(
-                operand.span,
+                span,
                 format!("{} cannot write to {why}", this.quote(operator)),
             )
             .declared(declaration)

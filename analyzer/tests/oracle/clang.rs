@@ -8,6 +8,8 @@ pub struct Verdict {
     /// The expanded tokens; only [`preprocess`] fills them in.
     pub tokens: Vec<String>,
     pub errors: Vec<String>,
+    /// The line of each error, from 1.
+    pub lines: Vec<u32>,
 }
 
 /// Expands each case as C99, whose `#if` has 64 bits; in clang's OpenCL C it has 128.
@@ -26,6 +28,20 @@ pub fn check(cases: &[String]) -> Vec<Verdict> {
         "-Wno-everything",
         "-Werror=division-by-zero",
         "-Werror=integer-overflow",
+    ];
+    run(cases, &flags)
+}
+
+/// Compiles each case, with the errors that clang has by default.
+pub fn compile(cases: &[String]) -> Vec<Verdict> {
+    let flags = [
+        "-xcl",
+        "-cl-std=CL1.2",
+        "-fsyntax-only",
+        "-finclude-default-header",
+        "-fdeclare-opencl-builtins",
+        "-fno-spell-checking",
+        "-w",
     ];
     run(cases, &flags)
 }
@@ -53,6 +69,11 @@ fn run(cases: &[String], flags: &[&str]) -> Vec<Verdict> {
         if let Some((place, message)) = line.split_once(" error: ") {
             let number = case_number(place).unwrap_or_else(|| panic!("clang failed: {line}"));
             verdicts[number].errors.push(message.to_owned());
+            let line = place
+                .split(':')
+                .nth(1)
+                .and_then(|line| line.parse::<u32>().ok());
+            verdicts[number].lines.extend(line);
         } else if line.starts_with("eof ") {
             current += 1;
         } else if let Some(token) = dumped_token(line) {

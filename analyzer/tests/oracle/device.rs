@@ -1,13 +1,11 @@
 //! Random structs and unions have the layout that a real device gives them.
 
-use std::ptr;
-
 use opencl3::{
     command_queue::CommandQueue,
     context::Context,
     device::{CL_DEVICE_TYPE_ALL, Device},
     kernel::{ExecuteKernel, Kernel},
-    memory::{Buffer, CL_MEM_WRITE_ONLY},
+    memory::{Buffer, CL_MEM_COPY_HOST_PTR},
     platform::get_platforms,
     program::Program,
     types::CL_BLOCKING,
@@ -42,23 +40,32 @@ fn evaluate(declarations: &str, expressions: &[&str]) -> opencl3::Result<Vec<u64
     let source = format!(
         "{declarations}
         constant ulong values[] = {{ {} }};
-        kernel void report(global ulong *out) {{ out[get_global_id(0)] = values[get_global_id(0)]; }}",
+        kernel void run(global ulong *out) {{ out[get_global_id(0)] = values[get_global_id(0)]; }}",
         expressions.join(",\n")
     );
+    run(&source, expressions.len(), expressions.len())
+}
+
+/// Runs the kernel `run` of `source` on a buffer of `results` zeros, within which it must stay.
+pub fn run(source: &str, work_items: usize, results: usize) -> opencl3::Result<Vec<u64>> {
     let context = Context::from_device(&first_device())?;
     let queue = CommandQueue::create_default(&context, 0)?;
-    let program = Program::create_and_build_from_source(&context, &source, "-cl-std=CL1.2 -w")
+    let program = Program::create_and_build_from_source(&context, source, "-cl-std=CL1.2 -w")
         .unwrap_or_else(|log| panic!("{log}"));
-    let kernel = Kernel::create(&program, "report")?;
+    let kernel = Kernel::create(&program, "run")?;
 
-    let mut values = vec![0; expressions.len()];
-    // SAFETY: the buffer, the kernel's table and `values` each have one element for each work-item,
-    // and the read blocks.
+    let mut values = vec![0; results];
+    // SAFETY: the buffer is a copy of `values`, the tests' kernels stay within it, and the read blocks.
     unsafe {
-        let out = Buffer::create(&context, CL_MEM_WRITE_ONLY, values.len(), ptr::null_mut())?;
+        let out = Buffer::create(
+            &context,
+            CL_MEM_COPY_HOST_PTR,
+            results,
+            values.as_mut_ptr().cast(),
+        )?;
         ExecuteKernel::new(&kernel)
             .set_arg(&out)
-            .set_global_work_size(values.len())
+            .set_global_work_size(work_items)
             .enqueue_nd_range(&queue)?;
         queue.enqueue_read_buffer(&out, CL_BLOCKING, 0, &mut values, &[])?;
     }

@@ -10,6 +10,8 @@ mod device;
 mod expansion;
 mod expression;
 mod layout;
+mod mutations;
+mod printing;
 mod records;
 mod statements;
 mod typing;

@@ -17,3 +17,4 @@ mod options;
 mod preprocessor;
 mod program;
 mod runtime_defines;
+mod types;

@@ -82,6 +82,11 @@ fn slips_get_a_suggestion() {
 fn mistakes_in_bodies() {
     for (body, problem) in [
         ("int a = 1", "2:10: expected `;` before `}`"),
+        ("int a = 1,\nint b;", "2:10: expected `;`, found `,`"),
+        (
+            "int a = (inline) - 1;",
+            "2:10: expected an expression, found `inline`",
+        ),
         ("int a = (1 + 2;", "2:15: expected `)`, found `;`"),
         ("values[0 = 1;", "2:13: expected `]`, found `;`"),
         (
@@ -158,9 +163,19 @@ fn mistakes_in_declarations() {
             "kernel void k(global REAL *x, REAL y) { REAL z; }",
             "1:22: the type `REAL` is not declared",
         ),
+        ("void\nvoid f() {}", "2:1: expected a name, found `void`"),
+        ("void f()\n) }", "2:1: expected `{` or `;`, found `)`"),
         (
-            "kernel void k(global int *a, n) {}",
-            "1:30: the type `n` is not declared",
+            "__attribute__((unused)\nvoid f() {}",
+            "1:23: expected `)` before `void`",
+        ),
+        (
+            "void int2() {}",
+            "1:6: `int2` is a type, so it cannot name a function",
+        ),
+        (
+            "void f(inline int n) {}",
+            "1:19: only a function can be `inline`, and `n` is a variable",
         ),
         ("MAKE_KERNEL(float)", "1:1: `MAKE_KERNEL` is not declared"),
         (
@@ -202,7 +217,7 @@ fn mistakes_in_declarations() {
         ),
         (
             "kernel __attribute__((reqd_work_group_size(0, 1, 1))) void k() {}",
-            "1:60: the `reqd_work_group_size` of `k` must be three positive integer constants",
+            "1:23: the `reqd_work_group_size` of `k` must be three positive integer constants",
         ),
     ] {
         assert_eq!(
