@@ -1,4 +1,5 @@
-//! Any files are read without a panic, and what comes back is consistent.
+//! Any files are read without a panic, and what comes back is consistent. A program that can be
+//! printed from its typed tree is read again without an error.
 //!
 //! Form feeds split the input into files. The first is the program, and a first line that starts
 //! with `-` holds its options. An include finds one of the others by the length of its path.
@@ -7,9 +8,9 @@
 
 use std::{collections::BTreeSet, io};
 
+use clbake_analyzer::{print, read};
 use clbake_frontend::{
     Check, Diagnostic, Interface, LineMap, Number, Open, Reading, Request, RuntimeDefine, flatten,
-    read,
 };
 
 const MAIN: &str = "main.cl";
@@ -27,6 +28,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             check_layouts(&reading.interface);
             check_line_map(&reading);
         }
+    }
+    // A warning may be a mistake that some other device compiles out, and printing loses that doubt.
+    if run(read, &request, &files).diagnostics.is_empty()
+        && let Ok(printed) = run(print, &request, &files)
+    {
+        check_printed(&request, &printed);
     }
 });
 
@@ -53,11 +60,7 @@ fn request(bytes: &[u8]) -> (Request, &[u8]) {
     (request, &bytes[options.len()..])
 }
 
-fn run(
-    entry: fn(&Request, &mut Open<'_>) -> Reading,
-    request: &Request,
-    files: &[&[u8]],
-) -> Reading {
+fn run<T>(entry: fn(&Request, &mut Open<'_>) -> T, request: &Request, files: &[&[u8]]) -> T {
     let mut paths = BTreeSet::new();
     entry(request, &mut |path| {
         if paths.len() < MAX_PATHS {
@@ -71,6 +74,17 @@ fn run(
         let file = file.ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(io::Cursor::new(file.to_vec())))
     })
+}
+
+fn check_printed(original: &Request, printed: &str) {
+    let request = Request {
+        files: original.files.clone(),
+        std: original.std,
+        check: original.check,
+        ..Request::default()
+    };
+    let reading = run(read, &request, &[printed.as_bytes()]);
+    assert_eq!(reading.errors().next(), None, "{printed}");
 }
 
 fn check_diagnostic(diagnostic: &Diagnostic) {
