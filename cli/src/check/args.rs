@@ -36,6 +36,14 @@ pub(crate) struct Args {
     #[arg(long)]
     pub(super) json: bool,
 
+    /// Print the messages of `cargo check`, with spans in the OpenCL C files, for an editor
+    #[arg(long, value_name = "FORMAT", conflicts_with_all = ["json", "verbose"])]
+    pub(super) message_format: Option<MessageFormat>,
+
+    /// With `--message-format`: report only what is found without a driver
+    #[arg(long, requires = "message_format", conflicts_with = "device")]
+    pub(super) no_drivers: bool,
+
     /// Show each build's whole log
     #[arg(short, long)]
     pub(super) verbose: bool,
@@ -48,4 +56,9 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     pub(super) selection: Selection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum MessageFormat {
+    Json,
 }

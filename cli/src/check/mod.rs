@@ -4,6 +4,7 @@ mod args;
 mod compiler;
 mod finding;
 mod matrix;
+mod messages;
 mod outcome;
 mod report;
 mod subject;
@@ -12,10 +13,13 @@ mod worker;
 use anyhow::{Result, bail};
 
 pub(crate) use self::{args::Args, worker::CheckWork};
-use self::{compiler::Compilers, report::Report, subject::Subject};
+use self::{args::MessageFormat, compiler::Compilers, report::Report, subject::Subject};
 use crate::{exit::Reported, ui};
 
 pub(crate) fn run(args: Args) -> Result<()> {
+    if args.message_format == Some(MessageFormat::Json) {
+        return messages::run(&args);
+    }
     let (compilers, subjects) = match prepare(&args) {
         Err(error) if args.json => {
             ui::print_json(&report::json_of_failure(&error))?;
@@ -51,10 +55,5 @@ pub(crate) fn run(args: Args) -> Result<()> {
 
 /// Who builds, and what.
 fn prepare(args: &Args) -> Result<(Compilers, Vec<Subject>)> {
-    let compilers = Compilers::find(&args.device)?;
-    let subjects = match args.files.as_slice() {
-        [] => subject::of_workspace(args)?,
-        _ => subject::of_files(args)?,
-    };
-    Ok((compilers, subjects))
+    Ok((Compilers::find(&args.device)?, subject::of(args)?))
 }

@@ -1,7 +1,7 @@
 //! The results of a check, as tables, diagnostics and JSON.
 
 use clap::builder::styling::Style;
-use clbake_frontend::Severity;
+use clbake_frontend::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
 use super::{
@@ -126,7 +126,14 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn show_diagnostics(&self) {
-        for finding in &self.findings {
+        for (diagnostic, _) in self.diagnostics() {
+            ui::diagnostic(&diagnostic);
+        }
+    }
+
+    /// Each diagnostic with notes on where it came up, and the first program that has it.
+    pub(super) fn diagnostics(&self) -> impl Iterator<Item = (Diagnostic, &Subject)> {
+        self.findings.iter().filter_map(|finding| {
             let mut diagnostic = finding.diagnostic.clone();
             if self.subjects.len() > 1 {
                 let names = finding
@@ -146,8 +153,8 @@ impl<'a> Report<'a> {
                     .collect();
                 diagnostic.notes.push(lines.join("\n"));
             }
-            ui::diagnostic(&diagnostic);
-        }
+            Some((diagnostic, &self.subjects[*finding.rows.first()?]))
+        })
     }
 
     pub(super) fn show_failures(&self) {

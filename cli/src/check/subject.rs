@@ -31,7 +31,14 @@ pub(super) struct Subject {
     folder: PathBuf,
 }
 
-pub(super) fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
+pub(super) fn of(args: &Args) -> Result<Vec<Subject>> {
+    match args.files.as_slice() {
+        [] => of_workspace(args),
+        _ => of_files(args),
+    }
+}
+
+fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
     let mut workspace = Workspace::open(&args.selection)?;
     if args.json {
         workspace = workspace.keeping_errors();
@@ -79,7 +86,7 @@ pub(super) fn of_workspace(args: &Args) -> Result<Vec<Subject>> {
     Ok(subjects)
 }
 
-pub(super) fn of_files(args: &Args) -> Result<Vec<Subject>> {
+fn of_files(args: &Args) -> Result<Vec<Subject>> {
     source::ensure_files(&args.files)?;
     let lines = match &args.matrix {
         Some(path) => matrix::read(path)?.into_iter().map(Some).collect(),

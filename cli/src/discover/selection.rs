@@ -73,6 +73,36 @@ impl Selection {
         self.lib || !self.bin.is_empty() || !self.example.is_empty()
     }
 
+    /// The options for the `cargo check` of an editor. What is not chosen is as rust-analyzer has
+    /// it: every package and target, in the `dev` profile.
+    pub fn for_editor(&self) -> Vec<String> {
+        let flags = [
+            ("--workspace", self.package.is_empty()),
+            ("--all-targets", !self.names_targets()),
+            ("--lib", self.lib),
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+            ("--release", self.release),
+            ("--locked", self.locked),
+            ("--offline", self.offline),
+        ];
+        let lists = [
+            ("--package", &self.package[..]),
+            ("--exclude", &self.exclude),
+            ("--bin", &self.bin),
+            ("--example", &self.example),
+            ("--features", &self.features),
+            ("--target", self.target.as_slice()),
+            ("--profile", self.profile.as_slice()),
+        ];
+        let flags = flags.into_iter().filter(|(_, is_given)| *is_given);
+        let values = lists
+            .into_iter()
+            .flat_map(|(name, values)| values.iter().map(move |value| format!("{name}={value}")));
+        let flags = flags.map(|(name, _)| name.to_owned());
+        flags.chain(values).collect()
+    }
+
     pub(super) fn feature_names(&self) -> impl Iterator<Item = &str> {
         let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
         names.filter(|name| !name.is_empty())

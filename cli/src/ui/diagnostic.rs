@@ -5,11 +5,15 @@ use clbake_frontend::{Diagnostic, Location, Severity};
 
 /// Writes `diagnostic` to stderr. A location with an empty snippet shows as `file:line:column`.
 pub(crate) fn diagnostic(diagnostic: &Diagnostic) {
-    super::chatter(format_args!("{}\n", drawn(diagnostic)));
+    super::chatter(format_args!("{}\n", drawn(diagnostic, Renderer::styled())));
 }
 
-/// The text of `diagnostic`, with colours.
-fn drawn(diagnostic: &Diagnostic) -> String {
+/// The text of `diagnostic`, without colours.
+pub(crate) fn plain_diagnostic(diagnostic: &Diagnostic) -> String {
+    drawn(diagnostic, Renderer::plain())
+}
+
+fn drawn(diagnostic: &Diagnostic, renderer: Renderer) -> String {
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -29,7 +33,7 @@ fn drawn(diagnostic: &Diagnostic) -> String {
         )
     });
     let groups: Vec<_> = [group].into_iter().chain(related).collect();
-    Renderer::styled().render(&groups)
+    renderer.render(&groups)
 }
 
 fn with_place<'a>(group: Group<'a>, at: &'a Location) -> Group<'a> {

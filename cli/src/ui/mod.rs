@@ -7,7 +7,7 @@ mod style;
 mod table;
 mod text;
 
-pub(crate) use diagnostic::{diagnostic, locate};
+pub(crate) use diagnostic::{diagnostic, locate, plain_diagnostic};
 pub(crate) use help::{examples, invocation};
 pub(crate) use output::{chatter, configure, is_colored, is_quiet, print_json, progress};
 pub use output::{error, note, print, status, warning};

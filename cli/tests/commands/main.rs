@@ -3,6 +3,7 @@
 mod cache;
 mod check;
 mod conformance;
+mod editor;
 mod frame;
 mod info;
 mod init;
