@@ -18,5 +18,6 @@ pages! {
     macro_page = "docs/macro.md",
     memory = "docs/memory.md",
     migrating = "docs/migrating.md",
+    reloading = "docs/reloading.md",
     troubleshooting = "docs/troubleshooting.md",
 }

@@ -13,6 +13,8 @@ pub(crate) const DEFINES_FILE: &str = "<defines>";
 pub(crate) const RUNTIME_DEFINES_FILE: &str = "<run-time defines>";
 /// What `#line` calls the lines that check the interface.
 pub(crate) const CHECKS_FILE: &str = "<checks>";
+/// How the names start of the macros that stand in for `#pragma once`.
+pub(crate) const ONCE_MARKER: &str = "__clbake_once_";
 /// What Oclgrind calls the flat source in a log that ignores `#line`.
 const FLAT_FILE: &str = "input.cl";
 const FORMAT: &str = "lines 1";
@@ -92,6 +94,25 @@ impl Flat {
         head.line(&format!("#define {name} {pointee}"));
         head.line("#endif");
         *self = head.before(self);
+    }
+
+    /// The lines before the program that its [`checks`](Self::checks) rely on.
+    pub(crate) fn prelude(&self) -> impl Iterator<Item = &str> {
+        let is_of_a_file = |line: &&str| line.starts_with("#line ") || line.contains(ONCE_MARKER);
+        self.text
+            .lines()
+            .take_while(move |line| !is_of_a_file(line))
+    }
+
+    /// Each line that checks the interface and, if it can fail, what that means.
+    pub(crate) fn checks(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let LineMap { spans, checks, .. } = &self.lines;
+        let lines = (1..).zip(self.text.lines());
+        let lines = lines.filter(|(number, _)| checks.is_some_and(|first| *number >= first));
+        lines.map(|(number, text)| {
+            let span = spans.binary_search_by_key(&number, |span| span.start).ok();
+            (text, span.and_then(|at| spans[at].failed_check.as_deref()))
+        })
     }
 }
 

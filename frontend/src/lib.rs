@@ -7,6 +7,7 @@
 #![forbid(unsafe_code)]
 
 mod diagnostic;
+mod edit;
 mod flat;
 mod lexer;
 mod options;
@@ -47,6 +48,7 @@ pub use clbake_interface::{
     Number, Param, ParamKind, Record, RecordKind, Scalar, Type,
 };
 pub use diagnostic::{Diagnostic, Location, Related, Severity};
+pub use edit::{Original, read_edited};
 pub use flat::{Flat, LineMap, Place};
 pub use request::{Check, Define, Request, RuntimeDefine, Std, check_text};
 pub use source::{Link, fingerprint};

@@ -16,7 +16,7 @@ mod record;
 mod report;
 mod resolve;
 
-use invocation::{BinaryOnly, Invocation};
+use invocation::{Condition, Invocation};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -28,14 +28,14 @@ pub fn cl_program(input: proc_macro::TokenStream) -> proc_macro::TokenStream {
         Err(error) => error.into_compile_error(),
         Ok(invocation) => match &invocation.binary_only {
             // Only the compiler knows a `cfg`, so it picks one of two further invocations.
-            BinaryOnly::Cfg(predicate) => {
+            Condition::Cfg(predicate) => {
                 let clbake = &invocation.clbake;
                 quote! {
                     #[cfg(#predicate)] #clbake::__private::cl_program! { true #input }
                     #[cfg(not(#predicate))] #clbake::__private::cl_program! { false #input }
                 }
             }
-            BinaryOnly::Known(binary_only) => {
+            Condition::Known(binary_only) => {
                 expand::module(&invocation, &resolve::resolve(&invocation, *binary_only))
             }
         },

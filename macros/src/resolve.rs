@@ -28,6 +28,8 @@ pub struct Resolved {
     /// One for each variant, or one.
     pub programs: Vec<ResolvedProgram>,
     pub binary_only: bool,
+    /// The folder at which paths start.
+    pub root: PathBuf,
     /// The files whose change must rebuild the crate, as full paths.
     pub watched: Vec<PathBuf>,
     /// The bundle's full path, if a program embeds it.
@@ -92,6 +94,7 @@ pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
         return resolved;
     };
     resolved.binary_only = binary_only || package.binary_only;
+    resolved.root.clone_from(&package.dir);
 
     let bundle_path = Bundle::path(&invocation.module_name());
     let file = package.read_bundle(&bundle_path);

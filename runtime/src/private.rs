@@ -17,6 +17,7 @@ pub use crate::{
         embedded::{Baked, Embedded, Source, load, load_shared},
         interface::EmbeddedInterface,
         load::build,
+        reload::{Reloadable, reload},
     },
 };
 

@@ -62,6 +62,7 @@
 /// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
 /// | `check` | `"bodies"` (the default), or `"interface"` to leave function bodies to the driver. |
 /// | `binary_only` | `true` or a `cfg(..)`: embed the baked binaries and no source. |
+/// | `reload` | `true` or a `cfg(..)`: `program.reload()` builds the files again if they were edited. Where it is false, that gives `None`. |
 ///
 /// # What the module holds
 ///

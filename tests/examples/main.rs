@@ -8,6 +8,7 @@ mod blur;
 mod convolve;
 mod matmul;
 mod nbody;
+mod reload;
 mod scan;
 mod sort;
 mod tour;

@@ -9,4 +9,5 @@ mod families;
 mod layout;
 mod names;
 mod options;
+mod reload;
 mod types;

@@ -22,6 +22,7 @@ use self::{
 };
 use crate::{
     Flat,
+    flat::ONCE_MARKER,
     limit::{self, Limit},
     preprocess::Preprocessor,
     source::{Directive, File, Verb},
@@ -306,5 +307,5 @@ impl Instance<'_> {
 }
 
 fn once_marker(file: &File) -> String {
-    format!("__clbake_once_{}", file.identity)
+    format!("{ONCE_MARKER}{}", file.identity)
 }

@@ -8,6 +8,7 @@ mod generic;
 mod kernel;
 mod mirror;
 mod program;
+mod reload;
 mod types;
 
 use std::path::Path;
@@ -45,7 +46,7 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
             &mut variants,
             invocation.variants.iter().map(|variant| &variant.name),
         );
-        generic = Some(generic::items(invocation, &variants));
+        generic = Some(generic::items(invocation, resolved, &variants));
         types = variants.into_iter().map(Some).collect();
     }
 

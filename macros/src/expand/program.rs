@@ -5,7 +5,7 @@ use clbake_interface::Interface;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::{constants, kernel, mirror, types::Types};
+use super::{constants, kernel, mirror, reload, types::Types};
 use crate::{
     invocation::Invocation,
     names::Scope,
@@ -41,11 +41,15 @@ pub fn items(
         )),
         item => item.clone(),
     };
+    let reloadable = reload::reloadable(invocation, resolved, program);
+    let statics = quote!((&__EMBEDDED, &__RELOADABLE));
+    let reload = reload::method(invocation, resolved, &defines, &mut method_names, statics);
     let load_shared = &types.names.load_shared;
     let deref = deref(invocation, quote!(), quote!(Program));
 
     quote! {
         #embedded
+        #reloadable
 
         /// Loads the program on the context's devices: baked, else cached, else built from source.
         pub fn load(ctx: &#clbake::Context, #parameter) -> #clbake::Result<Program> {
@@ -76,6 +80,7 @@ pub fn items(
         impl Program {
             #methods
             #method
+            #reload
         }
 
         #deref
@@ -142,7 +147,7 @@ fn embedded(
     }
 }
 
-/// The pieces of code that run-time defines add. All but `values` are empty if there are none.
+/// The pieces of code that run-time defines add. All but the values are empty if there are none.
 #[derive(Default)]
 pub struct DefinesCode {
     /// The struct `Defines`.
@@ -153,6 +158,8 @@ pub struct DefinesCode {
     pub argument: TokenStream,
     /// That parameter as the runtime takes it.
     pub values: TokenStream,
+    /// The same, of a `Program` that is `self`.
+    pub own_values: TokenStream,
     /// The field of `Program`, what `load` puts in it, and the method that gives it.
     pub field: TokenStream,
     pub initializer: TokenStream,
@@ -166,6 +173,7 @@ impl DefinesCode {
         if declared.is_empty() {
             return Self {
                 values: quote!(&[]),
+                own_values: quote!(&[]),
                 ..Self::default()
             };
         }
@@ -212,6 +220,7 @@ impl DefinesCode {
             parameter: quote!(defines: Defines),
             argument: quote!(defines),
             values: quote!(&defines.__values()),
+            own_values: quote!(&self.defines.__values()),
             field: quote!(defines: #clbake::__private::Arc<Defines>,),
             initializer: quote!(defines: #clbake::__private::Arc::new(defines),),
             method: quote! {

@@ -24,7 +24,7 @@ pub use self::{
 use crate::{names, report::Report};
 
 const OPTIONS: &str = "include, define, variants, generic, runtime_define, configs, requires, std, \
-                       options, check and binary_only";
+                       options, check, binary_only and reload";
 
 pub struct Invocation {
     /// The path of the runtime crate, under whatever name the user depends on it.
@@ -39,13 +39,15 @@ pub struct Invocation {
     pub variants: Vec<Variant>,
     pub is_generic: bool,
     pub runtime_defines: RuntimeDefines,
-    pub binary_only: BinaryOnly,
+    pub binary_only: Condition,
+    pub reload: Option<Condition>,
     /// The problems in the options. Those before a mistake were taken, and the module is still
     /// emitted.
     pub report: Report,
 }
 
-pub enum BinaryOnly {
+/// An option that is on, off, or on under a `cfg`.
+pub enum Condition {
     Known(bool),
     Cfg(TokenStream),
 }
@@ -99,7 +101,8 @@ impl Parse for Invocation {
             variants: Vec::new(),
             is_generic: false,
             runtime_defines: RuntimeDefines::default(),
-            binary_only: BinaryOnly::Known(false),
+            binary_only: Condition::Known(false),
+            reload: None,
             report: Report::default(),
         };
 
@@ -110,7 +113,7 @@ impl Parse for Invocation {
             invocation.report.error(error.span(), error.to_string());
         }
         if let Some(value) = cfg_value {
-            invocation.binary_only = BinaryOnly::Known(value.value);
+            invocation.binary_only = Condition::Known(value.value);
         }
         Ok(invocation)
     }
@@ -209,7 +212,8 @@ impl Invocation {
                     _ => Err("expected \"bodies\" or \"interface\"".to_owned()),
                 })?;
             }
-            "binary_only" => self.binary_only = parse_binary_only(input)?,
+            "binary_only" => self.binary_only = parse_condition(input)?,
+            "reload" => self.reload = Some(parse_condition(input)?),
             _ => {
                 let message = format!("unknown option `{option}`; the options are {OPTIONS}");
                 return Err(Error::new(option.span(), message));
@@ -342,10 +346,10 @@ fn parse_defines(input: ParseStream) -> Result<Vec<(Define, Span)>> {
 }
 
 /// `= true`, `= false` or `= cfg(PREDICATE)`.
-fn parse_binary_only(input: ParseStream) -> Result<BinaryOnly> {
+fn parse_condition(input: ParseStream) -> Result<Condition> {
     input.parse::<Token![=]>()?;
     if let Some(value) = input.parse::<Option<LitBool>>()? {
-        return Ok(BinaryOnly::Known(value.value));
+        return Ok(Condition::Known(value.value));
     }
     let error =
         input.error("expected `true`, `false` or a condition like `cfg(feature = \"ship\")`");
@@ -358,7 +362,7 @@ fn parse_binary_only(input: ParseStream) -> Result<BinaryOnly> {
     }
     let predicate;
     parenthesized!(predicate in input);
-    Ok(BinaryOnly::Cfg(predicate.parse()?))
+    Ok(Condition::Cfg(predicate.parse()?))
 }
 
 fn parenthesized_list<T>(

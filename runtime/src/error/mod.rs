@@ -53,6 +53,9 @@ pub enum ErrorKind {
     Io,
     /// An OpenCL call failed; [`Error::call`] and [`Error::code`] say which and how.
     Driver,
+    /// An edited file declares a kernel, type or constant differently than the Rust code was
+    /// compiled for, so it cannot be reloaded.
+    InterfaceChanged,
     /// None of the above. clbake itself never gives it; it is for [`Error::new`].
     Other,
 }

@@ -199,7 +199,7 @@ pub unsafe fn load_shared(
 }
 
 impl Source {
-    fn flat(&self, defines: &[(&str, DefineValue)]) -> Flat {
+    pub(super) fn flat(&self, defines: &[(&str, DefineValue)]) -> Flat {
         let flat = Flat {
             text: self.text.to_owned(),
             lines: LineMap::decode(self.lines).unwrap_or_default(),

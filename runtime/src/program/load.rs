@@ -13,6 +13,7 @@ use super::{
     driver::{self, Built},
     interface::EmbeddedInterface,
     parameters::Parameters,
+    reload::Edits,
 };
 use crate::{
     cache::{
@@ -185,6 +186,7 @@ impl<'a> Load<'a> {
                 origin,
                 limits: loaded.limits,
                 input_hash: loaded.input_hash,
+                edits: Edits::default(),
             }),
             self.context.clone(),
         );

@@ -14,6 +14,7 @@ pub(crate) mod load;
 mod origin;
 mod parameters;
 mod pocl;
+pub(crate) mod reload;
 mod shared;
 mod spirv;
 mod unit;
@@ -61,6 +62,7 @@ struct Inner {
     limits: Limits,
     /// A hash of what it was built from, where that is known.
     input_hash: Option<Digest>,
+    edits: reload::Edits,
 }
 
 impl Program {

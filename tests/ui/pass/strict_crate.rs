@@ -8,14 +8,15 @@ extern crate clbake as gpu;
 extern crate std as clbake;
 
 gpu::cl_program!(pub mod layout = "cases/layout.cl");
-gpu::cl_program!(pub mod signatures = "cases/signatures.cl", runtime_define(N: u8));
+gpu::cl_program!(pub mod signatures = "cases/signatures.cl", runtime_define(N: u8), reload = true);
 gpu::cl_program! {
     pub mod family = "cases/signatures.cl",
     variants(a(BIAS = 0), b { requires = "cl_khr_fp64" }),
     runtime_define(F: flag, T: text),
     generic = true,
+    reload = cfg(debug_assertions),
 }
-gpu::cl_program!(pub mod layouts = "cases/layout.cl", variants(a, b), generic = true);
+gpu::cl_program!(pub mod layouts = "cases/layout.cl", variants(a, b), generic = true, reload = false);
 gpu::cl_program!(mod unchecked = "cases/error_undeclared.cl", check = "interface");
 
 fn main() {

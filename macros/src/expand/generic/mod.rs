@@ -15,12 +15,14 @@ use super::{
     constants,
     kernel::Handle,
     program::{self, DefinesCode},
+    reload,
     types::Types,
 };
 use crate::{
     invocation::Invocation,
     names::{self, Scope},
     report::Report,
+    resolve::Resolved,
 };
 
 /// The names that the generic items and their variables have.
@@ -44,7 +46,7 @@ const FIXED_NAMES: [&str; 16] = [
 ];
 
 /// The generic items. `variants` has the types of each of the invocation's variants.
-pub fn items(invocation: &Invocation, variants: &[Types<'_>]) -> TokenStream {
+pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>]) -> TokenStream {
     let modules = Vec::from_iter(invocation.variants.iter().map(|variant| &variant.name));
     let module_names = Vec::from_iter(modules.iter().map(|module| module.unraw().to_string()));
     let taken = module_names
@@ -84,7 +86,9 @@ pub fn items(invocation: &Invocation, variants: &[Types<'_>]) -> TokenStream {
     };
     let variant_trait = family.variant_trait(&mut associated);
     let variant_id = family.variant_id();
-    let program = family.program(methods, &method_names.claim("variant"));
+    let (defines, statics) = (&family.defines, family.statics_for_reload());
+    let reload = reload::method(invocation, resolved, defines, &mut method_names, statics);
+    let program = family.program(quote!(#methods #reload), &method_names.claim("variant"));
     let constants = constants::module(&common);
     quote!(#variant_trait #variant_id #program #handles #shared_types #constants)
 }
@@ -433,6 +437,14 @@ impl Family<'_> {
                 }
             }
         }
+    }
+
+    /// The statics of the variant that `self`, a `Program<V>`, has loaded.
+    fn statics_for_reload(&self) -> TokenStream {
+        let (modules, markers) = (&self.modules, &self.markers);
+        quote!(match self.id {
+            #(VariantId::#markers => (&self::#modules::__EMBEDDED, &self::#modules::__RELOADABLE),)*
+        })
     }
 
     /// `load`, `Program<V>` and `Defines`.
