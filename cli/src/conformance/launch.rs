@@ -17,10 +17,7 @@ use clbake::{
 use clbake_bundle::Entry;
 use serde::{Deserialize, Serialize};
 
-use super::suite::{Arg, Launch};
-
-/// The pixels of an image along each axis that it has.
-pub const SIDE: usize = 8;
+use super::suite::{Arg, Launch, SIDE, axes};
 
 /// What a program is made of.
 #[derive(Serialize, Deserialize)]
@@ -182,15 +179,6 @@ fn upload(context: &opencl3::context::Context, bytes: &[u8]) -> Result<Buffer<u8
     let source = bytes.as_ptr().cast_mut().cast();
     // SAFETY: the driver only reads `bytes`, and is done when the call returns.
     Ok(unsafe { Buffer::create(context, CL_MEM_COPY_HOST_PTR, bytes.len(), source)? })
-}
-
-/// How many axes an image of this kind has, with that of an array's layers.
-pub fn axes(kind: u32) -> u32 {
-    match kind {
-        CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_BUFFER => 1,
-        CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE1D_ARRAY => 2,
-        _ => 3,
-    }
 }
 
 /// # Safety

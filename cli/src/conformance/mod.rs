@@ -71,10 +71,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
 
     let mut rows = Vec::new();
     for ((case, baked), reference) in cases.iter().zip(&baked).zip(&references) {
-        report::warn_of_driver(case, reference);
         for (entry, result) in baked.entries.iter().zip(&mut results) {
-            let is_drivers_own = entry.made_by.starts_with(&identity.driver.platform);
-            let finding = judge(case, entry, is_drivers_own, reference, result);
+            let finding = judge(case, entry, reference, result);
             rows.push(Row::new(case, entry.target.to_string(), finding));
         }
         for (target, why) in &baked.failures {
@@ -134,13 +132,7 @@ fn launch_all(programs: Vec<(&Case, Code)>, device: &Device, pool: &Pool) -> Vec
     Vec::from_iter(replies.map(|reply| reply.map_err(|failure| failure.to_string())))
 }
 
-fn judge(
-    case: &Case,
-    entry: &Entry<'_>,
-    is_drivers_own: bool,
-    reference: &Outputs,
-    result: Outputs,
-) -> Finding {
+fn judge(case: &Case, entry: &Entry<'_>, reference: &Outputs, result: Outputs) -> Finding {
     let outputs = match (result, reference) {
         (Ok(outputs), _) => outputs,
         (Err(why), Ok(_)) => return Finding::Failed(why),
@@ -152,16 +144,68 @@ fn judge(
             .as_ref()
             .ok()
             .and_then(|all| all[index].as_deref().ok());
-        // A driver's own binary has the faults of its compiler, so it is held to its own results.
-        let known = launch.known.as_deref().filter(|_| !is_drivers_own);
+        let known = launch.known.as_deref();
+        let is_wrong = |output: Option<&[u8]>| known.zip(output).is_some_and(|(a, b)| a != b);
         let mut missing = entry.limits.missing_kernels.iter();
         let missing = missing.find(|(kernel, _)| *kernel == launch.kernel);
         match (output, known.or(from_source), missing) {
             (_, _, Some((_, why))) => outcome.leave_out(launch, why),
+            (Ok(actual), ..) if is_wrong(from_source) && is_wrong(Some(actual)) => {
+                let (program, kernel) = (case.name, &launch.kernel);
+                ui::warning(format_args!(
+                    "`{kernel}` of `{program}` is wrong from source, and also as {}",
+                    entry.target
+                ));
+                outcome.leave_out(launch, "it is wrong from source too");
+            }
             (Ok(actual), Some(expected), _) => outcome.compare(launch, expected, actual),
             (Err(why), ..) if from_source.is_some() => outcome.fail(launch, why),
             _ => outcome.leave_out(launch, "the driver cannot run it from source"),
         }
     }
     Finding::Compared(outcome)
+}
+
+#[cfg(test)]
+mod tests {
+    use clbake_bundle::{Limits, Packed, Target};
+
+    use super::{
+        suite::{Check, Launch},
+        *,
+    };
+
+    /// Equal, close, left out and different, for a launch whose right output is 7.
+    fn counts(from_source: u8, baked: u8) -> [usize; 4] {
+        let launch = Launch {
+            parts: vec![(String::new(), Check::Bytes)],
+            known: Some(vec![7]),
+            ..Launch::default()
+        };
+        let case = Case {
+            name: "",
+            text: String::new(),
+            options: "",
+            launches: vec![launch],
+        };
+        let entry = Entry {
+            defines: String::new(),
+            target: Target::Ptx(90),
+            made_by: String::new(),
+            limits: Limits::default(),
+            binary: Packed::new(&[]).unwrap(),
+        };
+        let outputs = |byte| Ok(vec![Ok(vec![byte])]);
+        match judge(&case, &entry, &outputs(from_source), outputs(baked)) {
+            Finding::Compared(outcome) => outcome.counts(),
+            _ => panic!("nothing was compared"),
+        }
+    }
+
+    #[test]
+    fn a_fault_of_the_driver_is_not_held_against_the_binary() {
+        assert_eq!(counts(1, 7), [1, 0, 0, 0]);
+        assert_eq!(counts(1, 2), [0, 0, 1, 0]);
+        assert_eq!(counts(7, 2), [0, 0, 0, 1]);
+    }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Outputs, compare::Outcome, suite::Case};
+use super::{compare::Outcome, suite::Case};
 use crate::ui::{self, Table};
 
 /// One program for one target.
@@ -28,20 +28,6 @@ impl Row {
             program: case.name,
             target,
             finding,
-        }
-    }
-}
-
-/// Warns of results that are known, and that the driver's own build does not give.
-pub(super) fn warn_of_driver(case: &Case, from_source: &Outputs) {
-    for (launch, output) in case.launches.iter().zip(from_source.iter().flatten()) {
-        if let (Some(known), Ok(output)) = (&launch.known, output)
-            && known != output
-        {
-            let (program, kernel) = (case.name, &launch.kernel);
-            ui::warning(format_args!(
-                "the driver itself gets `{kernel}` of `{program}` wrong from source"
-            ));
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use clbake::opencl3::memory::*;
 
-use super::{Arg, Case, Check, Launch, noise};
-use crate::conformance::launch::{SIDE, axes};
+use super::{Arg, Case, Check, Launch, SIDE, axes, noise};
 
 pub fn language() -> Case {
     let number = |value: u32| Arg::Value(value.to_ne_bytes().into());

@@ -10,6 +10,10 @@ mod features;
 
 use std::io;
 
+use clbake::opencl3::memory::{
+    CL_MEM_OBJECT_IMAGE1D, CL_MEM_OBJECT_IMAGE1D_ARRAY, CL_MEM_OBJECT_IMAGE1D_BUFFER,
+    CL_MEM_OBJECT_IMAGE2D,
+};
 use clbake_bundle::{BakedProgram, Build, Digest, PackedInterface, Task, sha256};
 use serde::{Deserialize, Serialize};
 
@@ -111,6 +115,18 @@ pub enum Arg {
     Image(u32, (u32, u32), Vec<u8>),
     /// Whether coordinates are normalised, the addressing mode and the filter.
     Sampler(bool, u32, u32),
+}
+
+/// The pixels of an image along each axis that it has.
+pub const SIDE: usize = 8;
+
+/// How many axes an image of this kind has, with that of an array's layers.
+pub fn axes(kind: u32) -> u32 {
+    match kind {
+        CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_BUFFER => 1,
+        CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE1D_ARRAY => 2,
+        _ => 3,
+    }
 }
 
 /// When two results count as the same.
