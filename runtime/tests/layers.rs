@@ -1,5 +1,6 @@
 //! Holds the crate's source to its shape: layers without a cycle, raw calls only in `ffi`, few files
-//! with `unsafe`, and drivers told apart only in the table of quirks.
+//! with `unsafe`, and drivers told apart only in the table of quirks. The CLI is held to having no
+//! cycle.
 
 use std::{fs, path::Path};
 
@@ -74,8 +75,11 @@ fn first_word(text: &str) -> &str {
     text.split(|c| !is_in_word(c)).next().unwrap()
 }
 
-fn sources() -> Vec<Source> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+/// Of the crate in this folder of the checkout.
+fn sources(folder: &str) -> Vec<Source> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .with_file_name(folder)
+        .join("src");
     let (mut sources, mut pending) = (Vec::new(), vec![root.clone()]);
     while let Some(path) = pending.pop() {
         if path.is_dir() {
@@ -99,7 +103,7 @@ fn sources() -> Vec<Source> {
 
 /// The paths of the files outside `ffi` that are `chosen`.
 fn outside_ffi(chosen: impl Fn(&Source) -> bool) -> Vec<String> {
-    let sources = sources()
+    let sources = sources("runtime")
         .into_iter()
         .filter(|source| source.layer() != "ffi");
     sources.filter(chosen).map(|source| source.path).collect()
@@ -108,7 +112,7 @@ fn outside_ffi(chosen: impl Fn(&Source) -> bool) -> Vec<String> {
 #[test]
 fn each_layer_imports_only_those_below_it() {
     let rank = |name: &str| LAYERS.iter().position(|layer| *layer == name);
-    for source in sources() {
+    for source in sources("runtime") {
         let own = rank(source.layer()).unwrap_or_else(|| panic!("{} is in no layer", source.path));
         for import in source.imports() {
             assert!(
@@ -118,6 +122,26 @@ fn each_layer_imports_only_those_below_it() {
             );
         }
     }
+}
+
+#[test]
+fn the_modules_of_the_cli_have_no_cycle() {
+    let sources = sources("cli");
+    let mut imports = Vec::new();
+    for source in sources.iter().filter(|source| source.layer() != "lib") {
+        let others = source
+            .imports()
+            .into_iter()
+            .filter(|name| *name != source.layer());
+        imports.extend(others.map(|name| (source.layer(), name)));
+    }
+    assert!(imports.contains(&("bake", "targets")));
+    // Imports of modules that import nothing are dropped, until only cycles are left.
+    for _ in 0..sources.len() {
+        let importers = Vec::from_iter(imports.iter().map(|(importer, _)| *importer));
+        imports.retain(|(_, imported)| importers.contains(imported));
+    }
+    assert_eq!(imports, []);
 }
 
 #[test]
