@@ -17,4 +17,5 @@ mod embed;
 mod fork;
 mod languages;
 mod linking;
+mod recording;
 mod saving;
