@@ -67,7 +67,7 @@ pub fn read_results(path: &Path, programs: &[Program]) -> Result<Vec<Baked>> {
 
 /// The entry that loading picks.
 pub fn chosen_entry<'a>(bench: &Bench, baked: &'a Baked) -> Result<&'a Entry<'static>> {
-    let offered = baked.select(&bench.identity, "");
+    let offered = baked.select(&bench.identity, |name| bench.device.supports(name), "");
     offered
         .first()
         .copied()

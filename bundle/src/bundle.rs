@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    DeviceIdentity, Digest, Error, Packed, PackedInterface, Target,
+    DeviceIdentity, Digest, Error, Features, Packed, PackedInterface, Target,
     container::Container,
     interface::{RequiredSizes, read_required_sizes, write_required_sizes},
     wire::{Reader, Writer},
@@ -79,27 +79,33 @@ pub struct BakedProgram<'a> {
     pub source: Digest,
     /// The kernels, types and constants that the binaries were checked against.
     pub interface: PackedInterface<'a>,
-    /// At most one for each choice of run-time defines and target.
+    /// At most one for each choice of run-time defines, target and features.
     pub entries: Vec<Entry<'a>>,
 }
 
 impl<'a> BakedProgram<'a> {
     /// The entries that `device` may be offered, in the order to try them: the closest machine
-    /// code, then the closest portable code. Either may be absent.
-    pub fn select(&self, device: &DeviceIdentity, defines: &str) -> Vec<&Entry<'a>> {
+    /// code, then the closest portable code. Either may be absent. `supports` says whether the
+    /// device has a feature.
+    pub fn select(
+        &self,
+        device: &DeviceIdentity,
+        supports: impl Fn(&str) -> bool,
+        defines: &str,
+    ) -> Vec<&Entry<'a>> {
         let closest = |portable: bool| {
             self.entries
                 .iter()
                 .filter(|entry| entry.defines == defines && entry.target.is_portable() == portable)
                 .filter(|entry| !entry.is_skipped())
                 .filter_map(|entry| Some((entry.target.fit(device)?, entry)))
-                .min_by_key(|(fit, _)| *fit)
+                .min_by_key(|(fit, entry)| (entry.limits.misfit(&supports), *fit))
                 .map(|(_, entry)| entry)
         };
         closest(false).into_iter().chain(closest(true)).collect()
     }
 
-    /// Adds `entry`, in place of one for the same run-time defines and target.
+    /// Adds `entry`, in place of one for the same run-time defines, target and features.
     pub fn insert(&mut self, entry: Entry<'a>) {
         self.entries.retain(|old| old.key() != entry.key());
         self.entries.push(entry);
@@ -170,8 +176,8 @@ impl<'a> Entry<'a> {
         self.binary.unpack()
     }
 
-    fn key(&self) -> (&str, &Target) {
-        (&self.defines, &self.target)
+    fn key(&self) -> (&str, &Target, &Option<Features>) {
+        (&self.defines, &self.target, &self.limits.features)
     }
 
     fn write(&self, writer: &mut Writer) {
@@ -185,6 +191,9 @@ impl<'a> Entry<'a> {
         });
         writer.texts(&self.limits.lacks);
         write_required_sizes(writer, &self.limits.required_sizes);
+        writer.option(self.limits.features.as_ref(), |writer, features| {
+            features.write(writer);
+        });
         self.binary.write(writer);
     }
 
@@ -198,6 +207,7 @@ impl<'a> Entry<'a> {
                 missing_kernels: reader.list(|reader| Ok((reader.text()?, reader.text()?)))?,
                 lacks: reader.since(2, |reader| reader.list(Reader::text))?,
                 required_sizes: reader.since(2, read_required_sizes)?,
+                features: reader.since(2, |reader| reader.option(Features::read))?,
             },
             binary: Packed::read(reader)?,
         })
@@ -217,10 +227,25 @@ pub struct Limits {
     /// The kernels' required work-group sizes, if run-time defines decide some. A driver may not
     /// report those of a binary.
     pub required_sizes: RequiredSizes,
+    /// The kind of device that it was compiled for; `None` if that is not known.
+    pub features: Option<Features>,
 }
 
 impl Limits {
-    /// Whether the binary can do all that the driver's own build can.
+    /// How many features the binary uses that a device lacks, and how many the device has that the
+    /// binary goes without. Lower is closer.
+    pub fn misfit(&self, supports: impl Fn(&str) -> bool) -> (usize, usize) {
+        let count = |own: &Features| {
+            (
+                own.lacking(&supports).count(),
+                own.unused(&supports).count(),
+            )
+        };
+        self.features.as_ref().map_or((0, 0), count)
+    }
+
+    /// Whether the binary can do all that the driver's own build can, on a device that has its
+    /// [`features`](Self::features).
     pub fn is_empty(&self) -> bool {
         !self.no_global_offset && self.missing_kernels.is_empty() && self.lacks.is_empty()
     }

@@ -1,8 +1,8 @@
 //! Bundles and jobs through their public interface.
 
 use clbake_bundle::{
-    BakedProgram, Build, Bundle, DeviceIdentity, Driver, Entry, Error, HEADER_LEN, Job, Limits,
-    Packed, SpirvVersion, Target, Task, seal,
+    BakedProgram, Build, Bundle, DeviceIdentity, Driver, Entry, Error, Features, HEADER_LEN, Job,
+    Limits, Packed, SpirvVersion, Target, Task, seal,
 };
 
 const SPIRV_1_2: SpirvVersion = SpirvVersion { major: 1, minor: 2 };
@@ -114,6 +114,10 @@ fn what_format_2_adds_reads_back() {
     task.builds[0].required_sizes = vec![("a".into(), [256, 2, 1])];
     task.program.entries[0].limits.lacks = task.requires.clone();
     task.program.entries[1].limits.required_sizes = task.builds[0].required_sizes.clone();
+    task.program.entries[2].limits.features = Some(Features {
+        present: ["cl_khr_fp64".into()].into(),
+        absent: ["cl_khr_fp16".into(), "__opencl_c_subgroups".into()].into(),
+    });
     assert_eq!(Job::parse(&job.to_bytes().unwrap()).unwrap(), job);
 
     // An entry that records a skipped target is offered to no device.
@@ -206,7 +210,7 @@ fn the_usual_accidents_are_named() {
 
 fn offered(program: &BakedProgram<'_>, device: &DeviceIdentity, defines: &str) -> Vec<Target> {
     program
-        .select(device, defines)
+        .select(device, |_| true, defines)
         .iter()
         .map(|entry| entry.target.clone())
         .collect()

@@ -12,7 +12,7 @@
 //!
 //! A device is named by its words: `discrete`, `integrated`, `cpu`, `accelerator`, `simulator`,
 //! `unavailable`, `nocompiler`, `mute` (it answers no query), `images`, `spirv`, `cl11`, `cl12`, `huge` (64 GiB),
-//! `wide` (its kernels take groups of 1024), `ip7` (an IP version) and `sm90` or the like.
+//! `wide` (its kernels take groups of 1024), `ip7` (an IP version), `cl_khr_fp16` (an extension) and `sm90` or the like.
 //! Listing a platform's one device fails if it is `failing`, and aborts if `unwanted`.
 //!
 //! A binary is the name of its one kernel, so a test can see which bytes arrived. The binary

@@ -122,7 +122,7 @@ query! {
             CL_DEVICE_VENDOR => text(&format!("Vendor {}", device / STRIDE - 1)),
             CL_DEVICE_VERSION => text(if is("cl12") { "OpenCL 1.2" } else { "OpenCL 3.0" }),
             CL_DRIVER_VERSION => text(&version()),
-            CL_DEVICE_EXTENSIONS => text(""),
+            CL_DEVICE_EXTENSIONS => text(&Vec::from_iter(words().filter(|word| word.starts_with("cl_"))).join(" ")),
             CL_DEVICE_IL_VERSION if is("spirv") => text("SPIR-V_1.0 SPIR-V_1.2"),
             CL_DEVICE_AVAILABLE => uint((!is("unavailable")).into()),
             CL_DEVICE_COMPILER_AVAILABLE => uint((!is("nocompiler")).into()),

@@ -4,7 +4,6 @@
 //! None becomes a path.
 
 use std::{
-    collections::BTreeMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -17,7 +16,7 @@ use super::{
     goal,
     mode::FromJob,
     report::{self, Outcome},
-    store::{self, Change, Store, key},
+    store::{self, Change, Store, slots},
 };
 use crate::{
     discover::RecordedProgram,
@@ -192,12 +191,10 @@ pub(super) fn merge(
         for (index, baked) in pair(contents, programs).with_context(refused)? {
             // Another machine's bundle repeats the committed entries. Those must not undo what a
             // third machine has rebuilt.
-            let held = store.entries(&programs[index]).iter();
-            let held = BTreeMap::from_iter(held.map(|old| (key(old), old)));
-            let entries = baked
-                .entries
-                .iter()
-                .filter(|entry| held.get(&key(entry)) != Some(entry));
+            let held = slots(store.entries(&programs[index]));
+            let mut incoming = slots(&baked.entries);
+            incoming.retain(|slot, entries| held.get(slot) != Some(entries));
+            let entries = incoming.into_values().flatten();
             changes.push(Change::adding(index, entries.cloned().collect()));
         }
     }

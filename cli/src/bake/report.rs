@@ -1,11 +1,11 @@
 //! The closing tables.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clbake_bundle::{Entry, Task};
 
-use super::store::{key, targets};
+use super::store::{slots, targets};
 use crate::{
     requirements,
     targets::same_slot,
@@ -40,8 +40,11 @@ pub(super) fn programs(outcomes: &[Outcome<'_>]) -> Result<()> {
             table.row([&name, "-", "0", "-", "-", "not baked"]);
             continue;
         }
-        let old = BTreeMap::from_iter(before.iter().map(|old| (key(old), old)));
-        let is_unchanged = |entry| old.get(&key(entry)) == Some(&entry);
+        let old = slots(before);
+        let is_unchanged = |entry: &Entry<'static>| {
+            let held = old.get(&(entry.defines.as_str(), &entry.target));
+            held.is_some_and(|held| held.contains(&entry))
+        };
         for target in targets(after) {
             let entries = || after.iter().filter(|entry| entry.target == *target);
             if let Some(skipped) = entries().find(|entry| entry.is_skipped()) {

@@ -51,18 +51,25 @@ impl Change {
 
     /// Makes `changes`, in order, to the entries of one program.
     pub fn apply_all(changes: Vec<Self>, entries: &mut Vec<Entry<'static>>) {
-        let key = |entry: &Entry<'_>| (entry.defines.clone(), entry.target.clone());
-        let mut by_key = BTreeMap::from_iter(entries.drain(..).map(|old| (key(&old), old)));
+        let slot = |entry: &Entry<'_>| (entry.defines.clone(), entry.target.clone());
+        let group = |entries: Vec<Entry<'static>>| {
+            let mut slots = BTreeMap::<_, Vec<_>>::new();
+            for entry in entries {
+                slots.entry(slot(&entry)).or_default().push(entry);
+            }
+            slots
+        };
+        let mut slots = group(std::mem::take(entries));
         for change in changes {
             for old in &change.superseded {
                 // Another bake may have replaced it meanwhile.
-                if by_key.get(&key(old)) == Some(old) {
-                    by_key.remove(&key(old));
+                if let Some(held) = slots.get_mut(&slot(old)) {
+                    held.retain(|entry| entry != old);
                 }
             }
-            by_key.extend(change.entries.into_iter().map(|new| (key(&new), new)));
+            slots.extend(group(change.entries));
         }
-        entries.extend(by_key.into_values());
+        entries.extend(slots.into_values().flatten());
     }
 
     /// The changes that add entries, by the index of their program.
@@ -242,9 +249,17 @@ impl Store {
     }
 }
 
-/// A program has at most one entry for each key.
-pub(super) fn key<'a>(entry: &'a Entry<'_>) -> (&'a str, &'a Target) {
-    (&entry.defines, &entry.target)
+/// The entries for each choice of run-time defines and target. Those of one differ in their features,
+/// and are replaced together.
+pub(super) fn slots<'a, 'b>(
+    entries: &'a [Entry<'b>],
+) -> BTreeMap<(&'a str, &'a Target), Vec<&'a Entry<'b>>> {
+    let mut slots = BTreeMap::<_, Vec<_>>::new();
+    for entry in entries {
+        let slot = (entry.defines.as_str(), &entry.target);
+        slots.entry(slot).or_default().push(entry);
+    }
+    slots
 }
 
 /// The targets of `entries`, each once.

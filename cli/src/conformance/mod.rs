@@ -12,7 +12,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clbake::{__private, Device};
-use clbake_bundle::Entry;
+use clbake_bundle::{Entry, Target};
 
 pub(crate) use self::{args::Args, worker::LaunchWork};
 use self::{
@@ -42,10 +42,16 @@ pub(crate) fn run(args: Args) -> Result<()> {
             &args.pool,
         )?,
     };
+    let is_module = |entry: &Entry<'_>| matches!(entry.target, Target::Spirv(_));
     for binaries in &mut baked {
         binaries
             .entries
             .retain(|entry| entry.target.matches(&identity));
+        // Of the SPIR-V modules for different features, the device gets the closest.
+        let misfit = |entry: &Entry<'_>| entry.limits.misfit(|name| device.supports(name));
+        let modules = binaries.entries.iter().filter(|entry| is_module(entry));
+        let closest = modules.map(misfit).min();
+        (binaries.entries).retain(|entry| !is_module(entry) || Some(misfit(entry)) == closest);
     }
     if let Some(file) = &args.from
         && baked.iter().all(|binaries| binaries.entries.is_empty())

@@ -8,7 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clbake_bundle::{BakedProgram, Bundle, Digest, Entry, Error, HEADER_LEN, Job, MAX_LEN, Target};
+use clbake_bundle::{
+    BakedProgram, Bundle, Digest, Entry, Error, Features, HEADER_LEN, Job, MAX_LEN, Target,
+};
 use clbake_frontend::Interface;
 use serde_json::{Value, json};
 
@@ -103,7 +105,9 @@ fn table(bundle: &Bundle<'_>, files: &[PathBuf]) -> String {
         let offsets = (entry.limits.no_global_offset).then(|| "takes no global offset".to_owned());
         let kernels = entry.limits.missing_kernels.iter();
         let kernels = kernels.map(|(kernel, reason)| format!("cannot run `{kernel}`: {reason}"));
-        for limit in offsets.into_iter().chain(kernels) {
+        let features = (entry.limits.features.as_ref()).filter(|own| **own != Features::default());
+        let features = features.map(|features| format!("suits devices {features}"));
+        for limit in features.into_iter().chain(offsets).chain(kernels) {
             limits += "\n";
             limits += &ui::printable(&format!("{name} for {} {limit}", entry.target));
         }
@@ -168,6 +172,9 @@ fn json(bundle: &Bundle<'_>, interfaces: &[Interface], files: &[PathBuf]) -> Val
                     "recipe": entry.made_by,
                     "global_offset": !entry.limits.no_global_offset,
                     "missing_kernels": Value::from_iter(missing),
+                    "features": entry.limits.features.as_ref().map(|features| {
+                        json!({"present": features.present, "absent": features.absent})
+                    }),
                     "file": files.next().map(|path| path.to_string_lossy()),
                 })
             });

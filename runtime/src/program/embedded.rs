@@ -8,10 +8,11 @@ use clbake_frontend::{Flat, LineMap, check_text};
 use clbake_interface::DefineValue;
 
 use super::{
-    OriginKind, Program, driver,
+    OriginKind, Program,
+    driver::{self, Built},
     interface::EmbeddedInterface,
     load::{Load, Loaded},
-    shared,
+    shared, shortfall,
 };
 use crate::{
     device::Device,
@@ -122,12 +123,12 @@ unsafe fn load_checked(
 
     let label = defines_label(defines);
     let baked = read(&program.baked).map_err(|why| load.skip(why)).ok();
-    let can_build = source.is_some() && context.device().compiler_available() != Some(false);
+    let buildable = source.filter(|_| context.device().compiler_available() != Some(false));
     let (machine_code, portable) = match &baked {
-        Some((baked, _)) => choose(&mut load, baked, &label, can_build),
+        Some((baked, _)) => choose(&mut load, baked, &label, buildable.is_some()),
         None => (None, None),
     };
-    if let Some(loaded) = machine_code.and_then(|candidate| candidate.build(&mut load)) {
+    if let Some(loaded) = machine_code.and_then(|candidate| candidate.build(&mut load, buildable)) {
         return Ok(load.finish(loaded));
     }
 
@@ -154,6 +155,7 @@ unsafe fn load_checked(
         });
     if let Some((candidate, input_hash)) = spirv.zip(spirv_hash)
         && let Some(loaded) = load.cached(&input_hash, None)
+        && candidate.has_all_kernels(&mut load, &loaded.built, buildable)
     {
         let detail = Some(format!("compiled from baked {}", candidate.describe()));
         return Ok(load.finish(Loaded {
@@ -168,7 +170,7 @@ unsafe fn load_checked(
         return Ok(load.finish(loaded));
     }
 
-    if let Some(loaded) = portable.and_then(|candidate| candidate.build(&mut load)) {
+    if let Some(loaded) = portable.and_then(|candidate| candidate.build(&mut load, buildable)) {
         return Ok(load.finish(Loaded {
             input_hash: spirv_hash,
             ..loaded
@@ -240,7 +242,7 @@ fn choose<'a>(
 ) -> (Option<Candidate<'a>>, Option<Candidate<'a>>) {
     let mut offers = Vec::new();
     for device in load.context.devices() {
-        let mut entries = baked.select(device.identity(), label);
+        let mut entries = baked.select(device.identity(), |name| device.supports(name), label);
         if entries.is_empty() {
             let listed = baked.entries.iter().any(|entry| entry.defines == label);
             load.skip(match label {
@@ -249,14 +251,11 @@ fn choose<'a>(
             });
         }
         entries.retain(|entry| {
-            let usable = entry.limits.is_empty() || !can_build;
-            if !usable {
-                load.skip(format!(
-                    "the baked {} cannot do all that source can",
-                    entry.target
-                ));
+            let shortfall = shortfall::declared(entry, device).filter(|_| can_build);
+            if let Some(shortfall) = &shortfall {
+                load.skip(format!("the baked {} {shortfall}", entry.target));
             }
-            usable
+            shortfall.is_none()
         });
         offers.push(entries);
     }
@@ -274,7 +273,8 @@ fn choose<'a>(
 }
 
 impl Candidate<'_> {
-    fn build(&self, load: &mut Load<'_>) -> Option<Loaded> {
+    /// `None` if the driver refuses it, or if `source` would give more.
+    fn build(&self, load: &mut Load<'_>, source: Option<&Source>) -> Option<Loaded> {
         let built = self.unpack().and_then(|binaries| {
             let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
             // SAFETY: the caller of `load` vouches for the bundle, and each entry's target is its device's.
@@ -288,16 +288,33 @@ impl Candidate<'_> {
         });
         let what = self.describe();
         let built = built.map_err(|error| load.refused(&format!("the baked {what}"), &error));
+        let built = built
+            .ok()
+            .filter(|built| self.has_all_kernels(load, built, source))?;
         Some(Loaded {
             detail: Some(what),
             limits: self.limits(),
-            ..Loaded::new(built.ok()?, OriginKind::Baked)
+            ..Loaded::new(built, OriginKind::Baked)
         })
+    }
+
+    /// Whether `built`, which was made of these entries, has every kernel that `source` may give.
+    fn has_all_kernels(&self, load: &mut Load<'_>, built: &Built, source: Option<&Source>) -> bool {
+        let pairs = self.0.iter().zip(load.context.devices());
+        let mut undeclared = pairs.filter(|(entry, _)| shortfall::is_undeclared(entry));
+        let lost = undeclared.find_map(|(_, device)| {
+            let (text, interface) = (source?.text, load.interface?.get());
+            shortfall::lost_kernel(interface, &built.kernel_names, text, device)
+        });
+        if let Some(lost) = &lost {
+            load.skip(format!("the baked {} {lost}", self.describe()));
+        }
+        lost.is_none()
     }
 
     fn unpack(&self) -> Result<Vec<Vec<u8>>> {
         let failed = |message: String| Error::new(ErrorKind::NotBaked, message);
-        if self.is_spirv() && self.0.iter().any(|entry| entry.target != self.0[0].target) {
+        if self.is_spirv() && self.0.iter().any(|entry| *entry != self.0[0]) {
             return Err(failed(
                 "it does not suit every device of the context".into(),
             ));
@@ -347,10 +364,9 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
         format!("cannot load `{name}`, which is binary-only: {why}\nit is baked for:");
     let entries = baked.iter().flat_map(|baked| &baked.entries);
     let entries = Vec::from_iter(entries.filter(|entry| !entry.is_skipped()));
-    for Entry {
-        target, defines, ..
-    } in &entries
-    {
+    let mut listed = Vec::from_iter(entries.iter().map(|entry| (&entry.target, &entry.defines)));
+    listed.dedup();
+    for (target, defines) in listed {
         let with = if defines.is_empty() { "" } else { " with " };
         let _ = write!(message, "\n  {target:#}{with}{defines}");
     }

@@ -16,6 +16,7 @@ mod parameters;
 mod pocl;
 pub(crate) mod reload;
 mod shared;
+mod shortfall;
 mod spirv;
 mod unit;
 

@@ -1,7 +1,10 @@
 //! Which baked binary reaches which device. The fake driver names its kernel after the bytes.
 
-use clbake::{Context, Device};
-use clbake_bundle::{AmdIsa, Entry, IpVersion, SpirvVersion, Target};
+use clbake::{
+    __private::{Embedded, EmbeddedInterface, Source},
+    Context, Device,
+};
+use clbake_bundle::{AmdIsa, Entry, Features, IpVersion, SpirvVersion, Target};
 
 use crate::{
     child::{assert_has, files},
@@ -234,4 +237,88 @@ fn a_binary_with_limits_beats_source_only_where_there_is_no_compiler() {
         child.run_with(&on("NVIDIA CUDA=sm90 nocompiler")),
         "limited: baked",
     );
+}
+
+/// A module for devices that have `present` and lack `absent`.
+fn module_for(name: &str, present: &[&str], absent: &[&str]) -> Entry<'static> {
+    let set = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+    let mut module = entry(SPIRV, name.as_bytes());
+    module.limits.features = Some(Features {
+        present: set(present),
+        absent: set(absent),
+    });
+    module
+}
+
+#[test]
+fn each_device_gets_the_module_for_its_features() {
+    let child = child!(|| loaded(vec![
+        module_for("half", &["cl_khr_fp16"], &[]),
+        module_for("plain", &[], &["cl_khr_fp16"]),
+    ]));
+    let child = child.on_fake("A=spirv cl_khr_fp16").set("WITH_SOURCE", "1");
+    assert_has(child.run(), "compiled_half: baked");
+    assert_has(child.run_with(&on("A=spirv")), "compiled_plain: baked");
+    let mixed = child.run_with(&on("B=spirv,spirv cl_khr_fp16"));
+    assert_has(&mixed, "from_source from_source: source");
+    assert_has(&mixed, "it does not suit every device of the context");
+}
+
+#[test]
+fn source_wins_on_a_device_with_other_features() {
+    let child = child!(|| loaded(vec![module_for("x", &["cl_khr_fp64"], &["cl_khr_fp16"])]));
+    let child = child.on_fake("A=spirv cl_khr_fp64 cl_khr_fp16");
+    assert_has(child.run(), "compiled_x: baked");
+
+    let child = child.set("WITH_SOURCE", "1");
+    assert_has(
+        child.run(),
+        "from_source: source (the baked SPIR-V 1.2 lacks what the source has for cl_khr_fp16;",
+    );
+    assert_has(
+        child.run_with(&on("A=spirv")),
+        "from_source: source (the baked SPIR-V 1.2 is for devices with cl_khr_fp64;",
+    );
+    assert_has(
+        child.run_with(&on("A=spirv cl_khr_fp64")),
+        "compiled_x: baked",
+    );
+}
+
+/// As with an entry of format 1, whose module lacks a kernel and does not say so.
+#[test]
+fn source_wins_if_a_binary_turns_out_to_lack_a_kernel() {
+    const TEXT: &str = "#ifdef cl_khr_fp16\nkernel void twice(void) {}\n#endif\n";
+    let child = child!(|| {
+        let request = clbake_frontend::Request {
+            files: vec!["demo.cl".into()],
+            ..Default::default()
+        };
+        let open = &mut |_: &str| Ok(Box::new(TEXT.as_bytes()) as _);
+        let interface = clbake_analyzer::read(&request, open).interface;
+        let program = Box::leak(Box::new(Embedded {
+            name: "demo",
+            source: std::env::var_os("WITH_SOURCE").map(|_| Source {
+                text: TEXT,
+                lines: "",
+            }),
+            options: "",
+            requires: &[],
+            interface: EmbeddedInterface::new(clbake_bundle::encode_interface(&interface).leak()),
+            baked: bundle(vec![entry(SPIRV, b"x"), entry(Target::Cubin(90), b"twice")]),
+        }));
+        let program = load(&Context::new()?, program, &[])?;
+        clbake::Result::Ok(program.origin().to_string())
+    });
+    // This also puts the module into the cache.
+    let child = child.on_fake("A=spirv cl_khr_fp16");
+    assert_has(child.run(), "baked (SPIR-V");
+
+    let child = child.set("WITH_SOURCE", "1");
+    let origin = child.run();
+    assert!(origin.starts_with("source ("), "{origin}");
+    assert_has(origin, "the baked SPIR-V 1.2 lacks the kernel `twice`");
+    for platforms in ["A=spirv", "NVIDIA CUDA=sm90 cl_khr_fp16"] {
+        assert!(child.run_with(&on(platforms)).starts_with("baked ("));
+    }
 }

@@ -152,7 +152,7 @@ fn ways(bench: &Bench, programs: &[Program], report: &mut Report) -> Result<Vec<
 
 /// A way for the machine code and one for the portable code, of those that a bake has made.
 fn split(bench: &Bench, command: &str, baked: Vec<Baked>) -> Result<Vec<Way>> {
-    let offered = baked[0].select(&bench.identity, "");
+    let offered = baked[0].select(&bench.identity, |name| bench.device.supports(name), "");
     ensure!(
         !offered.is_empty(),
         "`{command}` made nothing for this device"

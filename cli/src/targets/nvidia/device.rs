@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use clbake::Device;
-use clbake_bundle::{Build, Limits, Target, Task};
+use clbake_bundle::{Build, Features, Limits, Target, Task};
 
 use super::ptxas::Assembler;
 use crate::targets::{
@@ -13,6 +13,7 @@ use crate::targets::{
 };
 
 struct Gpu {
+    device: Device,
     driver: Driver,
     capability: u32,
     assembler: Assembler,
@@ -25,6 +26,7 @@ pub(in crate::targets) fn on_device(
     let capability = clbake::__private::identity(device).compute_capability?;
     Some(Assembler::find(capability).map(|assembler| {
         Box::new(Gpu {
+            device: device.clone(),
             driver: Driver::new(device),
             capability,
             assembler,
@@ -49,6 +51,15 @@ impl Toolchain for Gpu {
         });
         let mut binaries = vec![(Target::Ptx(self.capability), ptx)];
         binaries.extend(cubin.unwrap_or_default());
-        Ok(Baked::new(build, &self.plan().made_by, &Limits::default(), binaries)?.with_notes(note))
+        // Other versions of the driver get these binaries too, and may have other extensions.
+        let tested = Features::tested_in(&build.text)
+            .into_iter()
+            .map(str::to_owned);
+        let (present, absent) = tested.partition(|name| self.device.supports(name));
+        let limits = Limits {
+            features: Some(Features { present, absent }),
+            ..Limits::default()
+        };
+        Ok(Baked::new(build, &self.plan().made_by, &limits, binaries)?.with_notes(note))
     }
 }
