@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, fmt, path::PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clbake::__private;
 use clbake_bundle::Build;
 use clbake_frontend::LineMap;
@@ -49,6 +49,34 @@ const KNOWN_OPTIONS: &[&str] = &[
 
 /// Options that change no result. A binary holds no debug information, since that has paths.
 const IGNORED_OPTIONS: &[&str] = &["-g", "-cl-opt-disable", "-cl-no-subgroup-ifp"];
+
+/// The optional parts of OpenCL C 3.0 that clang has to be told of. Version 2.0 has them all.
+pub(super) const FEATURES_OF_3_0: &[&str] = &[
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+];
+
+/// No clang up to 22 knows OpenCL C 3.1, which is the language of 3.0 with more required features.
+/// clang's header tests for exactly 300, so [`VERSION_PRELUDE`] raises the version after it.
+const VERSION_3_1: [&str; 3] = ["-cl-std=CL3.0", "-DCL_VERSION_3_1=310", "-D__clbake_3_1"];
+
+const VERSION_PRELUDE: &str = "#ifdef __clbake_3_1
+#undef __OPENCL_C_VERSION__
+#define __OPENCL_C_VERSION__ 310
+#endif
+";
+
+/// How clang is to read a source.
+#[derive(Clone)]
+pub(super) struct Dialect {
+    /// They start with those of [`language`].
+    pub args: Vec<OsString>,
+    /// Directives that run after clang's own header, and before the source.
+    pub prelude: String,
+}
 
 /// An installed clang that is new enough.
 #[derive(Debug, Clone)]
@@ -101,30 +129,44 @@ impl Clang {
     pub fn check(&self, text: &str, options: &str) -> Result<Checked> {
         let mut args = language("spir64", &["cl_khr_fp16"]);
         // A vendor's option cannot make the source wrong.
-        args.extend(
-            options
-                .split_whitespace()
-                .filter(|word| is_known(word))
-                .map(Into::into),
-        );
+        args.extend(options.split_whitespace().filter_map(known).flatten());
         args.push("-fsyntax-only".into());
-        let Run { output, log } = self.0.run(&args, INPUT, text.as_bytes())?;
+        let Run { output, log } = self.read(&args, "", text)?;
         Ok(Checked {
             passed: output.is_some(),
             log,
         })
     }
 
-    /// The IR of `build` before any optimisation. `args` start with those of [`language`].
-    pub(super) fn to_ir(&self, mut args: Vec<OsString>, build: &Build) -> Result<Module> {
-        args.extend(UNOPTIMISED_IR.map(Into::into));
-        args.push("-S".into());
-        let Run { output, log } = self.0.run(&args, INPUT, build.text.as_bytes())?;
-        let output = output.with_context(|| {
-            let (log, _) = __private::read_log(&log, LineMap::decode(&build.lines).as_ref());
-            format!("{self} cannot compile the program:\n{}", log.trim_end())
-        })?;
-        Ok(Module::parse(&String::from_utf8_lossy(&output)))
+    /// The IR of `build` before any optimisation, and the first of `dialects` that accepts it.
+    ///
+    /// # Errors
+    /// None does. The error holds the log of the last, so that one should accept the most.
+    pub(super) fn to_ir<'a>(
+        &self,
+        dialects: &'a [Dialect],
+        further_args: &[OsString],
+        build: &Build,
+    ) -> Result<(Module, &'a Dialect)> {
+        let mut last_log = String::new();
+        for dialect in dialects {
+            let mut args = [&dialect.args, further_args].concat();
+            args.extend(UNOPTIMISED_IR.map(Into::into));
+            args.push("-S".into());
+            let Run { output, log } = self.read(&args, &dialect.prelude, &build.text)?;
+            if let Some(output) = output {
+                return Ok((Module::parse(&String::from_utf8_lossy(&output)), dialect));
+            }
+            last_log = log;
+        }
+        let (log, _) = __private::read_log(&last_log, LineMap::decode(&build.lines).as_ref());
+        bail!("{self} cannot compile the program:\n{}", log.trim_end())
+    }
+
+    /// Runs clang on `text`, whose lines keep their numbers after `prelude`.
+    pub(super) fn read(&self, args: &[OsString], prelude: &str, text: &str) -> Result<Run> {
+        let whole = format!("{VERSION_PRELUDE}{prelude}#line 1\n{text}");
+        self.0.run(args, "program.cl", whole.as_bytes())
     }
 
     pub(super) fn version(&self) -> &Version {
@@ -137,8 +179,6 @@ impl fmt::Display for Clang {
         self.0.fmt(f)
     }
 }
-
-const INPUT: &str = "program.cl";
 
 /// `-O0` would mark each function as not to be optimised, and drop the bodies of `inline` ones.
 pub(super) const UNOPTIMISED_IR: [&str; 5] = [
@@ -160,6 +200,9 @@ pub(super) fn language(triple: &str, further_extensions: &[&str]) -> Vec<OsStrin
         // Drivers define these two, and clang leaves them to the drivers.
         "-D__OPENCL_VERSION__=300",
         "-D__IMAGE_SUPPORT__=1",
+        // Drivers only warn of these, as clang once did.
+        "-Wno-error=int-conversion",
+        "-Wno-error=incompatible-pointer-types",
         "-fno-color-diagnostics",
         "-fno-crash-diagnostics",
         "-Wno-unused-command-line-argument",
@@ -175,8 +218,8 @@ pub(super) fn language(triple: &str, further_extensions: &[&str]) -> Vec<OsStrin
 pub(super) fn options(options: &str, is_vendors: fn(&str) -> bool) -> Result<Vec<OsString>> {
     let mut args = Vec::new();
     for word in options.split_whitespace() {
-        if is_known(word) {
-            args.push(word.into());
+        if let Some(known) = known(word) {
+            args.extend(known);
         } else if !IGNORED_OPTIONS.contains(&word) && !is_vendors(word) {
             bail!(
                 "the option `{word}` is not known without the driver that it is meant for; \
@@ -187,10 +230,15 @@ pub(super) fn options(options: &str, is_vendors: fn(&str) -> bool) -> Result<Vec
     Ok(args)
 }
 
-fn is_known(word: &str) -> bool {
+/// clang's arguments for one of OpenCL's options.
+fn known(word: &str) -> Option<Vec<OsString>> {
+    if word.eq_ignore_ascii_case("-cl-std=CL3.1") {
+        return Some(VERSION_3_1.map(Into::into).into());
+    }
     // `-Wl,`, `-Wa,` and `-Wp,` are no warnings.
     let is_warning = word.starts_with("-W") && !word.contains(',');
-    KNOWN_OPTIONS.contains(&word) || word.starts_with("-cl-std=") || is_warning
+    (KNOWN_OPTIONS.contains(&word) || word.starts_with("-cl-std=") || is_warning)
+        .then(|| vec![word.into()])
 }
 
 /// Where LLVM's packages put tools that are not on `PATH`.

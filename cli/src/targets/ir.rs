@@ -226,8 +226,13 @@ impl Module {
 
 impl Function {
     pub fn is_kernel(&self) -> bool {
-        // Recent releases give the same metadata to a helper that holds the kernel's body.
-        self.header.contains(" !kernel_arg_addr_space ") && !self.name.starts_with("__clang_ocl_")
+        self.header.contains(" !kernel_arg_addr_space ") && !self.is_kernel_body()
+    }
+
+    /// Whether this is the helper in which recent releases of clang put a kernel's body. It has
+    /// the kernel's metadata.
+    pub fn is_kernel_body(&self) -> bool {
+        self.name.starts_with("__clang_ocl_")
     }
 
     /// Whether all that is done with `pointer`, and with pointers made from it, is to load.
@@ -262,6 +267,40 @@ impl Function {
     }
 }
 
+/// A call with a result, as the front end writes it.
+pub(super) struct Call<'a> {
+    pub result: &'a str,
+    pub callee: &'a str,
+    /// The type and the value of each.
+    pub arguments: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Call<'a> {
+    pub fn parse(line: &'a str) -> Option<Self> {
+        let (result, rest) = line.trim_start().split_once(" = call ")?;
+        let (callee, rest) = rest.split_once(" @")?.1.split_once('(')?;
+        let mut depth = 0;
+        let is_separator = |c: char| {
+            depth += i32::from("(<[{".contains(c)) - i32::from(")>]}".contains(c));
+            c == ',' && depth == 0
+        };
+        let read = |argument: &'a str| {
+            let (ty, value) = argument.trim_start().split_once(" noundef ")?;
+            // `-cl-finite-math-only` adds this attribute from clang 17 on.
+            match value.strip_prefix("nofpclass(") {
+                Some(rest) => Some((ty, rest.split_once(") ")?.1)),
+                None => Some((ty, value)),
+            }
+        };
+        let arguments = rest.rsplit_once(')')?.0.split(is_separator);
+        Some(Self {
+            result,
+            callee,
+            arguments: arguments.map(read).collect::<Option<_>>()?,
+        })
+    }
+}
+
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.head.join("\n"))?;
@@ -270,6 +309,12 @@ impl fmt::Display for Module {
         }
         writeln!(f, "{}", self.tail.join("\n"))
     }
+}
+
+/// The operands and keywords of an instruction.
+pub(super) fn words(line: &str) -> Vec<&str> {
+    let words = line.split([' ', ',']);
+    words.filter(|word| !word.is_empty()).collect()
 }
 
 /// The global names on a line. An `@` inside a string starts none.

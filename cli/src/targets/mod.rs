@@ -12,6 +12,7 @@ mod amd;
 mod clang;
 mod driver;
 mod elf;
+mod features;
 mod intel;
 mod ir;
 mod kind;

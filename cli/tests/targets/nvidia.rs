@@ -7,7 +7,7 @@ use clbake_bundle::{
 
 use crate::{
     conformance::suite,
-    oven::{ADD, Oven},
+    oven::{ADD, GUARDED_HALF, Oven},
     support::{Run, assert_has},
 };
 
@@ -41,7 +41,7 @@ fn each_gpu_is_offered_the_closest_cubin_and_ptx_that_it_can_run() {
             compute_capability,
             ..DeviceIdentity::default()
         };
-        let entries = program.select(&device, "").into_iter();
+        let entries = program.select(&device, |_| true, "").into_iter();
         Vec::from_iter(entries.map(|entry| entry.target.clone()))
     };
     assert_eq!(offered(Some(75)), [Cubin(75), Ptx(75)]);
@@ -93,10 +93,8 @@ fn the_whole_conformance_suite_assembles_and_no_kernel_is_left_out() {
         let [cubin, ptx] = &task.program.entries[..] else {
             panic!("{} lacks an entry", case.name);
         };
-        assert_eq!(
-            (&cubin.target, &ptx.limits),
-            (&Cubin(90), &Default::default())
-        );
+        assert_eq!(cubin.target, Cubin(90));
+        assert!(ptx.limits.is_empty(), "{:?}", ptx.limits);
         let ptx = String::from_utf8(ptx.unpack().unwrap()).unwrap();
         for launch in &case.launches {
             assert_has(&ptx, &format!(".entry {}(", launch.kernel));
@@ -220,7 +218,8 @@ fn a_vector_of_three_takes_the_room_of_four_in_a_table() {
 #[test]
 fn a_kernel_that_needs_what_is_missing_is_left_out_with_the_reason() {
     let oven = Oven::new(&format!(
-        "void say(int n) {{ printf(\"%d\", n); }}
+        "void elsewhere(int n);
+         void say(int n) {{ elsewhere(n); }}
          kernel void talks(int n) {{ say(n); }}
          kernel void gamma(global float *x) {{ *x = tgamma(*x); }}
          {ADD}"
@@ -233,7 +232,7 @@ fn a_kernel_that_needs_what_is_missing_is_left_out_with_the_reason() {
         ),
         (
             "talks",
-            "it uses `printf`, which neither the program nor clang's libraries define; if the \
+            "it uses `elsewhere`, which neither the program nor clang's libraries define; if the \
              driver does, bake on the device",
         ),
     ];
@@ -253,19 +252,48 @@ fn a_kernel_that_needs_what_is_missing_is_left_out_with_the_reason() {
 fn what_has_no_instruction_here_is_left_out() {
     let text = format!(
         "kernel void a(read_write image2d_t im, global float4 *x) {{ *x = read_imagef(im, (int2)(0)); }}
-         kernel void b(write_only image1d_buffer_t im) {{ write_imagef(im, 0, (float4)(1)); }}
-         kernel void c(global atomic_int *x) {{ atomic_fetch_add(x, 1); }}
          {ADD}"
     );
     let oven = Oven::with_options(&text, "-cl-std=CL2.0");
     let printed = oven.bake(HOPPER).exits(0);
-    for refusal in [
-        "`a`: it uses `read_imagef`",
-        "`b`: it uses `write_imagef`",
-        "`c`: it uses `atomic_fetch_add`",
-    ] {
-        assert_has(&printed.stderr, refusal);
-    }
+    assert_has(&printed.stderr, "`a`: it uses `read_imagef`");
+}
+
+#[test]
+fn printf_passes_its_arguments_to_the_driver_with_no_gaps_before_vectors() {
+    let ptx = ptx(
+        r#"kernel void k(int n, float4 v) { printf("%d %v4hlf %s", n, v, "!"); }"#,
+        "-cl-finite-math-only",
+    );
+    assert_has(&ptx, "vprintf");
+    // 4 bytes, 16 bytes, and a pointer at the next multiple of 8.
+    assert_has(&ptx, "__local_depot0[32]");
+    assert_eq!(ptx.matches(".global .align 1 .b8").count(), 2, "{ptx}");
+}
+
+#[test]
+fn only_sub_groups_get_the_warning_that_the_driver_has_none() {
+    let warns = |function: &str| {
+        let text = format!("kernel void k(global int *x) {{ *x = {function}(*x); }}");
+        let oven = Oven::with_options(&text, "-cl-std=CL2.0");
+        let printed = oven.bake(HOPPER).exits(0);
+        assert_has(&oven.ptx(90), "shfl.sync");
+        printed.stderr.contains("cannot fall back on the source")
+    };
+    assert!(warns("sub_group_reduce_add"));
+    assert!(!warns("work_group_reduce_add"));
+}
+
+#[test]
+fn a_kernel_that_the_driver_would_lack_too_is_named() {
+    let oven = Oven::new(GUARDED_HALF);
+    assert_has(
+        &oven.bake(HOPPER).exits(0).stderr,
+        "under conditions that NVIDIA's driver does not meet:\n  `twice_half`",
+    );
+    let limits = oven.entries().remove(0).limits;
+    assert!(limits.is_empty());
+    assert_eq!(limits.features.unwrap().to_string(), "without cl_khr_fp16");
 }
 
 #[test]
@@ -277,9 +305,9 @@ fn what_cannot_be_baked_is_an_error_and_nothing_is_written() {
             "program.cl:3:37: error: use of undeclared identifier 'y'",
         ),
         (
-            "kernel void k(void) { printf(\"!\"); }",
+            "void f(void); kernel void k(void) { f(); }",
             "",
-            "no kernel of the program can be baked this way:\n  `k`: it uses `printf`",
+            "no kernel of the program can be baked this way:\n  `k`: it uses `f`",
         ),
         (
             "kernel void k(global half *x) { half h = *x; }",

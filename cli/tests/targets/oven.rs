@@ -11,6 +11,13 @@ use crate::{
 
 pub const ADD: &str = include_str!("../../../kernels/vec_add.cl");
 
+pub const GUARDED_HALF: &str = "
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+kernel void twice_half(global half *x) { *x *= 2; }
+#endif
+kernel void twice(global float *x) { *x *= 2; }";
+
 pub struct Oven(pub Scratch);
 
 impl Oven {

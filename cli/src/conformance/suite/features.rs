@@ -195,6 +195,29 @@ pub fn version_3() -> Case {
     }
 }
 
+/// Forms that shipped programs use, and that an offline compiler needs help with.
+pub fn idioms() -> Case {
+    let input = || Arg::Buffer(random(1024));
+    let stride = Arg::Value(9i32.to_ne_bytes().into());
+    Case {
+        name: "idioms",
+        text: include_str!("idioms.cl").into(),
+        options: "-cl-std=CL1.2",
+        launches: vec![
+            launch("half_arithmetic", &[64], &[64], [zeros(1024), input()]),
+            launch("constant_bits", &[1], &[1], [zeros(64)]),
+            launch("assembly", &[64], &[64], [zeros(256), input()]),
+            launch("bit_selects", &[64], &[64], [zeros(256), input()]),
+            launch(
+                "signed_indices",
+                &[64],
+                &[64],
+                [zeros(256), input(), stride],
+            ),
+        ],
+    }
+}
+
 pub fn images() -> Case {
     const KINDS: [(&str, u32); 5] = [
         ("1d", CL_MEM_OBJECT_IMAGE1D),
@@ -242,7 +265,8 @@ pub fn images() -> Case {
     ]
     .map(|kind| image(kind, RGBA));
     launches.extend([
-        launch("read_buffer", &[SIDE], &[], [zeros(SIDE * 16), row]),
+        launch("read_buffer", &[SIDE], &[], [zeros(SIDE * 16), row.clone()]),
+        launch("write_buffer", &[SIDE], &[], [row, Arg::Buffer(random(64))]),
         launch(
             "constant_samplers",
             &[SIDE, SIDE],

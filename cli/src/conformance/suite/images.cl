@@ -33,6 +33,10 @@ kernel void read_buffer(global float4 *out, read_only image1d_buffer_t image) {
     out[INDEX] = read_imagef(image, get_image_width(image) - 1 - AT.x);
 }
 
+kernel void write_buffer(write_only image1d_buffer_t image, global const uchar4 *colors) {
+    write_imagef(image, get_image_width(image) - 1 - AT.x, convert_float4(colors[INDEX]) / 255);
+}
+
 __attribute__((noinline)) float4 sample(read_only image2d_t image, sampler_t sampler) {
     return read_imagef(image, sampler, AROUND.xy / 8);
 }

@@ -7,6 +7,7 @@ mod algorithms;
 mod builtins;
 mod expressions;
 mod features;
+mod later;
 
 use std::io;
 
@@ -25,6 +26,10 @@ pub fn all() -> Vec<Case> {
         features::wide_ranges(),
         features::version_3(),
         features::images(),
+        features::idioms(),
+        later::version_2(),
+        later::work_groups(),
+        later::sub_groups(),
         builtins::math(),
         builtins::gamma(),
         builtins::relaxed_math(),

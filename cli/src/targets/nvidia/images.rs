@@ -12,6 +12,9 @@ use crate::targets::ir::Module;
 /// `builtins/images.cl` names a constant sampler by this and its value.
 const SAMPLER: &str = "__clbake_sampler_";
 
+/// An `image1d_buffer_t` that is written is passed as a pointer to its surface.
+const WRITTEN_BUFFER: &str = ".u64 .ptr .surfref";
+
 /// `ptx`, which was generated from `module`, with its images and samplers declared.
 pub(super) fn declare(ptx: &str, module: &Module) -> Result<String> {
     let parameters = opaque_parameters(module);
@@ -29,7 +32,9 @@ pub(super) fn declare(ptx: &str, module: &Module) -> Result<String> {
                 result += &format!("\t.param {kind} {name}{comma}");
                 declared += 1;
             }
-            ([load, register, name], Some(_)) if load.starts_with("ld.param.") => {
+            ([load, register, name], Some(kind))
+                if load.starts_with("ld.param.") && *kind != WRITTEN_BUFFER =>
+            {
                 result += &format!("\tmov.u64 \t{register}, {name};");
             }
             _ => result += line,
@@ -81,6 +86,7 @@ fn opaque_parameters(module: &Module) -> BTreeMap<String, &'static str> {
         for (index, parameter) in types.into_iter().zip(access).enumerate() {
             let kind = match parameter {
                 ("sampler_t", _) => ".samplerref",
+                ("image1d_buffer_t", "write_only") => WRITTEN_BUFFER,
                 (_, "read_only") => ".texref",
                 (_, "write_only" | "read_write") => ".surfref",
                 _ => continue,

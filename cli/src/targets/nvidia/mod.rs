@@ -4,9 +4,11 @@
 mod cubin;
 mod device;
 mod images;
+mod integers;
 mod libraries;
 mod offline;
 mod padding;
+mod printf;
 mod ptxas;
 mod repairs;
 mod tuning;

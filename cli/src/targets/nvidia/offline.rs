@@ -2,12 +2,12 @@
 //!
 //! 1. clang compiles the source and links the built-in functions: first ours (`builtins/`), which
 //!    follow the driver's conventions, then libclc for the rest, then libdevice if it is there.
-//! 2. [`padding`] is made explicit, and everything is inlined and optimised as [`tuning`] says. A
-//!    kernel that still needs an undefined function is left out.
+//! 2. [`padding`] is made explicit, calls of [`printf`] are rewritten, and everything is inlined and
+//!    optimised as [`tuning`] says. A kernel that still needs an undefined function is left out.
 //! 3. clang generates PTX, which gets [`repairs`] and the declarations of its [`images`].
 //! 4. `ptxas` assembles it.
 
-use std::{ffi::OsString, fs, path::Path};
+use std::{ffi::OsString, fs, path::PathBuf, slice};
 
 use anyhow::{Context, Result};
 use clbake_bundle::{Build, Limits, Target, Task};
@@ -15,19 +15,23 @@ use clbake_bundle::{Build, Limits, Target, Task};
 use super::{
     images,
     libraries::{Libclc, Libdevice},
-    padding,
+    padding, printf,
     ptxas::Assembler,
     repairs,
     tuning::{self, Precision, Unrolling},
 };
-use crate::targets::{
-    clang::{self, Clang},
-    ir::Module,
-    toolchain::{Baked, Plan, Toolchain},
+use crate::{
+    targets::{
+        clang::{self, Clang, Dialect},
+        features,
+        ir::Module,
+        toolchain::{Baked, Plan, Toolchain},
+    },
+    ui,
 };
 
 /// Goes up whenever the same tools would give other code, as after any change in `builtins/`.
-const REVISION: u32 = 3;
+const REVISION: u32 = 4;
 
 /// With `nvptx64--nvidiacl`, pointer parameters lack `.ptr .global`, and results are wrong.
 const TRIPLE: &str = "nvptx64-nvidia-nvcl";
@@ -66,6 +70,21 @@ const BUILTINS: &str = concat!(
     include_str!("builtins/images.cl"),
 );
 
+/// The functions of OpenCL C 2.0 and of sub-groups. They are compiled only for programs that use them.
+const LATER_BUILTINS: &str = concat!(
+    include_str!("builtins/atomics.cl"),
+    include_str!("builtins/groups.cl"),
+);
+
+/// Declares the functions that clang's header leaves to the driver, but for SPIR.
+const LATER_DECLARATIONS: [&str; 5] = [
+    "-Dmemory_scope_sub_group=__OPENCL_MEMORY_SCOPE_SUB_GROUP",
+    "-D__opencl_c_atomic_scope_all_devices=1",
+    "-D__opencl_c_atomic_scope_device=1",
+    "-D__opencl_c_work_group_collective_functions=1",
+    "-D__opencl_subgroup_builtins=1",
+];
+
 /// The tools for one compute capability.
 pub(super) struct Tools {
     capability: u32,
@@ -96,14 +115,26 @@ impl Toolchain for Tools {
 
     fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
         let precision = Precision::of(&task.options, &build.text);
-        let mut module = self.compile(task, build, precision)?;
+        let dialects = self.dialects(&task.options)?;
+        let mut notes = Vec::new();
+        let (mut module, dialect) = self.compile(&dialects, build, precision, &mut notes)?;
+        let features = features::deciding(&self.clang, dialect, &build.text)?;
         padding::fill(&mut module);
+        printf::rewrite(&mut module);
         tuning::prepare(&mut module, precision);
         let mut module = self.optimise(&module, precision)?;
+        let mut undefined = module.undefined();
+        undefined.remove(printf::DRIVER_FUNCTION);
         let limits = Limits {
-            missing_kernels: module.remove_users(&module.undefined(), why_missing)?,
+            missing_kernels: module.remove_users(&undefined, why_missing)?,
+            features: Some(features),
             ..Limits::default()
         };
+        let absent = features::absent_kernels(task, &module, &limits);
+        let absent = ui::bullets(absent.iter().map(|name| format!("`{name}`")));
+        notes.extend(absent.map(|list| {
+            format!("these kernels are under conditions that NVIDIA's driver does not meet:{list}")
+        }));
         let step = ["-Xclang", "-disable-llvm-passes"];
         let ptx = self.lower(&module, &step, precision.backend_options())?;
         let ptx = images::declare(&repairs::apply(&ptx), &module)?;
@@ -112,7 +143,7 @@ impl Toolchain for Tools {
         // The driver reads PTX as a C string.
         let mut binaries = vec![(Target::Ptx(self.capability), (ptx + "\0").into_bytes())];
         binaries.extend(cubin);
-        Baked::new(build, &self.plan().made_by, &limits, binaries)
+        Ok(Baked::new(build, &self.plan().made_by, &limits, binaries)?.with_notes(notes))
     }
 }
 
@@ -131,27 +162,76 @@ impl Tools {
         })
     }
 
-    /// The program with the built-in functions that it calls.
-    fn compile(&self, task: &Task, build: &Build, precision: Precision) -> Result<Module> {
-        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
-        let builtins = folder.path().join("builtins.bc");
-        fs::write(&builtins, self.builtins(precision)?).context("cannot write a temporary file")?;
-
-        let mut args = self.language();
+    /// The language as the driver announces it, and then with what it accepts unannounced.
+    fn dialects(&self, options: &str) -> Result<[Dialect; 2]> {
         let is_nvidias = |word: &str| word.starts_with("-cl-nv-") || word.parse::<u32>().is_ok();
-        args.extend(clang::options(&task.options, is_nvidias)?);
-        args.extend(DRIVER_MACROS.map(Into::into));
-        let libraries = [builtins.as_path(), &self.libclc.path];
-        let libdevice = self
-            .libdevice
-            .as_ref()
-            .map(|library| library.path.as_path());
-        args.extend(libraries.into_iter().chain(libdevice).flat_map(link));
-        self.clang.to_ir(args, build)
+        let options = clang::options(options, is_nvidias)?;
+        let dialect = |features: &[&str], declarations: &[&str]| {
+            let mut args = self.language(&[features, &["cl_khr_fp16"]].concat());
+            args.extend(options.iter().cloned());
+            args.extend(DRIVER_MACROS.iter().chain(declarations).map(Into::into));
+            // `asm` and `typeof`.
+            args.extend(["-Xclang", "-fgnu-keywords"].map(Into::into));
+            // The driver computes in `half`, but has neither the macro nor the built-in functions.
+            let prelude = "#undef cl_khr_fp16\n".into();
+            Dialect { args, prelude }
+        };
+        Ok([
+            dialect(&[], &[]),
+            dialect(clang::FEATURES_OF_3_0, &LATER_DECLARATIONS),
+        ])
+    }
+
+    /// The program with the built-in functions that it calls, and the dialect that it is in.
+    fn compile<'a>(
+        &self,
+        dialects: &'a [Dialect],
+        build: &Build,
+        precision: Precision,
+        notes: &mut Vec<String>,
+    ) -> Result<(Module, &'a Dialect)> {
+        let folder = tempfile::tempdir().context("cannot create a temporary folder")?;
+        let write = |name: &str, bitcode: Vec<u8>| {
+            let path = folder.path().join(name);
+            fs::write(&path, bitcode).context("cannot write a temporary file")?;
+            anyhow::Ok(path)
+        };
+        let mut libraries = vec![
+            write("builtins.bc", self.builtins(precision)?)?,
+            self.libclc.path.clone(),
+        ];
+        libraries.extend(self.libdevice.iter().map(|library| library.path.clone()));
+
+        let (module, dialect) = self.clang.to_ir(dialects, &link(&libraries), build)?;
+        let mut builtins = module.undefined();
+        builtins.retain(|name| name.starts_with("_Z") || name.starts_with("__to_"));
+        if builtins.is_empty() {
+            return Ok((module, dialect));
+        }
+        if builtins.iter().any(|name| name.contains("sub_group")) {
+            notes.push(
+                "it uses sub-groups, which are warps in this binary. NVIDIA's driver has none, so \
+                 a GPU that the binary does not fit cannot fall back on the source"
+                    .into(),
+            );
+        }
+        libraries.insert(0, write("later.bc", self.later_builtins()?)?);
+        self.clang
+            .to_ir(slice::from_ref(dialect), &link(&libraries), build)
+    }
+
+    fn later_builtins(&self) -> Result<Vec<u8>> {
+        let mut args = self.language(clang::FEATURES_OF_3_0);
+        args.extend(clang::UNOPTIMISED_IR.map(Into::into));
+        args.extend(["-c", "-cl-std=CL3.0"].map(Into::into));
+        args.extend(LATER_DECLARATIONS.map(Into::into));
+        self.clang
+            .0
+            .convert(&args, "builtins.cl", LATER_BUILTINS.as_bytes())
     }
 
     fn builtins(&self, precision: Precision) -> Result<Vec<u8>> {
-        let mut args = self.language();
+        let mut args = self.language(&[]);
         args.extend(clang::UNOPTIMISED_IR.map(Into::into));
         args.extend(["-c", "-cl-std=CL1.2"].map(Into::into));
         let switches = [
@@ -166,8 +246,8 @@ impl Tools {
             .convert(&args, "builtins.cl", BUILTINS.as_bytes())
     }
 
-    fn language(&self) -> Vec<OsString> {
-        let mut args = clang::language(TRIPLE, &[]);
+    fn language(&self, further_extensions: &[&str]) -> Vec<OsString> {
+        let mut args = clang::language(TRIPLE, further_extensions);
         args.extend(self.architecture().map(Into::into));
         // The driver fuses a product and a sum across statements too.
         args.extend(["-Xclang", "-ffp-contract=fast-honor-pragmas"].map(Into::into));
@@ -176,7 +256,7 @@ impl Tools {
         args
     }
 
-    fn architecture(&self) -> [String; 5] {
+    fn architecture(&self) -> [String; 6] {
         let closest = ARCHITECTURES
             .iter()
             .rfind(|(known, _)| *known <= self.capability);
@@ -187,6 +267,8 @@ impl Tools {
             "-target-feature".into(),
             "-Xclang".into(),
             format!("+ptx{version}"),
+            // Where clang finds CUDA, it would add that toolkit's own version, and the later counts.
+            format!("--cuda-feature=+ptx{version}"),
         ]
     }
 
@@ -258,11 +340,15 @@ fn why_missing(name: &str) -> String {
     }
 }
 
-fn link(library: &Path) -> [OsString; 4] {
-    [
-        "-Xclang".into(),
-        "-mlink-builtin-bitcode".into(),
-        "-Xclang".into(),
-        library.into(),
-    ]
+/// The arguments that link what a program calls of `libraries`. An earlier one may call a later one.
+fn link(libraries: &[PathBuf]) -> Vec<OsString> {
+    let args = |library: &PathBuf| {
+        [
+            "-Xclang".into(),
+            "-mlink-builtin-bitcode".into(),
+            "-Xclang".into(),
+            library.into(),
+        ]
+    };
+    libraries.iter().flat_map(args).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::integers;
 use crate::targets::ir::Module;
 
 /// How the driver treats floating-point arithmetic in one program.
@@ -59,6 +60,8 @@ impl Unrolling {
         vec![
             format!("-unroll-threshold={}", self as u32),
             "-unroll-partial-threshold=300".into(),
+            // It splits the load of a `float4` of which only three lanes are used.
+            "-disable-vector-combine".into(),
         ]
     }
 }
@@ -91,6 +94,8 @@ pub(super) fn set_attributes(
     module.replace_attributes(|function, present| {
         let inlining = match function.is_kernel() {
             true if !is_optimised(&function.name) => "noinline optnone",
+            // clang 22 marks it `noinline`.
+            false if function.is_kernel_body() => "alwaysinline",
             false if present.contains(" noinline ") => "noinline",
             // Also a kernel that another one calls, since PTX cannot call an entry.
             _ => "alwaysinline",
@@ -107,6 +112,10 @@ pub(super) fn set_attributes(
 /// Clears the optimiser's way, and tells the code generator what the front end leaves out.
 pub(super) fn prepare(module: &mut Module, precision: Precision) {
     module.hide_helpers();
+    for function in &mut module.functions {
+        integers::promote_volatile(function);
+        integers::keep_bit_selects(function);
+    }
     for line in module
         .functions
         .iter_mut()

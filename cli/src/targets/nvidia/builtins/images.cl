@@ -83,6 +83,7 @@ READ(read_imageui, uint, "r", ".s32")
 QUERIES(read_only, "txq")
 QUERIES(write_only, "suq")
 QUERY_1D(read_only, "txq", image1d_buffer_t)
+QUERY_1D(write_only, "suq", image1d_buffer_t)
 
 // A surface converts each channel to its format, but stores them in the order that it gets them.
 static uint4 in_stored_order(uint4 color, int order) {
@@ -102,8 +103,9 @@ static uint4 in_stored_order(uint4 color, int order) {
                        : "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w), HANDLE(image), \
                          __VA_ARGS__); \
     }
-// A write to an `image1d_buffer_t` takes an instruction that PTX does not document.
+// PTX does not document `1d_buffer`, which is what the driver writes.
 #define WRITE(...) \
+    SUST(__VA_ARGS__, image1d_buffer_t, int, "1d_buffer", "{%5}", "r"(at)) \
     SUST(__VA_ARGS__, image1d_t, int, "1d", "{%5}", "r"(at)) \
     SUST(__VA_ARGS__, image1d_array_t, int2, "a1d", "{%5, %6}", "r"(at.y), "r"(at.x)) \
     SUST(__VA_ARGS__, image2d_t, int2, "2d", "{%5, %6}", "r"(at.x), "r"(at.y)) \

@@ -93,10 +93,19 @@ EACH_WIDTH(EACH_SPACE, LGAMMA_R, double)
 
 #if RELAXED
 #define ELEMENTARY(name) UNARY(float, name, native_##name(a)) UNARY(float, half_##name, name(a))
+#define PERIODIC ELEMENTARY
 #elif LIBDEVICE
 #define ELEMENTARY(name) FLOAT(1, name) UNARY(float, half_##name, name(a))
+// From this size on, libdevice reduces an argument with a long loop. Inlined, that loop costs every
+// kernel registers; after this test, the optimiser removes it from the inlined copy.
+#define PERIODIC(name) \
+    float __nv_##name##f(float); \
+    static __attribute__((noinline)) float __internal_far_##name(float a) { return __nv_##name##f(a); } \
+    UNARY(float, name, __builtin_fabsf(a) >= 105615.0f ? __internal_far_##name(a) : __nv_##name##f(a)) \
+    UNARY(float, half_##name, name(a))
 #else
 #define ELEMENTARY(name)
+#define PERIODIC(name)
 // libclc's lose denormals. `rest` is what a power of two leaves of the exponent, in twice the
 // precision; beyond the limits the result is 0 or infinite.
 static float exp_float(float a) {
@@ -109,7 +118,7 @@ static float exp_float(float a) {
 UNARY(float, exp, exp_float(a))
 UNARY(float, exp2, native_exp2(a))
 #endif
-ELEMENTARY(sin) ELEMENTARY(cos) ELEMENTARY(tan)
+PERIODIC(sin) PERIODIC(cos) PERIODIC(tan)
 ELEMENTARY(exp) ELEMENTARY(exp2) ELEMENTARY(exp10)
 ELEMENTARY(log) ELEMENTARY(log2) ELEMENTARY(log10)
 UNARY(float, half_sqrt, native_sqrt(a))
