@@ -24,6 +24,9 @@ pub const DEVICE_TESTS: &[&str] = &["core", "device", "examples", "programs"];
 /// NVIDIA's own package of `ptxas`. Debian has it only inside the whole non-free toolkit.
 const PTXAS_PACKAGE: &str = "nvidia-cuda-nvcc==13.0.*";
 
+/// The releases of clang and libclc that are tested beside 15.
+const LATER_LLVMS: [(&str, u32); 2] = [("clang 19", 19), ("clang 22", 22)];
+
 macro_rules! tool {
     ($program:literal from $package:literal) => {
         Need {
@@ -121,6 +124,31 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn plan(tools: &Path) -> Result<Plan> {
+    let mut plan = plan_with_ptxas(tools)?;
+    for (what, release) in LATER_LLVMS {
+        let folder = tools.join(format!("llvm-{release}"));
+        if !folder.join("usr").is_dir() {
+            plan.add(what, unpack_llvm(release, &folder));
+        }
+    }
+    Ok(plan)
+}
+
+/// Unpacks Debian's packages into `folder`. Installing them would remove libclc 15, and rusticl with it.
+fn unpack_llvm(release: u32, folder: &Path) -> Command {
+    let script = format!(
+        "mkdir -p \"$0/work/partial\"; cd \"$0/work\"; \
+         for task in update \"download clang-{release} libclang-common-{release}-dev \
+         libclang-cpp{release} libllvm{release} libclc-{release}\"; do \
+         apt-get -qq -oDebug::NoLocking=1 -oDir::State::Lists=\"$PWD\" -oDir::Cache=\"$PWD\" $task; done; \
+         for package in *.deb; do dpkg -x \"$package\" .; done; mv usr ..; cd ..; rm -r work"
+    );
+    let mut command = Command::new("sh");
+    command.args(["-ec", &script]).arg(folder);
+    command
+}
+
+fn plan_with_ptxas(tools: &Path) -> Result<Plan> {
     if which::which_in("ptxas", Some(search_path(tools)?), shell::root()).is_ok() {
         return Plan::new(NEEDS);
     }

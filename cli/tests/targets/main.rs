@@ -6,6 +6,7 @@
 
 mod amd;
 mod intel;
+mod newer_clang;
 mod nvidia;
 mod oven;
 mod pocl;
