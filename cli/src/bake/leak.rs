@@ -17,7 +17,7 @@ use crate::{discover::RecordedProgram, ui::show};
 const MIN_CODE: usize = 60;
 /// The least code in a passage of fewer lines.
 const MIN_CODE_IN_LONG_LINES: usize = 240;
-/// The shortest file or line of a comment that does not turn up by chance.
+/// A shorter file, or a shorter line of a comment, is not searched for: it could match by chance.
 const MIN_TEXT: usize = 24;
 
 /// The pieces of some source texts, ready to be searched for.
@@ -202,7 +202,7 @@ fn lines(text: &[u8]) -> Vec<SourceLine> {
     lines
 }
 
-/// Cuts `lines` into runs that start with code. A short file is one passage.
+/// Cuts `lines` into passages, each of which starts with a line of code. A short file is one passage.
 fn passages(lines: &[SourceLine]) -> Vec<&[SourceLine]> {
     let mut passages = Vec::new();
     let (mut start, mut code, mut code_lines, mut semicolons) = (0, 0, 0, 0);

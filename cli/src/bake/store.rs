@@ -36,7 +36,7 @@ pub(super) struct Change {
     /// An index into the list of programs.
     pub program: usize,
     pub entries: Vec<Entry<'static>>,
-    /// Old entries that go, besides those for the same run-time defines and target.
+    /// Old entries to remove, besides those for the same run-time defines and target.
     pub superseded: Vec<Entry<'static>>,
 }
 
@@ -144,7 +144,8 @@ impl Store {
         stored.bundle.program(&program.task.program.id)
     }
 
-    /// Makes `changes` to the bundles of `programs`. Entries of another source go.
+    /// Makes `changes` to the bundles of `programs`. Entries that were baked from an earlier
+    /// version of the source are removed.
     pub fn apply(&mut self, programs: &[RecordedProgram], changes: Vec<Change>) {
         for (index, changes) in Change::by_program(changes) {
             self.change(&programs[index], changes, programs);

@@ -92,7 +92,8 @@ pub(crate) fn programs_anywhere(workspace: &Workspace) -> Result<Vec<RecordedPro
 
 struct Recorder<'a> {
     workspace: &'a Workspace,
-    /// Its name is new, so Cargo compiles again every crate that has an invocation.
+    /// Where the macro records. The name differs on every run, which makes Cargo compile each crate
+    /// with an invocation again.
     folder: TempDir,
     compiled: Vec<Unit>,
     invoking: Vec<Unit>,

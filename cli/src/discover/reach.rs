@@ -13,8 +13,9 @@ use toml_edit::{DocumentMut, Item};
 /// The names of the packages that depend on clbake, or may.
 ///
 /// Another crate can wrap the macro, so the lock file is followed too. Cargo's own resolution would
-/// download every platform's dependencies. What a lock file may be behind on counts as a way to
-/// clbake: a package that it lacks, and a folder outside the workspace.
+/// download every platform's dependencies. The lock file may be out of date, so two kinds of
+/// dependency are assumed to lead to clbake: a package that it lacks, and a folder outside the
+/// workspace.
 pub(super) fn users_of_clbake(root: &Path, members: &[Package]) -> BTreeSet<String> {
     let mut graph = locked_dependencies(root).unwrap_or_default();
     for member in members {

@@ -267,7 +267,8 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// `new`, with the byte order mark of `old` and with its very lines before and after the change.
+/// `new`, saved as `old` was: it gets the same byte order mark, and the lines before and after the
+/// change keep their bytes.
 fn saved_like(old: &str, new: &str) -> String {
     let body = old.trim_start_matches(BOM);
     let old_lines: Vec<_> = body.split_inclusive('\n').collect();

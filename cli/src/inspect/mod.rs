@@ -60,7 +60,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
 }
 
 fn is_bundle(path: &Path) -> bool {
-    // Only a plain file is tasted: a pipe would lose what is read of it.
+    // Only a plain file is checked for the magic: reading from a pipe would use up its bytes.
     let starts_as_one = || {
         let mut start = [0; 7];
         let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
