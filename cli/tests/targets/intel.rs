@@ -43,6 +43,24 @@ fn each_chip_of_a_family_gets_machine_code_with_spirv_behind_it() {
 }
 
 #[test]
+fn the_spirv_records_the_features_on_which_a_newer_chip_may_differ() {
+    let oven = Oven::new(
+        "#if defined(cl_khr_fp64) && defined(cl_khr_fp16)
+         typedef double sum;
+         #else
+         typedef float sum;
+         #endif
+         kernel void k(global float *x) { *x = (sum)x[1] * x[2] + x[3]; }",
+    );
+    oven.bake("--for intel:tgllp").exits(0);
+    let features = oven.entries().pop().unwrap().limits.features.unwrap();
+    assert_eq!(
+        features.to_string(),
+        "with cl_khr_fp16 and without cl_khr_fp64"
+    );
+}
+
+#[test]
 fn the_names_of_chips_are_oclocs() {
     let oven = Oven::new(ADD);
     let names = oven.bake("--for intel:x").exits(2).stderr;

@@ -22,7 +22,7 @@ pub(super) fn declared(entry: &Entry<'_>, device: &Device) -> Option<String> {
 }
 
 /// Whether only building `entry` can show what it lacks. Entries of format 1, imported ones and
-/// those for AMD and Intel record no features; a driver's own binary needs none.
+/// machine code for AMD and Intel record no features; a driver's own binary needs none.
 pub(super) fn is_undeclared(entry: &Entry<'_>) -> bool {
     entry.limits.features.is_none() && !matches!(entry.target, Target::Device(_))
 }

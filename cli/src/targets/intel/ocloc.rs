@@ -9,8 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clbake_bundle::{Build, IpVersion, Limits, Target, Task};
+use clbake_bundle::{Build, Features, IpVersion, Limits, Target, Task};
 use clbake_frontend::LineMap;
+use memchr::memmem;
 
 use crate::targets::{
     clang,
@@ -20,6 +21,8 @@ use crate::targets::{
 
 /// Goes up whenever the same `ocloc` would give other code.
 const REVISION: u32 = 1;
+
+const PROBE: &str = "kernel void probe(void) {}";
 
 const INPUT: &str = "program.cl";
 
@@ -51,7 +54,7 @@ impl Ocloc {
         let mut failures = String::new();
         for tool in tools {
             let ocloc = Self { tool, chip };
-            let Run { output, log } = ocloc.compile("kernel void probe(void) {}", "".into())?;
+            let Run { output, log } = ocloc.compile(PROBE, "".into())?;
             if output.is_some() {
                 return Ok(ocloc);
             }
@@ -83,6 +86,24 @@ impl Ocloc {
             args.extend(["-options".into(), options]);
         }
         (self.tool).run_for_files(&args, INPUT, text.as_bytes(), [MACHINE_CODE, SPIRV])
+    }
+
+    /// The features that `text` tests for, as this chip has them. A newer chip that gets the SPIR-V
+    /// may differ, and would take other branches of the source.
+    fn features(&self, text: &str, options: OsString) -> Result<Features> {
+        let tested = Features::tested_in(text);
+        if tested.is_empty() {
+            return Ok(Features::default());
+        }
+        let kernel =
+            |name: &&str| format!("#ifdef {name}\nkernel void has_{name}(void) {{}}\n#endif\n");
+        let probe = String::from_iter(tested.iter().map(kernel)) + PROBE;
+        let Run { output, log } = self.compile(&probe, options)?;
+        let [_, module] = output.with_context(|| format!("{} failed:\n{log}", self.tool))?;
+        let is_defined =
+            |name: &String| memmem::find(&module, format!("has_{name}\0").as_bytes()).is_some();
+        let (present, absent) = tested.into_iter().map(str::to_owned).partition(is_defined);
+        Ok(Features { present, absent })
     }
 }
 
@@ -120,7 +141,8 @@ impl Toolchain for Ocloc {
             .split_whitespace()
             .filter(|word| is_intels(word));
         options.extend(intels.map(OsString::from));
-        let Run { output, log } = self.compile(&build.text, options.join(" ".as_ref()))?;
+        let options = options.join(" ".as_ref());
+        let Run { output, log } = self.compile(&build.text, options.clone())?;
         let binaries = output.with_context(|| {
             let lines = LineMap::decode(&build.lines);
             let (log, _) = clbake::__private::read_log(&log, lines.as_ref());
@@ -137,6 +159,10 @@ impl Toolchain for Ocloc {
             made_by, targets, ..
         } = self.plan();
         let binaries = targets.into_iter().zip(binaries).collect();
-        Baked::new(build, &made_by, &Limits::default(), binaries)
+        let mut baked = Baked::new(build, &made_by, &Limits::default(), binaries)?;
+        if let [_, portable] = &mut *baked.entries {
+            portable.limits.features = Some(self.features(&build.text, options)?);
+        }
+        Ok(baked)
     }
 }
