@@ -19,5 +19,6 @@ pages! {
     memory = "docs/memory.md",
     migrating = "docs/migrating.md",
     reloading = "docs/reloading.md",
+    safe_launches = "docs/safe-launches.md",
     troubleshooting = "docs/troubleshooting.md",
 }

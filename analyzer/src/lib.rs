@@ -4,6 +4,7 @@
 //! ```text
 //! tokens -> parse -> syntax tree -> typing -> typed tree -> rules
 //!                                                       |-> interface -> assertions
+//!                                                       |-> bounds
 //!                                                       `-> print
 //! ```
 //!
@@ -16,6 +17,7 @@
 
 mod arena;
 mod assertions;
+mod bounds;
 mod builtins;
 mod comment;
 mod context;
@@ -33,19 +35,65 @@ mod typing;
 
 use clbake_frontend::{Check, Diagnostic, Open, Reading, Request, preprocess::Preprocessor};
 
+pub use self::bounds::Proving;
 use self::{
-    assertions::Assertions, context::Context, finding::Findings, tokens::Tokens, typed::Program,
+    assertions::Assertions,
+    bounds::Proofs,
+    context::Context,
+    finding::Findings,
+    tokens::Tokens,
+    typed::{FunctionId, Program},
 };
 
 /// Reads a program: its interface, and a flat source that makes the driver check that interface.
 pub fn read(request: &Request, open: &mut Open<'_>) -> Reading {
+    read_with(request, open, &mut |_, _, _| {})
+}
+
+/// A reading whose interface has proofs.
+#[derive(Debug)]
+pub struct Proved {
+    /// As from [`read`]. If it has errors, it has no proofs.
+    pub reading: Reading,
+    /// The kernels that are refused for what a run-time define does, and so might have a proof
+    /// where that is an ordinary define.
+    pub dependent_kernels: Vec<String>,
+    /// The work that this took, in steps of roughly equal cost.
+    pub effort: usize,
+}
+
+/// Reads a program, and finds the conditions under which its kernels are safe to launch.
+pub fn prove(request: &Request, proving: &Proving, open: &mut Open<'_>) -> Proved {
+    let mut found = Proofs::default();
+    let mut reading = read_with(request, open, &mut |cx, program, kernels| {
+        found = bounds::prove(cx, program, kernels, proving);
+    });
+    reading.interface.proofs = found.proofs;
+    Proved {
+        reading,
+        dependent_kernels: found.dependent_kernels,
+        effort: found.effort,
+    }
+}
+
+/// `inspect` gets the typed tree and the callable kernels of a program that has no mistakes.
+fn read_with(
+    request: &Request,
+    open: &mut Open<'_>,
+    inspect: &mut dyn FnMut(&Context<'_, '_>, &Program, &[FunctionId]),
+) -> Reading {
     let mut preprocessor = Preprocessor::read(request, open);
     let (tokens, program) = analyze(&mut preprocessor, request);
+    let is_valid = preprocessor.unit.errors == 0;
     let host = interface::host_view(
         Context::new(&mut preprocessor, request, &tokens.all),
         &tokens,
         &program,
     );
+    if is_valid && !preprocessor.unit.stopped {
+        let cx = Context::new(&mut preprocessor, request, &tokens.all);
+        inspect(&cx, &program, &host.callable);
+    }
     let assertions = Assertions {
         program: &program,
         tokens: &tokens.all,

@@ -166,6 +166,9 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// What [`Self::made_by`] says of a binary that clbake has not made from the program's source.
+    pub const IMPORTED: &'static str = "imported";
+
     /// Whether it only records that its target cannot have the program.
     pub fn is_skipped(&self) -> bool {
         !self.limits.lacks.is_empty()

@@ -6,17 +6,17 @@ use clbake_interface::{
 };
 
 use crate::{
-    Error, Packed,
+    Error, Packed, proof,
     wire::{Reader, Writer},
 };
 
-const INVALID: Error = Error::Damaged("the interface in it is not valid");
+pub(crate) const INVALID: Error = Error::Damaged("the interface in it is not valid");
 
 /// The front end nests no deeper than this.
 const MAX_DIMENSIONS: usize = 256;
 
 // A value is stored as its index in one of these tables, so they only ever grow at the end.
-const SCALARS: &[Scalar] = {
+pub(crate) const SCALARS: &[Scalar] = {
     use Scalar::*;
     &[
         Char, Uchar, Short, Ushort, Int, Uint, Long, Ulong, Half, Float, Double,
@@ -90,14 +90,17 @@ pub fn encode_interface(interface: &Interface) -> Vec<u8> {
         writer.text(&constant.name);
         write_number(writer, constant.value);
     });
-    // Format 1 ends here, and so does every interface that is not generic.
+    // Format 1 ends here, and so does every interface that is not generic and has no proofs.
     let params = interface.kernels.iter().flat_map(|kernel| &kernel.params);
-    if !interface.aliases.is_empty() || params.clone().any(|p| !p.written_type.is_empty()) {
+    let is_generic =
+        !interface.aliases.is_empty() || params.clone().any(|p| !p.written_type.is_empty());
+    if is_generic || !interface.proofs.is_empty() {
         writer.list(&interface.aliases, |writer, alias| {
             writer.text(&alias.name);
             write_type(writer, &alias.ty);
         });
         params.for_each(|param| writer.text(&param.written_type));
+        writer.list(&interface.proofs, proof::write);
     }
     writer.finish()
 }
@@ -122,7 +125,7 @@ pub fn decode_interface(bytes: &[u8]) -> Result<Interface, Error> {
             value: read_number(reader)?,
         })
     })?;
-    let mut aliases = Vec::new();
+    let (mut aliases, mut proofs) = (Vec::new(), Vec::new());
     if !reader.is_at_end() {
         aliases = reader.list(|reader| {
             Ok(Alias {
@@ -133,6 +136,7 @@ pub fn decode_interface(bytes: &[u8]) -> Result<Interface, Error> {
         for param in kernels.iter_mut().flat_map(|kernel| &mut kernel.params) {
             param.written_type = reader.text()?;
         }
+        proofs = reader.list(proof::read)?;
     }
     reader.finish()?;
     Ok(Interface {
@@ -141,6 +145,7 @@ pub fn decode_interface(bytes: &[u8]) -> Result<Interface, Error> {
         enums,
         constants,
         aliases,
+        proofs,
     })
 }
 
@@ -151,11 +156,11 @@ struct Known {
     records: usize,
 }
 
-fn write_choice<T: PartialEq>(writer: &mut Writer, table: &[T], value: T) {
+pub(crate) fn write_choice<T: PartialEq>(writer: &mut Writer, table: &[T], value: T) {
     writer.number(table.iter().take_while(|item| **item != value).count() as u64);
 }
 
-fn read_choice<T: Copy>(reader: &mut Reader<'_>, table: &[T]) -> Result<T, Error> {
+pub(crate) fn read_choice<T: Copy>(reader: &mut Reader<'_>, table: &[T]) -> Result<T, Error> {
     table.get(reader.number::<usize>()?).copied().ok_or(INVALID)
 }
 

@@ -20,6 +20,7 @@ mod intel;
 mod interface;
 mod job;
 mod packed;
+mod proof;
 mod target;
 pub mod wire;
 

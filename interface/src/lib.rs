@@ -13,6 +13,7 @@ mod compare;
 mod define;
 mod model;
 mod number;
+pub mod proof;
 mod query;
 
 pub use compare::Comparison;

@@ -1,6 +1,6 @@
 //! What the host needs to know of a program: its kernels, their types, and its constants.
 
-use crate::Number;
+use crate::{Number, proof::Proof};
 
 /// The host's view of a program.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,6 +16,8 @@ pub struct Interface {
     /// The macros, and then the typedefs, that name a number, a vector, or one of the records and
     /// enums above.
     pub aliases: Vec<Alias>,
+    /// What the bounds analysis has found. A kernel that is not here cannot be run from safe code.
+    pub proofs: Vec<Proof>,
 }
 
 impl Interface {

@@ -32,6 +32,24 @@ numbers! {
     F64(f64),
 }
 
+impl Number {
+    /// The value of an integer or a `bool`.
+    pub fn integer(self) -> Option<i128> {
+        Some(match self {
+            Self::Bool(value) => value.into(),
+            Self::I8(value) => value.into(),
+            Self::U8(value) => value.into(),
+            Self::I16(value) => value.into(),
+            Self::U16(value) => value.into(),
+            Self::I32(value) => value.into(),
+            Self::U32(value) => value.into(),
+            Self::I64(value) => value.into(),
+            Self::U64(value) => value.into(),
+            Self::F32(_) | Self::F64(_) => return None,
+        })
+    }
+}
+
 /// Writes an OpenCL C expression of exactly this value. Integers also work in `#if`.
 ///
 /// Bundles find their entries by this text, so it must be the same in every release.

@@ -21,7 +21,7 @@ const MOST_COMBINATIONS: usize = 64;
 
 /// Reads `request`. The interface holds for all known values of `defines`, or there is an error.
 pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) -> Reading {
-    let mut reading = clbake_analyzer::read(request, open);
+    let mut reading = crate::proofs::read(request, defines, open);
     let blames = take_blames(&mut reading);
     let mut family = Family {
         request,
@@ -60,7 +60,7 @@ fn take_blames(reading: &mut Reading) -> Vec<Diagnostic> {
 }
 
 /// A request for the declarations alone, in which these run-time defines are ordinary ones.
-fn with_fixed(request: &Request, values: &[(&str, DefineValue)]) -> Request {
+pub fn with_fixed(request: &Request, values: &[(&str, DefineValue)]) -> Request {
     let mut request = request.clone();
     request.check = Check::Interface;
     for (name, value) in values {

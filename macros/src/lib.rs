@@ -12,6 +12,7 @@ mod family;
 mod invocation;
 mod names;
 mod package;
+mod proofs;
 mod record;
 mod report;
 mod resolve;

@@ -353,7 +353,13 @@ impl Resolver<'_> {
                 // The stored interface is the one that the binaries were checked against, and it
                 // has no comments to leave in a library's metadata.
                 match baked.interface.unpack() {
-                    Ok(interface) => program.interface = Some(interface),
+                    Ok(mut interface) => {
+                        // Those of the source are as true, and an old bundle has none.
+                        if let Some(read) = program.interface.take() {
+                            interface.proofs = read.proofs;
+                        }
+                        program.interface = Some(interface);
+                    }
                     Err(error) => {
                         problems.push(error.to_string());
                         continue;

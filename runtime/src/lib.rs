@@ -44,7 +44,7 @@
 //!
 //! Three things are `unsafe`:
 //!
-//! - launching a kernel, because no type can keep it within its buffers;
+//! - `launch`, which unlike a typed handle's `run` has no proof that the kernel stays within its buffers;
 //! - loading code that the application supplies, as a binary or a library;
 //! - adopting a buffer with [`Buffer::from_opencl3`], because other code can still reach its memory.
 //!

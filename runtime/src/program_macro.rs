@@ -71,7 +71,7 @@
 /// | `load(&ctx)` | Loads the program. With run-time defines it is `load(&ctx, Defines { .. })`, and `program.defines()` gives them back. |
 /// | `load_shared(&ctx)` | The same, but only once for each context. |
 /// | `Program` | Has a method `foo_bar()` for a kernel `foo_bar`, and derefs to [`Program`](crate::Program). |
-/// | `FooBarKernel` | The handle: `launch`, `launch_with_event`, `launch_after` and `on`. It derefs to [`Kernel`](crate::Kernel). |
+/// | `FooBarKernel` | The handle: `run`, which is safe where the kernel has a proof; the unsafe `launch`; their forms `…_with_event` and `…_after`; and `on`. It derefs to [`Kernel`](crate::Kernel). |
 /// | `FooBarArgs` | The arguments, by name. |
 /// | structs, unions, enums | A `#[repr(C)]` mirror of each that a kernel takes. |
 /// | `consts` | The numeric macros and enum constants. |
@@ -101,7 +101,7 @@ macro_rules! cl_program {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __kernel_handle {
-    (#[$doc:meta] $handle:ident $(<$variant:ident: $bound:ident>)?, $args:ty, $embedded:expr, $name:literal) => {
+    (#[$doc:meta] $handle:ident $(<$variant:ident: $bound:ident>)?, $args:ty, $embedded:expr, $name:literal, $($proof:ident)?) => {
         #[$doc]
         #[derive(::core::fmt::Debug)]
         pub struct $handle $(<$variant: $bound>)? {
@@ -123,7 +123,45 @@ macro_rules! __kernel_handle {
         }
 
         impl $(<$variant: $bound>)? $handle $(<$variant>)? {
-            /// Enqueues the kernel over `range`: `n`, `[x, y]`, `[x, y, z]` or a `Range`.
+            /// Enqueues the kernel over `range`, if that is proved to stay inside its memory. The
+            /// range is `n`, `[x, y]`, `[x, y, z]` or a `Range`.
+            ///
+            /// # Errors
+            /// `ErrorKind::OutOfBounds` if the launch could overrun an argument, and those of
+            /// [`launch`](Self::launch). A kernel that has no proof is a compile error.
+            #[inline]
+            pub fn run(
+                &mut self,
+                range: impl ::core::convert::Into<$crate::Range> $(+ $proof)?,
+                args: $args,
+            ) -> $crate::Result<()> {
+                // SAFETY: the arguments have the kernel's types.
+                unsafe { self.kernel.__run(&range.into(), &args.list()) }
+            }
+
+            /// Like [`run`](Self::run), and returns an event to wait for or to time.
+            #[inline]
+            pub fn run_with_event(
+                &mut self,
+                range: impl ::core::convert::Into<$crate::Range> $(+ $proof)?,
+                args: $args,
+            ) -> $crate::Result<$crate::Event> {
+                self.run_after(&[], range, args)
+            }
+
+            /// Like [`run_with_event`](Self::run_with_event), starting after `wait`.
+            #[inline]
+            pub fn run_after(
+                &mut self,
+                wait: &[&$crate::Event],
+                range: impl ::core::convert::Into<$crate::Range> $(+ $proof)?,
+                args: $args,
+            ) -> $crate::Result<$crate::Event> {
+                // SAFETY: as in `run`.
+                unsafe { self.kernel.__run_after(wait, &range.into(), &args.list()) }
+            }
+
+            /// Enqueues the kernel over `range` with no proof: `n`, `[x, y]`, `[x, y, z]` or a `Range`.
             ///
             /// # Safety
             /// With this range and these arguments, the kernel must stay inside its buffers,

@@ -22,7 +22,7 @@ const LAYERS: [&str; 14] = [
     "lib",
 ];
 
-const MOST_FILES_WITH_UNSAFE: usize = 15;
+const MOST_FILES_WITH_UNSAFE: usize = 16;
 
 struct Source {
     /// Below `src`, with `/` between its parts.

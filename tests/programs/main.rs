@@ -10,4 +10,5 @@ mod layout;
 mod names;
 mod options;
 mod reload;
+mod safe;
 mod types;

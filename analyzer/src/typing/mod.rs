@@ -26,6 +26,7 @@ use clbake_frontend::{
     value::Value,
 };
 
+pub(crate) use self::operator::without_assignment;
 use self::{dependence::Dependence, expression::Operand};
 use crate::{
     context::Context,

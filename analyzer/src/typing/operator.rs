@@ -610,7 +610,7 @@ impl Typer<'_, '_> {
 }
 
 /// `+` for `+=`, and so on.
-fn without_assignment(operator: Sym) -> Sym {
+pub(crate) fn without_assignment(operator: Sym) -> Sym {
     match operator {
         sym::ADD_ASSIGN => sym::PLUS,
         sym::SUB_ASSIGN => sym::MINUS,

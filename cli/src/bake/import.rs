@@ -123,7 +123,7 @@ fn read(path: &Path, target: &ImportTarget, task: &Task, build: &Build) -> Resul
     let entry = Entry {
         defines: build.defines.clone(),
         target,
-        made_by: "imported".to_owned(),
+        made_by: Entry::IMPORTED.to_owned(),
         limits: Limits {
             required_sizes: build.required_sizes.clone(),
             ..Limits::default()

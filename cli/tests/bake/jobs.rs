@@ -117,6 +117,13 @@ fn bundles_from_other_machines_merge_in_any_order() {
 fn another_compilers_binary_is_imported() {
     // Our own bake stands in for the vendor's compiler.
     let project = Project::new("imports");
+    project.main(
+        r#"clbake::cl_program!("kernels/fill.cl");"#,
+        "show!(fill);
+         let ctx = clbake::Context::new()?;
+         let out = &mut ctx.zeros(2)?;
+         println!(\"{:?}\", fill::load(&ctx)?.fill()?.run(2, fill::FillArgs { out }));",
+    );
     project
         .bake(&["--device", RUSTICL, "--for", "nvidia:sm_80", "--no-build"])
         .ok();
@@ -173,7 +180,8 @@ fn another_compilers_binary_is_imported() {
     project
         .run_shipped("imports", RUSTICL)
         .ok()
-        .says("[1, 11] from baked");
+        .says("[1, 11] from baked")
+        .says("cannot run kernel `fill`: the program is an imported binary");
 }
 
 #[test]

@@ -188,10 +188,13 @@ impl Preprocessor<'_> {
         // Without its macro, a keyword still compiles.
         let matters = differs || defined_elsewhere || name.is_keyword();
         if matters || self.expansion.in_condition {
-            fork.dep
-        } else {
-            Dep::NONE
+            return fork.dep;
         }
+        if !self.is_hint_macro(name) {
+            let before = self.output.tokens.len();
+            self.output.doubtful_macros.push((before, fork.dep));
+        }
+        Dep::NONE
     }
 
     fn open_fork(&self, name: Sym) -> Option<Fork> {

@@ -58,6 +58,9 @@ pub struct Output {
     /// From which token on the enclosing branches depend on what.
     pub regions: Vec<(usize, Dep)>,
     pub untaken: Untaken,
+    /// Each use of a macro that only some builds define, with how many tokens come before it. Where
+    /// it is undefined, its name might mean something else.
+    pub doubtful_macros: Vec<(usize, Dep)>,
     /// The macros that are defined at the end.
     pub macros: Vec<Sym>,
     /// Each `#define` of the program, in order.

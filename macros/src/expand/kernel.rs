@@ -4,7 +4,7 @@ use clbake_interface::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 
-use super::{doc, types::Types};
+use super::{doc, refusal::Refusal, types::Types};
 use crate::names::Scope;
 
 /// The methods of `Program`, whose names go into `method_names`, and the items that they return
@@ -30,6 +30,7 @@ pub fn all(types: &Types<'_>, method_names: &mut Scope) -> (TokenStream, TokenSt
             name: types.names.handles[index].clone(),
             args: types.names.args[index].clone(),
             is_generic: false,
+            refusal: Refusal::of(types.interface, &kernel.name),
         };
         methods.extend(handle.method(&method_names[index]));
         items.extend(handle.items());
@@ -47,6 +48,8 @@ pub struct Handle<'a> {
     pub args: Ident,
     /// Whether the handle and the arguments take a `V: Variant`.
     pub is_generic: bool,
+    /// Why `run` cannot be called, if it cannot.
+    pub refusal: Option<Refusal>,
 }
 
 impl Handle<'_> {
@@ -132,9 +135,12 @@ impl Handle<'_> {
             false => (quote!(), quote!(&__EMBEDDED)),
         };
         let doc = self.doc();
+        let refusal = self.refusal.as_ref().map(|own| own.item(name, handle));
+        let (refusal, proof) = refusal.unzip();
         quote! {
             #args_items
-            #clbake::__kernel_handle! { #doc #handle #generics, #args<#elided #variant>, #embedded, #name }
+            #refusal
+            #clbake::__kernel_handle! { #doc #handle #generics, #args<#elided #variant>, #embedded, #name, #proof }
         }
     }
 

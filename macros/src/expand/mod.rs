@@ -8,6 +8,7 @@ mod generic;
 mod kernel;
 mod mirror;
 mod program;
+mod refusal;
 mod reload;
 mod types;
 

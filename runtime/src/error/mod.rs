@@ -47,6 +47,8 @@ pub enum ErrorKind {
     InvalidArgument,
     /// The device, driver or binary cannot do what was asked.
     Unsupported,
+    /// A launch from safe code was refused, because it could touch memory outside its arguments.
+    OutOfBounds,
     /// A command was enqueued, and failed when it ran.
     LaunchFailed,
     /// A file could not be read or written.

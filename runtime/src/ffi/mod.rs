@@ -46,7 +46,7 @@ pub(crate) use kernel::{ArgValue, Shape};
 pub(crate) use memory::{Area, ImageDescription, Mapping};
 pub(crate) use pin::keep_code_loaded;
 pub(crate) use rect::Layout;
-pub(crate) use stacks::with_large_stacks;
+pub(crate) use stacks::{usual_stack_size, with_large_stacks};
 
 use crate::error::{Error, ErrorKind, Result};
 

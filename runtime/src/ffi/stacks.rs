@@ -14,6 +14,23 @@ pub(crate) fn with_large_stacks<T>(start_driver: impl FnOnce() -> T) -> T {
     start_driver()
 }
 
+/// The size of the stack of a thread that was started without one. A driver's threads have at least
+/// this much: more is not certain, since other code may have started the driver.
+pub(crate) fn usual_stack_size() -> usize {
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
+    if let Some(size) = glibc::usual_size() {
+        return size;
+    }
+    if cfg!(any(windows, target_os = "android")) {
+        1 << 20
+    } else if cfg!(target_vendor = "apple") {
+        512 << 10
+    } else {
+        // That of musl, which is the least.
+        128 << 10
+    }
+}
+
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
 mod glibc {
     use std::{fs, mem};
@@ -26,6 +43,20 @@ mod glibc {
     unsafe extern "C" {
         fn pthread_getattr_default_np(attributes: *mut pthread_attr_t) -> c_int;
         fn pthread_setattr_default_np(attributes: *const pthread_attr_t) -> c_int;
+    }
+
+    /// glibc's default comes from the limit on the main thread's stack, where there is one.
+    pub(super) fn usual_size() -> Option<usize> {
+        let mut limit = libc::rlimit {
+            rlim_cur: 0,
+            rlim_max: 0,
+        };
+        // SAFETY: `limit` can be written.
+        let is_known = unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) } == 0;
+        is_known.then_some(match limit.rlim_cur {
+            libc::RLIM_INFINITY => 2 << 20,
+            size => size.min(8 << 20) as usize,
+        })
     }
 
     /// Holds the usual size, and puts it back when dropped.

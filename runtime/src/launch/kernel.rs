@@ -6,6 +6,7 @@ use opencl3::{error_codes::CL_INVALID_KERNEL_NAME, kernel::CL_KERNEL_NUM_ARGS};
 
 use super::{
     Arg, Range,
+    admission::Admission,
     arg::Value,
     limits::Limits,
     param::{Param, local_size},
@@ -34,6 +35,8 @@ pub struct Kernel {
     watched: WatchedShapes,
     gate: Option<Arc<Gate>>,
     latest: Option<CheckedRange>,
+    /// Made at the first launch from safe code.
+    admission: Option<Box<Admission>>,
     name: Arc<str>,
     declaration: Option<Declaration>,
     queue: Queue,
@@ -111,6 +114,36 @@ impl Kernel {
     ) -> Result<Event> {
         // SAFETY: the caller keeps the same contract.
         unsafe { self.submit_with_event(&range.into(), args, wait) }
+    }
+
+    /// Launches the kernel if its proof covers the launch.
+    ///
+    /// # Safety
+    /// Each argument has the type of its parameter.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn __run(&mut self, range: &Range, args: &[Arg<'_>]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let range = unsafe { self.admit(range, args)? };
+        // SAFETY: the proof covers the launch.
+        unsafe { self.submit(&range, args, &[], None) }
+    }
+
+    /// The same, as [`launch_after`](Self::launch_after) does it.
+    ///
+    /// # Safety
+    /// Each argument has the type of its parameter.
+    #[doc(hidden)]
+    pub unsafe fn __run_after(
+        &mut self,
+        wait: &[&Event],
+        range: &Range,
+        args: &[Arg<'_>],
+    ) -> Result<Event> {
+        // SAFETY: the caller's promise.
+        let range = unsafe { self.admit(range, args)? };
+        // SAFETY: the proof covers the launch.
+        unsafe { self.submit_with_event(&range, args, wait) }
     }
 
     /// Moves the kernel to `queue`, which may be on another device of the context.
@@ -208,10 +241,31 @@ impl Kernel {
             watched: WatchedShapes::new(queue.device()),
             gate: Gate::of(queue.device(), name),
             latest: None,
+            admission: None,
             name: name.into(),
             declaration,
             queue,
             program: program.clone(),
+        })
+    }
+
+    /// The range over which a launch from safe code may go ahead.
+    ///
+    /// # Safety
+    /// Each argument has the type of its parameter.
+    #[inline]
+    unsafe fn admit(&mut self, range: &Range, args: &[Arg<'_>]) -> Result<Range> {
+        let mut admit = || {
+            let admission = match &mut self.admission {
+                Some(admission) => admission,
+                none => none
+                    .insert(Admission::new(&self.program, &self.name, self.queue.device())?.into()),
+            };
+            // SAFETY: the caller's promise.
+            Ok(unsafe { admission.admit(range, args, &self.params, &self.limits)? }.0)
+        };
+        admit().map_err(|error: Error| {
+            error.context(format_args!("cannot run kernel `{}`", self.name))
         })
     }
 

@@ -22,8 +22,8 @@ pub(super) struct Limits {
     pub(super) private_memory: u64,
     device_local_memory: u64,
     /// The largest work-group that is let through to the driver.
-    largest_group: usize,
-    largest_local: [usize; 3],
+    pub(super) largest_group: usize,
+    pub(super) largest_local: [usize; 3],
     /// The largest value of the device's `size_t`.
     largest_id: usize,
     /// The largest global size in one dimension.

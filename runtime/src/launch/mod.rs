@@ -1,5 +1,6 @@
 //! Kernels, their arguments and their ranges.
 
+mod admission;
 mod arg;
 mod declared;
 pub(crate) mod handle;

@@ -19,7 +19,9 @@ impl<T: AnyBitPattern> Buffer<T> {
     /// # Safety
     /// The buffer's contents are initialised, or will be before they are read. If it is
     /// [mapped](Self::map) here, nothing uses its memory meanwhile through `opencl3` or through
-    /// another adopted handle. Any host memory that it was made over outlives its last command.
+    /// another adopted handle. Any host memory that it was made over outlives its last command, and
+    /// starts at a multiple of 64 bytes. No launch gets it together with another adopted handle of
+    /// the same memory.
     ///
     /// # Errors
     /// The buffer belongs to another context, or is not a whole number of elements.

@@ -105,6 +105,12 @@ impl Region {
         self.len * self.element
     }
 
+    /// Which bytes of its allocation it is.
+    #[inline]
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.size()
+    }
+
     pub(super) fn context(&self) -> &Context {
         &self.allocation.context
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use clbake_interface::proof::Edges;
 use opencl3::memory as cl;
 
 use super::image_kind::check_support;
@@ -79,6 +80,14 @@ impl Sampler {
     /// The device has no images.
     pub fn normalized(context: &Context, addressing: Addressing, filter: Filter) -> Result<Self> {
         Self::create(context, Coordinates::Normalized, addressing, filter)
+    }
+
+    pub(crate) fn edges(&self) -> Edges {
+        match self.settings.1 {
+            Addressing::None => Edges::Undefined,
+            Addressing::Repeat | Addressing::MirroredRepeat => Edges::Repeat,
+            Addressing::ClampToEdge | Addressing::Clamp => Edges::Clamp,
+        }
     }
 
     fn create(

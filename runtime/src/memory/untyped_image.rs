@@ -19,7 +19,7 @@ pub(crate) struct UntypedImage {
     view: Option<Handle>,
     pub(crate) allocation: Arc<Allocation>,
     pub(crate) kind: &'static ImageKind,
-    pub(super) size: [usize; 3],
+    pub(crate) size: [usize; 3],
     pub(super) format: ImageFormat,
     pub(super) queue: Option<Queue>,
 }

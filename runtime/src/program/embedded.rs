@@ -12,6 +12,7 @@ use super::{
     driver::{self, Built},
     interface::EmbeddedInterface,
     load::{Load, Loaded},
+    proofs::Provenance,
     shared, shortfall,
 };
 use crate::{
@@ -114,6 +115,7 @@ unsafe fn load_checked(
 ) -> Result<Program> {
     let mut load = Load::new(context, program.name, program.options);
     load.interface = Some(&program.interface);
+    load.provenance = Provenance::analysed(defines);
     let source = program.source.as_ref();
     if let Some(source) = source
         && load.source_is_forced()
@@ -291,6 +293,9 @@ impl Candidate<'_> {
         let built = built
             .ok()
             .filter(|built| self.has_all_kernels(load, built, source))?;
+        if self.0.iter().any(|entry| entry.made_by == Entry::IMPORTED) {
+            load.provenance = Provenance::Imported;
+        }
         Some(Loaded {
             detail: Some(what),
             limits: self.limits(),

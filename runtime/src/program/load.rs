@@ -13,6 +13,7 @@ use super::{
     driver::{self, Built},
     interface::EmbeddedInterface,
     parameters::Parameters,
+    proofs::Provenance,
     reload::Edits,
 };
 use crate::{
@@ -45,6 +46,7 @@ pub(super) struct Load<'a> {
     pub(super) name: &'a str,
     pub(super) options: &'a str,
     pub(super) interface: Option<&'static EmbeddedInterface>,
+    pub(super) provenance: Provenance,
     pub(super) skipped: Vec<String>,
     /// The logs of the last binary that did not build.
     pub(super) refusal_logs: Vec<BuildLog>,
@@ -85,6 +87,7 @@ impl<'a> Load<'a> {
             name,
             options,
             interface: None,
+            provenance: Provenance::Other,
             skipped: Vec::new(),
             refusal_logs: Vec::new(),
             cache: None,
@@ -187,6 +190,7 @@ impl<'a> Load<'a> {
                 limits: loaded.limits,
                 input_hash: loaded.input_hash,
                 edits: Edits::default(),
+                provenance: self.provenance,
             }),
             self.context.clone(),
         );

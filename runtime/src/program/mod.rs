@@ -14,6 +14,7 @@ pub(crate) mod load;
 mod origin;
 mod parameters;
 mod pocl;
+mod proofs;
 pub(crate) mod reload;
 mod shared;
 mod shortfall;
@@ -64,6 +65,7 @@ struct Inner {
     /// A hash of what it was built from, where that is known.
     input_hash: Option<Digest>,
     edits: reload::Edits,
+    provenance: proofs::Provenance,
 }
 
 impl Program {

@@ -16,6 +16,7 @@ use super::{
     OriginKind, Program, driver,
     embedded::Embedded,
     load::{Load, Loaded},
+    proofs::Provenance,
 };
 use crate::error::{Error, ErrorKind, Result};
 
@@ -131,6 +132,7 @@ impl Reloadable {
             return Err(Error::new(ErrorKind::InterfaceChanged, message));
         }
         load.interface = Some(&embedded.interface);
+        load.provenance = Provenance::Reloaded;
         let reloaded = load.finish(Loaded {
             detail: Some("reloaded".into()),
             ..Loaded::new(built, OriginKind::Source)

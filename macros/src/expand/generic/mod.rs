@@ -15,6 +15,7 @@ use super::{
     constants,
     kernel::Handle,
     program::{self, DefinesCode},
+    refusal::Refusal,
     reload,
     types::Types,
 };
@@ -175,6 +176,10 @@ fn kernels(
             args: scope.claim(&format!("{stem}Args")),
             name: scope.claim(&format!("{stem}Kernel")),
             is_generic: true,
+            refusal: variants
+                .iter()
+                .filter(|types| types.interface.kernel(name).is_some())
+                .find_map(|types| Refusal::of(types.interface, name)),
         };
         methods.extend(handle.method(&method));
         items.extend(handle.items());

@@ -1,0 +1,388 @@
+//! Makes sure that the tree is the code that every driver compiles, and holds nothing that the
+//! analysis would walk past.
+
+use std::cell::RefCell;
+
+use clbake_frontend::{
+    Check, DefineValue,
+    symbol::sym,
+    token::{Dep, Kind, Token},
+};
+
+use super::{Analyzed, Refusal, source::Source};
+use crate::{
+    tokens::Span,
+    typed::{
+        Body, Definition, ExprId, ExprKind, Function, FunctionId, Initializer, InitializerItem,
+        Item, Program, StatementId, StatementKind, WorkGroupSize,
+    },
+};
+
+/// How the compiler options start that change nothing which a proof relies on.
+const HARMLESS_OPTIONS: &[&str] = &["-cl-", "-w", "-W", "-g", "-O"];
+/// How the attributes end that only advise the compiler.
+const HARMLESS_ATTRIBUTES: &[&str] = &[
+    "_hint",
+    "inline",
+    "unused",
+    "used",
+    "sub_group_size",
+    "nosvm",
+    "fallthrough",
+];
+/// Those that the tree reflects.
+const FOLLOWED_ATTRIBUTES: &[&str] = &[
+    "aligned",
+    "packed",
+    "overloadable",
+    "reqd_work_group_size",
+    "ext_vector_type",
+];
+/// How the pragmas start that change no value but that of a float.
+const HARMLESS_PRAGMAS: &[&str] = &[
+    "OPENCL",
+    "unroll",
+    "nounroll",
+    "STDC",
+    "GCC diagnostic",
+    "clang diagnostic",
+    "clang fp",
+    "message",
+    "warning",
+];
+
+pub(super) struct Certainty<'a> {
+    cx: &'a Source<'a>,
+    program: &'a Program,
+    /// For each function, whether it has been found certain.
+    checked: RefCell<Vec<bool>>,
+}
+
+impl<'a> Certainty<'a> {
+    pub fn new(cx: &'a Source<'a>, program: &'a Program) -> Self {
+        let checked = vec![false; program.functions.len()].into();
+        Self {
+            cx,
+            program,
+            checked,
+        }
+    }
+
+    /// Checks all but the functions that are defined. A refusal without a span is about `kernel`.
+    pub fn check_program(&self, kernel: Span) -> Analyzed {
+        let (request, output) = (self.cx.request, &self.cx.output);
+        let refuse = |text: String| Err(Refusal::new(kernel, text));
+        let is_text = |define: &&clbake_frontend::RuntimeDefine| {
+            matches!(define.sample, DefineValue::Text(_))
+        };
+        if let Some(define) = request.runtime_defines.iter().find(is_text) {
+            return refuse(format!(
+                "is in a program with the `text` define `{}`, which may hold any code",
+                define.name
+            ));
+        }
+        if self.cx.check == Check::Interface {
+            return refuse("is not read, because of `check = \"interface\"`".to_owned());
+        }
+        let is_harmless =
+            |text: &str, starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+        let mut options = request.options.iter();
+        if let Some(option) = options.find(|word| {
+            !is_harmless(word, HARMLESS_OPTIONS)
+                || word.contains(',')
+                || word.starts_with("-cl-ext")
+        }) {
+            return refuse(format!(
+                "is built with the option `{option}`, whose effect only the driver knows"
+            ));
+        }
+        if let Some((_, pragma)) = output
+            .pragmas
+            .iter()
+            .find(|pragma| !is_harmless(&pragma.1, HARMLESS_PRAGMAS))
+        {
+            return refuse(format!(
+                "is in a program with `#pragma {pragma}`, whose effect only the driver knows"
+            ));
+        }
+        if let Some(span) = self.program.unread {
+            return Err(Refusal::new(
+                span,
+                "has code that only the driver understands",
+            ));
+        }
+        if let Some(&(at, _, dep)) = output.packs.iter().find(|pack| pack.2.is_some()) {
+            return Err(self.dependence(at.min(self.cx.tokens.len() - 1), dep));
+        }
+        // What is inside a definition can change no other.
+        let mut start = 0;
+        for &item in &self.program.items {
+            if let Item::Function(id) = item
+                && let function = &self.program.functions[id]
+                && let Definition::Body(body) = function.definition
+            {
+                let own = function
+                    .head
+                    .to(self.program.bodies[body].get(StatementId(0)).span);
+                self.check_tokens(
+                    Span {
+                        start,
+                        end: own.start + 1,
+                    },
+                    &|_| false,
+                )?;
+                start = own.end;
+            }
+        }
+        let end = self
+            .cx
+            .tokens
+            .iter()
+            .skip(start as usize)
+            .position(|token| token.is_end());
+        let end = start + end.unwrap_or(0) as u32;
+        // Nothing that only some builds have after the last token can change what comes before.
+        self.check_tokens(Span { start, end }, &|_| false)
+    }
+
+    pub fn check_function(&self, id: FunctionId) -> Analyzed {
+        let function = &self.program.functions[id];
+        let (Definition::Body(body), false) =
+            (function.definition, self.checked.borrow()[id.0 as usize])
+        else {
+            return Ok(());
+        };
+        let body = &self.program.bodies[body];
+        let whole = function.head.to(body.get(StatementId(0)).span);
+        let has_samples = self.cx.tokens[whole.indices()]
+            .iter()
+            .any(|token| token.has(Token::SAMPLE));
+        let operands = if has_samples {
+            self.literal_operands(body)
+        } else {
+            Vec::new()
+        };
+        self.check_tokens(whole, &|index| operands.contains(&index))?;
+        check_statements(body)?;
+        check_head(function)?;
+        self.checked.borrow_mut()[id.0 as usize] = true;
+        Ok(())
+    }
+
+    /// `is_operand` says of a token's index whether it is a literal that is evaluated as the kernel
+    /// runs. There, and only there, the value of a run-time define can be left to the launch.
+    fn check_tokens(&self, span: Span, is_operand: &dyn Fn(u32) -> bool) -> Analyzed {
+        let indices = span.indices();
+        let mut doubts = self.cx.output.doubtful_macros.iter();
+        if let Some(&(at, dep)) = doubts.find(|doubt| indices.contains(&doubt.0)) {
+            return Err(self.dependence(at, dep));
+        }
+        let mut regions = self.cx.output.regions.iter().peekable();
+        while let Some(&(start, dep)) = regions.next() {
+            let end = regions
+                .peek()
+                .map_or(usize::MAX, |next| next.0)
+                .min(indices.end);
+            let start = start.max(indices.start);
+            if dep.is_some() && start < end {
+                return Err(self.dependence(start, dep));
+            }
+        }
+        for (index, token) in indices.clone().zip(&self.cx.tokens[indices]) {
+            if token.dep.is_some() && !(self.is_plain_sample(token) && is_operand(index as u32)) {
+                return Err(self.dependence(index, token.dep));
+            }
+            if token.is(sym::ATTRIBUTE) {
+                self.check_attribute(index)?;
+            } else if token.is(sym::ASM) {
+                return Err(Refusal::new(
+                    Span::of_token(index as u32),
+                    "has inline assembly",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether `token` is the whole value of a run-time define.
+    fn is_plain_sample(&self, token: &Token) -> bool {
+        let is_value = |define: &clbake_frontend::RuntimeDefine| match &define.sample {
+            DefineValue::Number(number) => {
+                define.name == self.cx.cause_name(token.dep)
+                    && number.to_string() == self.cx.text(token.sym)
+            }
+            _ => false,
+        };
+        token.has(Token::SAMPLE)
+            && !token.has(Token::SEAM)
+            && token.kind == Kind::Number
+            && token.dep.is_runtime()
+            && self.cx.request.runtime_defines.iter().any(is_value)
+    }
+
+    /// Checks the names in the `__attribute__((...))` that starts at the token `start`.
+    fn check_attribute(&self, start: usize) -> Analyzed {
+        let mut depth = 0;
+        for (index, token) in self.cx.tokens.iter().enumerate().skip(start + 1) {
+            let name = self.cx.text(token.sym).trim_matches('_');
+            match (token.sym, depth) {
+                (sym::L_PAREN, _) => depth += 1,
+                (sym::R_PAREN, 2..) => depth -= 1,
+                (_, 0 | 1) => break,
+                (sym::COMMA, _) | (_, 3..) => {}
+                _ if FOLLOWED_ATTRIBUTES.contains(&name)
+                    || HARMLESS_ATTRIBUTES.iter().any(|end| name.ends_with(end)) => {}
+                _ => {
+                    let text =
+                        format!("has the attribute `{name}`, whose effect only the driver knows");
+                    return Err(Refusal::new(Span::of_token(index as u32), text));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn dependence(&self, at: usize, dep: Dep) -> Box<Refusal> {
+        let name = self.cx.cause_name(dep);
+        let text = match dep.is_runtime() {
+            true => format!(
+                "depends on the run-time define `{name}` for more than a number to compute with"
+            ),
+            false => {
+                format!("depends on the device macro `{name}`, so a device may compile other code")
+            }
+        };
+        let mut refusal = Refusal::new(Span::of_token(at as u32), text);
+        refusal.is_about_define = dep.is_runtime();
+        refusal
+    }
+
+    /// The tokens of the literals that the statements of `body` evaluate.
+    fn literal_operands(&self, body: &Body) -> Vec<u32> {
+        let program = self.program;
+        let values = |items: &Initializer| {
+            Vec::from_iter(items.iter().filter_map(|item| match *item {
+                InitializerItem::Value(id) => Some(id),
+                _ => None,
+            }))
+        };
+        let mut kinds = Vec::from_iter(body.statements.iter().map(|statement| &statement.kind));
+        let mut pending: Vec<ExprId> = Vec::new();
+        while let Some(kind) = kinds.pop() {
+            match kind {
+                StatementKind::Declaration(items) => {
+                    for &item in items {
+                        if let Item::Variable(id) = item {
+                            pending
+                                .extend(program.variables[id].initializer.iter().flat_map(values));
+                        }
+                    }
+                }
+                StatementKind::For(header) => {
+                    kinds.push(&header.start);
+                    pending.extend(header.condition.into_iter().chain(header.step));
+                }
+                &(StatementKind::Expression(id)
+                | StatementKind::If(id)
+                | StatementKind::While(id)
+                | StatementKind::Do(id)
+                | StatementKind::Switch(id)
+                | StatementKind::Return(Some(id))) => pending.push(id),
+                _ => {}
+            }
+        }
+        let mut tokens = Vec::new();
+        while let Some(id) = pending.pop() {
+            let expression = program.expressions[id];
+            match expression.kind {
+                ExprKind::Constant(..) => {
+                    let is_parenthesis = |&index: &usize| {
+                        matches!(self.cx.tokens[index].sym, sym::L_PAREN | sym::R_PAREN)
+                    };
+                    let mut own = expression
+                        .span
+                        .indices()
+                        .filter(|index| !is_parenthesis(index));
+                    if let (Some(only), None) = (own.next(), own.next()) {
+                        tokens.push(only as u32);
+                    }
+                }
+                ExprKind::Dereference(inner)
+                | ExprKind::Member { base: inner, .. }
+                | ExprKind::Swizzle { base: inner, .. }
+                | ExprKind::Load(inner)
+                | ExprKind::Decay(inner)
+                | ExprKind::Convert(inner)
+                | ExprKind::Cast(inner)
+                | ExprKind::AddressOf(inner)
+                | ExprKind::Unary(_, inner)
+                | ExprKind::Step { place: inner, .. } => pending.push(inner),
+                ExprKind::Index {
+                    base: left,
+                    index: right,
+                }
+                | ExprKind::Binary(_, left, right)
+                | ExprKind::Assign {
+                    place: left,
+                    value: right,
+                    ..
+                } => pending.extend([left, right]),
+                ExprKind::Conditional { condition, yes, no } => {
+                    pending.extend([condition, yes, no])
+                }
+                ExprKind::Call(_, run) | ExprKind::VectorLiteral(run) => {
+                    pending.extend(program.arguments(run))
+                }
+                ExprKind::CompoundLiteral(id) => pending.extend(values(&program.initializers[id])),
+                _ => {}
+            }
+        }
+        tokens
+    }
+}
+
+fn check_head(function: &Function) -> Analyzed {
+    match function.work_group_size {
+        WorkGroupSize::Any | WorkGroupSize::Fixed(_) => Ok(()),
+        _ => {
+            let mut refusal = Refusal::new(
+                function.name.span(),
+                "requires a work-group size that is not a constant",
+            );
+            refusal.is_about_define = function.work_group_size == WorkGroupSize::ChosenAtLoad;
+            Err(refusal)
+        }
+    }
+}
+
+/// Refuses jumps into the middle of a statement, which could lead to code that seems unreachable.
+fn check_statements(body: &Body) -> Analyzed {
+    let is_label = |id: StatementId| {
+        matches!(
+            body.get(id).kind,
+            StatementKind::Case(_) | StatementKind::Default
+        )
+    };
+    let mut expected = Vec::new();
+    for (index, statement) in (0..).zip(&body.statements) {
+        let (id, inner) = (StatementId(index), StatementId(index + 1));
+        let text = match statement.kind {
+            StatementKind::Switch(_) if matches!(body.get(inner).kind, StatementKind::Block) => {
+                expected.extend(body.inside(inner).into_iter().filter(|&id| is_label(id)));
+                continue;
+            }
+            StatementKind::Case(_) | StatementKind::Default if !expected.contains(&id) => {
+                "has a label of a `switch` inside another statement"
+            }
+            StatementKind::Case(_) | StatementKind::Default => {
+                expected.extend((inner != statement.next).then_some(inner));
+                continue;
+            }
+            StatementKind::Goto(_) => "uses `goto`",
+            StatementKind::Unknown => "has code that only the driver understands",
+            _ => continue,
+        };
+        return Err(Refusal::new(statement.span, text));
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! Sums of multiples of atoms: the form that every integer has in the analysis.
+
+use std::ops::{Add, Mul, Neg, Sub};
+
+/// An integer that is not split any further: an index into [`Atoms`](super::atoms::Atoms).
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Atom(pub u32);
+
+/// `constant + a * x + b * y + ...`, in unbounded integers.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Sum {
+    pub constant: i128,
+    /// Ordered by atom. No coefficient is zero.
+    pub terms: Vec<(Atom, i128)>,
+    /// Whether a coefficient grew too large. Like a NaN, such a sum spoils all that is made from
+    /// it, and nothing is known of its value.
+    pub is_lost: bool,
+}
+
+/// Below this magnitude, adding two coefficients cannot overflow.
+const LARGEST: u128 = 1 << 120;
+
+impl Sum {
+    pub const ZERO: Self = Self::constant(0);
+    pub const LOST: Self = Self {
+        constant: 0,
+        terms: Vec::new(),
+        is_lost: true,
+    };
+
+    pub const fn constant(constant: i128) -> Self {
+        Self {
+            constant,
+            terms: Vec::new(),
+            is_lost: constant.unsigned_abs() > LARGEST,
+        }
+    }
+
+    pub fn of(atom: Atom) -> Self {
+        Self {
+            terms: vec![(atom, 1)],
+            ..Self::ZERO
+        }
+    }
+
+    pub fn as_constant(&self) -> Option<i128> {
+        (self.terms.is_empty() && !self.is_lost).then_some(self.constant)
+    }
+
+    pub fn as_atom(&self) -> Option<Atom> {
+        match self.terms[..] {
+            [(atom, 1)] if self.constant == 0 => Some(atom),
+            _ => None,
+        }
+    }
+
+    pub fn coefficient(&self, atom: Atom) -> i128 {
+        for &(own, coefficient) in &self.terms {
+            if own.0 == atom.0 {
+                return coefficient;
+            }
+        }
+        0
+    }
+
+    /// `self + factor * other`.
+    pub fn plus_times(&self, factor: i128, other: &Self) -> Self {
+        self.checked_plus_times(factor, other).unwrap_or(Self::LOST)
+    }
+
+    fn checked_plus_times(&self, factor: i128, other: &Self) -> Option<Self> {
+        if self.is_lost || other.is_lost {
+            return None;
+        }
+        let combine = |own: i128, theirs: i128| {
+            let result = own.checked_add(theirs.checked_mul(factor)?)?;
+            (result.unsigned_abs() <= LARGEST).then_some(result)
+        };
+        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
+        let mut rest = &self.terms[..];
+        for &(atom, theirs) in &other.terms {
+            let mut own = 0;
+            while let [first, later @ ..] = rest
+                && first.0.0 <= atom.0
+            {
+                if first.0.0 == atom.0 {
+                    own = first.1;
+                } else {
+                    terms.push(*first);
+                }
+                rest = later;
+            }
+            match combine(own, theirs)? {
+                0 => {}
+                coefficient => terms.push((atom, coefficient)),
+            }
+        }
+        terms.extend_from_slice(rest);
+        Some(Self {
+            constant: combine(self.constant, other.constant)?,
+            terms,
+            is_lost: false,
+        })
+    }
+
+    /// The sum with `replacement` in the place of `atom`.
+    pub fn replace(&self, atom: Atom, replacement: &Self) -> Self {
+        self.plus_times(self.coefficient(atom), &(replacement - &Self::of(atom)))
+    }
+
+    /// The greatest number that divides every coefficient; zero if there are none.
+    pub fn common_factor(&self) -> i128 {
+        let coefficients = self.terms.iter().map(|term| term.1);
+        coefficients.fold(0, greatest_common_divisor)
+    }
+
+    /// Divides the constant and each coefficient, rounding down.
+    pub fn divided(&self, divisor: i128) -> Self {
+        let divide = |&(atom, coefficient): &(Atom, i128)| (atom, coefficient.div_euclid(divisor));
+        Self {
+            constant: self.constant.div_euclid(divisor),
+            terms: self.terms.iter().map(divide).collect(),
+            is_lost: self.is_lost,
+        }
+    }
+
+    /// Whether it is a multiple of `divisor` whatever its atoms are.
+    pub fn is_multiple_of(&self, divisor: i128) -> bool {
+        !self.is_lost && self.constant % divisor == 0 && self.common_factor() % divisor == 0
+    }
+}
+
+pub(super) fn greatest_common_divisor(mut left: i128, mut right: i128) -> i128 {
+    while right != 0 {
+        (left, right) = (right, left % right);
+    }
+    left.abs()
+}
+
+impl Add for &Sum {
+    type Output = Sum;
+
+    fn add(self, other: Self) -> Sum {
+        self.plus_times(1, other)
+    }
+}
+
+impl Sub for &Sum {
+    type Output = Sum;
+
+    fn sub(self, other: Self) -> Sum {
+        self.plus_times(-1, other)
+    }
+}
+
+impl Add<i128> for &Sum {
+    type Output = Sum;
+
+    fn add(self, constant: i128) -> Sum {
+        self.plus_times(1, &Sum::constant(constant))
+    }
+}
+
+impl Sub<i128> for &Sum {
+    type Output = Sum;
+
+    fn sub(self, constant: i128) -> Sum {
+        self.plus_times(-1, &Sum::constant(constant))
+    }
+}
+
+impl Mul<i128> for &Sum {
+    type Output = Sum;
+
+    fn mul(self, factor: i128) -> Sum {
+        Sum::ZERO.plus_times(factor, self)
+    }
+}
+
+impl Neg for &Sum {
+    type Output = Sum;
+
+    fn neg(self) -> Sum {
+        self * -1
+    }
+}

@@ -1,0 +1,82 @@
+//! Proves kernels for each known value of the run-time defines, where one proof does not cover all.
+//!
+//! A define that is only a number in a kernel's expressions is an input of its proof. One that sets
+//! the length of an array, or selects code, makes another text for each value.
+
+use std::slice;
+
+use clbake_analyzer::{Proved, Proving};
+use clbake_bundle::defines_label;
+use clbake_frontend::{Open, Reading, Request};
+use clbake_interface::{DefineValue, proof::Verdict};
+
+use crate::{
+    family,
+    invocation::{RuntimeDefines, product},
+};
+
+/// With more combinations of values, none is proved.
+const MOST_CHOICES: usize = 64;
+/// Once this much effort has gone into one program, its further choices are not proved.
+const MOST_EFFORT: usize = 2_000_000;
+
+/// Reads `request`, with proofs.
+pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) -> Reading {
+    let Proved {
+        mut reading,
+        dependent_kernels,
+        mut effort,
+    } = clbake_analyzer::prove(request, &Proving::default(), open);
+    if dependent_kernels.is_empty() {
+        return reading;
+    }
+    let proving = Proving {
+        only: Some(dependent_kernels),
+    };
+    let mut found = Vec::new();
+    for values in choices(defines) {
+        if effort > MOST_EFFORT {
+            break;
+        }
+        let mut fixed = family::with_fixed(request, &values);
+        fixed.check = request.check;
+        let own = clbake_analyzer::prove(&fixed, &proving, open);
+        effort += own.effort;
+        for mut proof in own.reading.interface.proofs {
+            proof.defines = values
+                .iter()
+                .map(|value| defines_label(slice::from_ref(value)))
+                .collect();
+            found.push(proof);
+        }
+    }
+    let proofs = &mut reading.interface.proofs;
+    proofs.retain(|proof| {
+        matches!(proof.verdict, Verdict::Runs(_))
+            || found.iter().all(|own| own.kernel != proof.kernel)
+    });
+    proofs.extend(found);
+    reading
+}
+
+/// Each combination of the known values. A define that has none is left out.
+fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
+    if !defines.configs.is_empty() {
+        return defines
+            .configs
+            .iter()
+            .map(|config| defines.named(config))
+            .collect();
+    }
+    let known = defines.declared.iter().enumerate();
+    let known = known.map(|(index, define)| (&*define.name, defines.known_values(index)));
+    let (names, lists): (Vec<_>, Vec<_>) = known.filter(|(_, values)| !values.is_empty()).unzip();
+    if names.is_empty() || lists.iter().map(Vec::len).fold(1, usize::saturating_mul) > MOST_CHOICES
+    {
+        return Vec::new();
+    }
+    let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();
+    combinations
+        .map(|values| names.iter().copied().zip(values).collect())
+        .collect()
+}
