@@ -21,7 +21,6 @@ use self::{
     suite::Case,
 };
 use crate::{
-    targets::Baker,
     ui::{self, invocation},
     worker::{Pool, Request},
 };
@@ -103,8 +102,8 @@ pub(crate) fn run(args: Args) -> Result<()> {
 /// `--export`.
 fn export(cases: &[Case], args: &Args, file: &Path) -> Result<()> {
     crate::bake::ensure_job_may_replace(file)?;
-    let bakers: Vec<Baker> = args.bakers(None);
-    let baked = bake::bake(cases, &bakers, None, &args.pool)?;
+    crate::file::check_writable(file)?;
+    let baked = bake::bake(cases, &args.bakers(None), None, &args.pool)?;
     for (case, binaries) in cases.iter().zip(&baked) {
         for (target, why) in &binaries.failures {
             report::warn_not_baked(case.name, target, why);

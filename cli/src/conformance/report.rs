@@ -45,13 +45,9 @@ pub(super) fn warn_not_baked(program: &str, target: &str, why: &str) {
 pub(super) fn conclude(rows: &[Row], is_verbose: bool) -> Result<()> {
     ui::print(table(rows))?;
     let (mut compared, mut failures) = (0, 0);
-    for Row {
-        program,
-        target,
-        finding,
-    } in rows
-    {
-        match finding {
+    for row in rows {
+        let (program, target) = (row.program, row.target.as_str());
+        match &row.finding {
             Finding::Compared(outcome) => {
                 let details = [("close", &outcome.close), ("left out", &outcome.left_out)];
                 for (how, parts) in details.into_iter().filter(|_| is_verbose) {
@@ -110,13 +106,9 @@ fn table(rows: &[Row]) -> Table {
         let counts = counts.iter().map(usize::to_string);
         table.row(words.map(str::to_owned).into_iter().chain(counts));
     };
-    for Row {
-        program,
-        target,
-        finding,
-    } in rows
-    {
-        match finding {
+    for row in rows {
+        let (program, target) = (row.program, row.target.as_str());
+        match &row.finding {
             Finding::Compared(outcome) => {
                 let counts = outcome.counts();
                 let state = if outcome.different.is_empty() {
@@ -125,7 +117,7 @@ fn table(rows: &[Row]) -> Table {
                     "wrong"
                 };
                 add([program, target, state], &counts);
-                match totals.iter_mut().find(|(own, _)| own == target) {
+                match totals.iter_mut().find(|(own, _)| *own == target) {
                     Some((_, sums)) => sums
                         .iter_mut()
                         .zip(counts)

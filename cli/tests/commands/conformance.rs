@@ -134,6 +134,12 @@ fn bad_input_says_what_to_do_and_loses_no_file() {
             1,
             "is there already",
         ),
+        (
+            &[],
+            "--for amd:gfx9ff --export notes.txt/suite.cljob",
+            1,
+            "notes.txt",
+        ),
         (&[POCL], "--from notes.txt", 1, "`notes.txt` is not a"),
     ] {
         assert_has(
