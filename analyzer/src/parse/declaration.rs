@@ -113,8 +113,7 @@ impl Parser<'_, '_> {
             }
             more = self.eat(sym::COMMA);
             if more && self.cannot_be_declarator() && self.starts_line() {
-                let (comma, message) = (self.at - 1, "expected `;`, found `,`".to_owned());
-                return Err(self.syntax_error(comma, self.cx.token(comma).pos, message));
+                return Err(self.comma_for_semicolon());
             }
         }
         self.expect(sym::SEMICOLON)?;

@@ -122,9 +122,18 @@ impl Parser<'_, '_> {
             match operator {
                 sym::QUESTION if self.eat(sym::COLON) => self.wait(start, NodeKind::OrElse, level),
                 sym::QUESTION => self.wait(start, NodeKind::Conditional, UNTIL_COLON),
+                sym::COMMA if self.starts_statement() && self.starts_line() => {
+                    return Err(self.comma_for_semicolon());
+                }
                 _ => self.wait(start, NodeKind::Binary(operator), level),
             }
         }
+    }
+
+    /// Whether the next token starts a statement or ends a block, and so cannot start an operand.
+    fn starts_statement(&self) -> bool {
+        let next = self.token.sym;
+        next == sym::R_BRACE || next.is_specifier() || (sym::IF..=sym::GOTO).contains(&next)
     }
 
     /// Prefix operators and casts, which are left waiting, and what they apply to.

@@ -86,6 +86,12 @@ impl Parser<'_, '_> {
         self.syntax_error(self.at - 1, previous.pos + length as Pos, message)
     }
 
+    /// Reports that the `,` before the next token should be a `;`.
+    pub(super) fn comma_for_semicolon(&mut self) -> Failed {
+        let (comma, message) = (self.at - 1, "expected `;`, found `,`".to_owned());
+        self.syntax_error(comma, self.cx.token(comma).pos, message)
+    }
+
     /// Whether the next token is on a later line than the one before it.
     pub(super) fn starts_line(&self) -> bool {
         let line = |token: Token| self.cx.unit.sources.file_and_line(token.pos);

@@ -135,12 +135,21 @@ impl Typer<'_, '_> {
         let (span, name) = (parameter.type_name.span(), declarator.name);
         let type_dep = self.cx.declared_type_dep(span).or(self.uses.types);
         self.uses.add(outer);
+        let storage = specifiers.storage;
         match name {
             None if is_alone && ty.is(Ty::VOID) => return None,
             Some(name) if (has_body || ty.is(Ty::VOID)) && !self.is_sized(name, ty) => {
                 ty = Ty::UNKNOWN
             }
-            Some(name) => self.check_variable_storage(name, specifiers.storage),
+            Some(name) if storage.is_static || storage.is_extern || storage.is_typedef => self
+                .report(&|this| {
+                    let name = this.quote(name.sym);
+                    Finding::new(
+                        span,
+                        format!("the parameter {name} cannot be `static`, `extern` or a typedef"),
+                    )
+                }),
+            Some(name) => self.check_variable_storage(name, storage),
             None => {}
         }
         let variable = Variable {

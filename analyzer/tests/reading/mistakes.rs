@@ -87,6 +87,7 @@ fn mistakes_in_bodies() {
             "int a = (inline) - 1;",
             "2:10: expected an expression, found `inline`",
         ),
+        ("values[0] = 1,", "2:14: expected `;`, found `,`"),
         ("int a = (1 + 2;", "2:15: expected `)`, found `;`"),
         ("values[0 = 1;", "2:13: expected `]`, found `;`"),
         (
@@ -176,6 +177,10 @@ fn mistakes_in_declarations() {
         (
             "void f(inline int n) {}",
             "1:19: only a function can be `inline`, and `n` is a variable",
+        ),
+        (
+            "void f(static int n) {}",
+            "1:8: the parameter `n` cannot be `static`, `extern` or a typedef",
         ),
         ("MAKE_KERNEL(float)", "1:1: `MAKE_KERNEL` is not declared"),
         (
