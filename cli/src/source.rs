@@ -85,6 +85,11 @@ pub(crate) fn read(request: &Request) -> Reading {
     clbake_analyzer::read(request, &mut open)
 }
 
+/// The same, with the proofs that `run` would have without guards.
+pub(crate) fn prove(request: &Request) -> Reading {
+    clbake_analyzer::prove(request, &Default::default(), &mut open).reading
+}
+
 /// A file's text as the front end decodes it, for showing lines of it.
 pub(crate) fn text(path: &str) -> Result<String> {
     let request = Request {

@@ -3,6 +3,7 @@
 use clbake_frontend::{Interface, Kernel, Number, ParamKind, Record, RecordKind, Type};
 use serde_json::{Value, json};
 
+use super::proof;
 use crate::ui::{STRONG, Table};
 
 pub(super) fn json(interface: &Interface) -> Value {
@@ -24,6 +25,7 @@ pub(super) fn json(interface: &Interface) -> Value {
             "reqd_work_group_size": kernel.reqd_work_group_size,
             "params": Value::from_iter(params),
             "callable": kernel.is_callable(),
+            "run": proof::json(kernel, interface),
         })
     });
     let types = named_records(interface).map(|(name, record)| {
@@ -56,21 +58,26 @@ pub(super) fn json(interface: &Interface) -> Value {
 
 pub(super) fn tables(interface: &Interface) -> String {
     let mut sections = Vec::new();
-    let mut section = |title: &str, remark: &str, table: Table| {
+    let mut section = |title: &str, remark: &str, table: Table, end: &str| {
         sections.push(format!(
-            "{STRONG}{title}{STRONG:#}{remark}{}",
+            "{STRONG}{title}{STRONG:#}{remark}{}{end}",
             table.indented()
         ));
     };
     if interface.kernels.is_empty() {
-        section("no kernels", "", Table::without_headings());
+        section("no kernels", "", Table::without_headings(), "");
     }
     for kernel in &interface.kernels {
         let mut table = Table::without_headings();
         for param in &kernel.params {
             table.row([&param.name, &interface.param_declaration(&param.kind)]);
         }
-        section(&format!("kernel {}", kernel.name), &remark(kernel), table);
+        section(
+            &format!("kernel {}", kernel.name),
+            &remark(kernel),
+            table,
+            &proof::lines(kernel, interface),
+        );
     }
     for (name, record) in named_records(interface) {
         let mut table = Table::without_headings().align_right(&[0]);
@@ -78,7 +85,7 @@ pub(super) fn tables(interface: &Interface) -> String {
             table.row([&format!("+{offset}"), name, &interface.type_name(ty)]);
         }
         let layout = format!(" (size {}, align {})", record.size, record.align);
-        section(&format!("{} {name}", keyword(record)), &layout, table);
+        section(&format!("{} {name}", keyword(record)), &layout, table, "");
     }
     for item in &interface.enums {
         let mut table = Table::without_headings();
@@ -86,7 +93,7 @@ pub(super) fn tables(interface: &Interface) -> String {
             table.row([name, &value.to_string()]);
         }
         let repr = format!(" ({})", item.repr.name());
-        section(&format!("enum {}", item.name), &repr, table);
+        section(&format!("enum {}", item.name), &repr, table, "");
     }
     if !interface.constants.is_empty() {
         let mut table = Table::without_headings();
@@ -96,7 +103,7 @@ pub(super) fn tables(interface: &Interface) -> String {
                 &number(constant.value).to_string().replace('"', ""),
             ]);
         }
-        section("constants", "", table);
+        section("constants", "", table, "");
     }
     sections.join("\n\n")
 }

@@ -1,7 +1,9 @@
 //! `inspect`: shows what is in OpenCL C files, or in a bundle.
 
 mod bundle;
+mod formula;
 mod interface;
+mod proof;
 
 use std::{
     fs::File,
@@ -71,7 +73,7 @@ fn is_bundle(path: &Path) -> bool {
 
 fn inspect_source(args: &Args) -> Result<()> {
     source::ensure_files(&args.files)?;
-    let reading = source::read(&args.source.request(&args.files));
+    let reading = source::prove(&args.source.request(&args.files));
     reading.diagnostics.iter().for_each(ui::diagnostic);
     let errors = reading.errors().count();
     if errors > 0 {

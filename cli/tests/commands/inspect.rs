@@ -72,6 +72,7 @@ fn joined_files_take_defines_and_include_folders() {
   bodies  global const Body*
   view    write_only image2d_t
   n       uint
+  run: proved
 
 struct Body (size 56, align 8)
    +0  pos   double[2][3]
@@ -279,4 +280,40 @@ fn a_damaged_bundle_is_named() {
     assert!(!scratch.path("out").exists());
     scratch.clbake(&["inspect", "a.clbake", "-DN=1"]).exits(2);
     scratch.clbake(&["inspect", "a.clbake", "a.cl"]).exits(2);
+}
+
+#[test]
+fn each_kernel_shows_whether_it_can_be_run_and_what_it_needs() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "k.cl",
+        "typedef struct { float scale; uint2 size; } Grid;
+kernel void add(global float *a, uint n) { size_t i = get_global_id(0); if (i < n) a[i] += a[0]; }
+kernel void rows(global uchar *a, Grid grid) { a[get_global_id(0) * grid.size.y + 2] = 1; }
+kernel void pick(global float *a, global const int *at) { a[at[0]] = 1; }
+kernel void spin(global float *a) { again: goto again; }
+",
+    );
+    let printed = scratch.clbake(&["inspect", "k.cl"]).exits(0).stdout;
+    let is_of_run = |line: &&str| line.starts_with("  run") || line.contains(" needs ");
+    assert_eq!(
+        Vec::from_iter(printed.lines().filter(is_of_run)).join("\n"),
+        "  run: proved
+    a needs max(1, min(global_size(0), n)) elements
+  run: proved
+    a needs grid.size.s1 * (global_size(0) - 1) + 3 elements
+  run: needs guards: k.cl:4:59 writes `a` at an index that cannot be shown to be in bounds before the launch
+  run: refused: k.cl:5:44 uses `goto`"
+    );
+    let json = scratch
+        .clbake(&["inspect", "k.cl", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(json["kernels"][2]["run"][0]["verdict"], "needs_guards");
+    assert_has(
+        json["kernels"][1]["run"][0]["lengths"]["a"]
+            .as_str()
+            .unwrap(),
+        "grid.size.s1",
+    );
 }
