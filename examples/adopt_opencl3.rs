@@ -55,8 +55,7 @@ pub(crate) fn squared_sums(
     // SAFETY: the buffers have been written, and are never mapped.
     let adopt = |buffer| unsafe { clbake::Buffer::from_opencl3(&ctx, buffer) };
     let (a, b, out) = (&adopt(&a)?, &adopt(&b)?, &mut adopt(&sums)?);
-    // SAFETY: each buffer holds `n` elements, and the kernel checks its index against `n`.
-    unsafe { add.launch(len, vec_add::VecAddArgs { a, b, out, n })? };
+    add.run(len, vec_add::VecAddArgs { a, b, out, n })?;
 
     // As it was. The queue is shared, so this runs after the addition.
     let mut squares = vec![0.0; len];

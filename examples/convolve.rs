@@ -3,11 +3,13 @@
 //!
 //! `cargo run --release --example convolve`
 
+#![forbid(unsafe_code)]
+
 use clbake::{Context, Range, cl_program};
 
 cl_program! {
     mod convolve = "kernels/convolve.cl",
-    // The listed values are baked. Any other is built from source, once, and then cached.
+    // The listed values are baked. They size an array, so each also needs its own proof for `run`.
     runtime_define(RADIUS: i32 in [1, 3]),
 }
 
@@ -52,7 +54,6 @@ pub(crate) fn filter(
         width: width.into(),
         height: height.into(),
     };
-    // SAFETY: the lengths are checked above, and the kernel keeps its indices within the grid.
-    unsafe { kernel.launch(Range::new(size).round_up(), args)? };
+    kernel.run(Range::new(size).round_up(), args)?;
     target.to_vec()
 }

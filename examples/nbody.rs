@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release --example nbody`
 
+#![forbid(unsafe_code)]
+
 use std::mem;
 
 use clbake::{Context, Range, cl_program};
@@ -64,8 +66,7 @@ pub(crate) fn simulate(ctx: &Context, bodies: &[Body], steps: u32) -> clbake::Re
             after: &mut after,
             step,
         };
-        // SAFETY: both buffers hold `count` bodies, and the kernel checks its index against that.
-        unsafe { advance.launch(Range::new(bodies.len()).round_up(), args)? };
+        advance.run(Range::new(bodies.len()).round_up(), args)?;
         mem::swap(&mut before, &mut after);
     }
     before.to_vec()

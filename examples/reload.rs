@@ -44,6 +44,7 @@ pub(crate) fn picture(program: &pattern::Program) -> clbake::Result<String> {
         width,
         height,
     };
+    // `run` would refuse an edited kernel, for which it has no proof.
     // SAFETY: there is an element for each pixel, and your edits write no others.
     unsafe { program.paint()?.launch(SIZE, args)? };
 

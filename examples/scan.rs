@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release --example scan`
 
+#![forbid(unsafe_code)]
+
 use clbake::{Buffer, Context, Local, Range, cl_program};
 
 cl_program!("kernels/scan.cl");
@@ -56,14 +58,12 @@ impl Scanner {
             scratch,
             n,
         };
-        // SAFETY: there are `n` values, a total for each group and scratch for each work-item.
-        unsafe { self.scan_blocks.launch(range, args)? };
+        self.scan_blocks.run(range, args)?;
 
         if totals.len() > 1 {
             self.scan(totals)?;
             let args = scan::AddTotalsArgs { values, totals, n };
-            // SAFETY: the buffers and the range are those of the first launch.
-            unsafe { self.add_totals.launch(range, args)? };
+            self.add_totals.run(range, args)?;
         }
         Ok(())
     }

@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release --example sort`
 
+#![forbid(unsafe_code)]
+
 use std::iter;
 
 use clbake::{Context, cl_program};
@@ -36,8 +38,7 @@ pub(crate) fn sorted(ctx: &Context, unsorted: &[u32]) -> clbake::Result<Vec<u32>
     keys.slice(..unsorted.len())?.write(unsorted)?;
     keys.slice(unsorted.len()..)?.fill(u32::MAX)?;
 
-    // SAFETY: there is a work-item for each two keys, and the keys are whole blocks.
-    unsafe { sort_blocks.launch(len / 2, sort::SortBlocksArgs { keys })? };
+    sort_blocks.run(len / 2, sort::SortBlocksArgs { keys })?;
     for run in halves(count, 2 * BLOCK).into_iter().rev() {
         for distance in halves(run / 2, BLOCK) {
             let args = sort::MergeFarArgs {
@@ -45,11 +46,9 @@ pub(crate) fn sorted(ctx: &Context, unsorted: &[u32]) -> clbake::Result<Vec<u32>
                 run,
                 distance,
             };
-            // SAFETY: as above, and `distance` is a power of two below the number of keys.
-            unsafe { merge_far.launch(len / 2, args)? };
+            merge_far.run(len / 2, args)?;
         }
-        // SAFETY: as for `sort_blocks`.
-        unsafe { merge_blocks.launch(len / 2, sort::MergeBlocksArgs { keys, run })? };
+        merge_blocks.run(len / 2, sort::MergeBlocksArgs { keys, run })?;
     }
     keys.slice(..unsorted.len())?.to_vec()
 }

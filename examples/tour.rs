@@ -2,6 +2,8 @@
 //!
 //! `cargo run --example tour`
 
+#![forbid(unsafe_code)]
+
 use clbake::{Context, Image2d, ImageFormat, Range, cl_program};
 
 cl_program!("kernels/vec_add.cl");
@@ -19,13 +21,11 @@ pub(crate) fn main() -> clbake::Result<()> {
     let a = &ctx.upload(&[1.0, 2.0, 3.0, 4.0])?;
     let b = &ctx.upload(&[5.0, 6.0, 7.0, 8.0])?;
     let out = &mut ctx.zeros(4)?;
-    // SAFETY: each buffer holds `n` elements.
-    unsafe { add.launch(4, vec_add::VecAddArgs { a, b, out, n: 4 })? };
+    add.run(4, vec_add::VecAddArgs { a, b, out, n: 4 })?;
     assert_eq!(out.to_vec()?, [6.0, 8.0, 10.0, 12.0]);
 
     let (c, [m, n, k]) = (&mut ctx.zeros(4)?, [2, 2, 2]);
-    // SAFETY: each buffer holds two rows of two.
-    unsafe { multiply.launch([16, 16], matmul::MatmulArgs { a, b, c, m, n, k })? };
+    multiply.run([16, 16], matmul::MatmulArgs { a, b, c, m, n, k })?;
     assert_eq!(c.to_vec()?, [19.0, 22.0, 43.0, 50.0]);
 
     let mut bodies = [nbody::Body::default(); 2];
@@ -42,8 +42,7 @@ pub(crate) fn main() -> clbake::Result<()> {
         after,
         step,
     };
-    // SAFETY: each buffer holds `count` bodies.
-    unsafe { advance.launch(Range::new(2).round_up(), args)? };
+    advance.run(Range::new(2).round_up(), args)?;
     assert!((after.to_vec()?[0].velocity[1] - 3.0).abs() < 1e-4);
 
     let (format, pixels) = (ImageFormat::RGBA_UNORM8, [[0u8, 0, 0, 255], [255; 4]]);
@@ -54,8 +53,7 @@ pub(crate) fn main() -> clbake::Result<()> {
         target,
         sigma: 0.5,
     };
-    // SAFETY: the kernel checks its coordinates.
-    unsafe { blur.launch([2, 1], args)? };
+    blur.run([2, 1], args)?;
     assert_eq!(target.to_vec::<[u8; 4]>()?[0], [27, 27, 27, 255]);
 
     println!("four right results on {}", ctx.device());

@@ -1,5 +1,7 @@
 //! Adds two vectors: `cargo run --example vec_add`.
 
+#![forbid(unsafe_code)]
+
 use clbake::{Context, cl_program};
 
 cl_program!("kernels/vec_add.cl"); // an item: `mod vec_add`, named after the file
@@ -13,8 +15,7 @@ fn main() -> clbake::Result<()> {
     let a = ctx.upload(&[1.0f32; 1024])?;
     let b = ctx.upload(&[2.0f32; 1024])?;
     let mut out = ctx.zeros::<f32>(1024)?;
-    // SAFETY: each buffer holds `n` elements, and the kernel checks its index against `n`.
-    unsafe { kernel.launch(1024, vec_add::VecAddArgs { a: &a, b: &b, out: &mut out, n: 1024 })? };
+    kernel.run(1024, vec_add::VecAddArgs { a: &a, b: &b, out: &mut out, n: 1024 })?;
 
     assert_eq!(out.to_vec()?[0], 3.0);
     println!("{}", program.origin()); // starts with `baked`, `cache` or `source`, then says why

@@ -2,6 +2,8 @@
 //!
 //! `cargo run --release --example blur -- INPUT.png OUTPUT.png [SIGMA]`
 
+#![forbid(unsafe_code)]
+
 mod picture;
 
 use std::{env, ffi::OsString, path::Path, process::ExitCode};
@@ -56,7 +58,6 @@ fn apply(ctx: &Context, picture: &mut Picture, sigma: f32) -> clbake::Result<()>
         target,
         sigma,
     };
-    // SAFETY: the kernel reads through a sampler that clamps, and checks where it writes.
-    unsafe { kernel.launch(picture.size(), args)? };
+    kernel.run(picture.size(), args)?;
     target.read(&mut picture.pixels)
 }

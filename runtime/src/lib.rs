@@ -15,8 +15,7 @@
 //!     let b = ctx.upload(&[2.0f32; 1024])?;
 //!     let mut out = ctx.zeros::<f32>(1024)?;
 //!     let args = vec_add::VecAddArgs { a: &a, b: &b, out: &mut out, n: 1024 };
-//!     // SAFETY: each buffer holds `n` elements, and the kernel checks its index against `n`.
-//!     unsafe { kernel.launch(1024, args)? };
+//!     kernel.run(1024, args)?;
 //!
 //!     assert_eq!(out.to_vec()?[0], 3.0);
 //!     println!("{}", program.origin());

@@ -16,8 +16,7 @@
 ///     let mut kernel = vec_add::load(&ctx)?.vec_add()?;
 ///     let a = ctx.upload(&[1.0f32, 2.0])?;
 ///     let mut out = ctx.zeros::<f32>(2)?;
-///     // SAFETY: each buffer holds `n` elements, and the kernel checks its index against `n`.
-///     unsafe { kernel.launch(2, vec_add::VecAddArgs { a: &a, b: &a, out: &mut out, n: 2 })? };
+///     kernel.run(2, vec_add::VecAddArgs { a: &a, b: &a, out: &mut out, n: 2 })?;
 ///     assert_eq!(out.to_vec()?, [2.0, 4.0]);
 ///     Ok(())
 /// }

@@ -7,10 +7,10 @@ use clbake::Context;
 use crate::{assert_close, reals};
 
 #[test]
-fn filters_of_listed_and_unlisted_sizes_match() {
+fn filters_of_listed_sizes_match_and_others_have_no_proof() {
     let ctx = Context::new().unwrap();
     let narrow = |values: &[f64]| Vec::from_iter(values.iter().map(|&x| x as f32));
-    for (width, height, radius) in [(37, 18, 1), (2, 19, 3), (17, 5, 2)] {
+    for (width, height, radius) in [(37, 18, 1), (2, 19, 3), (17, 5, 3)] {
         let side = 2 * radius + 1;
         let (grid, weights) = (reals(1, width * height), reals(2, side * side));
 
@@ -33,4 +33,6 @@ fn filters_of_listed_and_unlisted_sizes_match() {
             &format!("radius {radius}"),
         );
     }
+    let error = example::filter(&ctx, &[0.0], [1, 1], 2, &[0.0; 25]).unwrap_err();
+    assert_eq!(error.kind(), clbake::ErrorKind::Unsupported, "{error}");
 }

@@ -20,15 +20,3 @@ fn the_host_code_is_at_most_55_lines() {
     assert!(code().count() <= 55, "it has {}", code().count());
     assert!(code().all(|line| !line.contains("rustfmt")));
 }
-
-#[test]
-fn only_the_four_launches_are_unsafe() {
-    let blocks: Vec<_> = code().filter(|line| line.contains("unsafe")).collect();
-    assert_eq!(blocks.len(), 4);
-    for block in blocks {
-        assert!(
-            block.contains(".launch(") && block.ends_with(")? };"),
-            "{block}"
-        );
-    }
-}

@@ -3,6 +3,8 @@
 //! `cargo run -p clbake-example-arrays` uses it, and `cargo xtask bake -p clbake-example-arrays`
 //! bakes it. On a device without doubles, that variant is skipped.
 
+#![forbid(unsafe_code)]
+
 use clbake::{Buffer, Context, Error, ErrorKind, Result, cl_program};
 
 cl_program! {
@@ -30,8 +32,7 @@ pub fn axpy<T: Element<REAL = T>>(
 ) -> Result<()> {
     let len = common_len(x, y)?;
     let mut kernel = program::<T>(ctx)?.axpy()?;
-    // SAFETY: there is one work-item for each element of `x` and `y`.
-    unsafe { kernel.launch(len, ops::AxpyArgs { k, x, y }) }
+    kernel.run(len, ops::AxpyArgs { k, x, y })
 }
 
 /// Combines the elements of `x` and `y` by `operation`: `add`, `multiply` or `larger`.
@@ -47,17 +48,14 @@ pub fn combine<T: Element<REAL = T>>(
     let len = common_len(x, y)?;
     let mut out = ctx.zeros(len)?;
     let mut kernel: ops::AddKernel<T> = program::<T>(ctx)?.kernel_as(operation)?;
-    // SAFETY: every kernel with this signature has one work-item for each element of its buffers.
-    unsafe {
-        kernel.launch(
-            len,
-            ops::AddArgs {
-                x,
-                y,
-                out: &mut out,
-            },
-        )?
-    };
+    kernel.run(
+        len,
+        ops::AddArgs {
+            x,
+            y,
+            out: &mut out,
+        },
+    )?;
     Ok(out)
 }
 
@@ -66,23 +64,11 @@ pub fn combine<T: Element<REAL = T>>(
 /// # Errors
 /// The slice reaches past the end, or the device has no `T`.
 pub fn sum<T: Element<REAL = T>>(ctx: &Context, x: &Buffer<T>, slice: Slice) -> Result<T> {
-    let last = u128::from(slice.count.saturating_sub(1)) * u128::from(slice.stride)
-        + u128::from(slice.start);
-    if slice.count > 0 && last >= x.len() as u128 {
-        let message = format!(
-            "{slice:?} reaches past the {} elements of the array",
-            x.len()
-        );
-        return Err(Error::new(ErrorKind::InvalidArgument, message));
-    }
     let program = program::<T>(ctx)?;
     let (items, total) = (program.defines().GROUP as usize, &mut ctx.zeros(1)?);
-    // SAFETY: the slice lies within `x`, and one work-group writes the one element of `total`.
-    unsafe {
-        program
-            .sum()?
-            .launch(items, ops::SumArgs { x, slice, total })?
-    };
+    program
+        .sum()?
+        .run(items, ops::SumArgs { x, slice, total })?;
     Ok(total.to_vec()?[0])
 }
 

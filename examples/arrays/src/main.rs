@@ -1,5 +1,7 @@
 //! Uses the library with each of its types.
 
+#![forbid(unsafe_code)]
+
 use arrays::{Element, Slice};
 use clbake::{Context, Result};
 
