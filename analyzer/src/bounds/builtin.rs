@@ -106,7 +106,11 @@ impl Analysis<'_> {
                 &format!("calls `{name}`, which the analysis does not follow"),
             )
         };
-        if name == "printf" || name.starts_with("async_") || name.ends_with("_broadcast") {
+        if name == "printf" {
+            self.check_printf(state, at, ids)?;
+            return Ok(self.opaque(false));
+        }
+        if name.starts_with("async_") || name.ends_with("_broadcast") {
             return Err(unsupported(self));
         }
         let values = self.operands(state, ids)?;

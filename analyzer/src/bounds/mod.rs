@@ -26,6 +26,7 @@ mod memory;
 mod object;
 mod place;
 mod plan;
+mod printf;
 mod source;
 mod state;
 mod statement;

@@ -85,10 +85,35 @@ fn the_order_of_operands_is_not_relied_on() {
 }
 
 #[test]
+fn printf_needs_a_literal_format_that_matches_its_arguments() {
+    kernel(r#"printf("%d%% %-8.3f" " %lx\n", a[i + 1], 1.0f, 2ul);"#).needs(0, 65);
+    kernel(r#"printf("%v2hlf %#v16hhx", (float2)(a[i]), (uchar16)(1));"#).needs(0, 64);
+    kernel(r#"a[printf("x")] = 0;"#).needs_guards("writes `a`");
+    for arguments in [
+        r#""%d %d", i"#,
+        r#""%d", i, i"#,
+        r#""%", i"#,
+        r#""\045d""#,
+        r#""%ld", i"#,
+        r#""%d", 1l"#,
+        r#""%f", i"#,
+        r#""%v4hlf", (float2)(1)"#,
+        r#""%v2ld", (int2)(1)"#,
+        r#""%100d", i"#,
+        r#""%.100f", 1.0f"#,
+        r#""%*d", i, i"#,
+        r#""%s", i"#,
+        r#""%n", a"#,
+    ] {
+        kernel(&format!("printf({arguments});")).is_refused("does not match");
+    }
+    kernel(r#"printf(n ? "a" : "%d");"#).is_refused("not a string literal");
+}
+
+#[test]
 fn what_is_not_followed_is_refused() {
     kernel("goto end; end: ;").is_refused("`goto`");
     kernel("__asm__(\"\");").is_refused("");
-    kernel("printf(\"%d\", i);").is_refused("`printf`");
     kernel("a[0] = amd_bfe(u, 1, 2);").is_refused("only the driver understands");
     kernel("for (;;) {}").is_refused("never ends");
     kernel("switch (n) { case 0: break; if (0) { case 1: a[-1] = 0; } }").is_refused("label");
