@@ -1,10 +1,12 @@
 //! Multiplies two matrices in half, single and double precision: three variants of one kernel.
 //!
 //! `cargo run --release --example matmul`
+//!
+//! With `-- tune`, it first finds the fastest tiles for the device.
 
-use std::time::Instant;
+use std::{env, time::Instant};
 
-use clbake::{Context, Half, cl_program};
+use clbake::{Buffer, Context, DeviceType, Half, cl_program};
 
 cl_program! {
     pub(crate) mod gemm = "kernels/matmul.cl",
@@ -14,10 +16,17 @@ cl_program! {
         double(REAL = "double") { requires = ["cl_khr_fp64"] },
     ),
     generic = true,
+    runtime_define(GROUP: u32 in [8, 16, 32], WORK: u32 in [1, 2, 4, 8]),
+    tune(default(GROUP = 16, WORK = 4), only = "GROUP * WORK <= 128"),
 }
 
 fn main() -> clbake::Result<()> {
     let ctx = Context::new()?;
+    if env::args().any(|word| word == "tune") {
+        tune(&ctx, Half::from_f64)?;
+        tune(&ctx, |x| x as f32)?;
+        tune(&ctx, |x| x)?;
+    }
     let shape = Shape {
         m: 500,
         n: 400,
@@ -31,6 +40,34 @@ fn main() -> clbake::Result<()> {
     report(&ctx, &a, &b, shape, &expected, Half::from_f64)?;
     report(&ctx, &a, &b, shape, &expected, |x| x as f32)?;
     report(&ctx, &a, &b, shape, &expected, |x| x)
+}
+
+/// Tunes the precision that `narrow` gives, on matrices that keep the device busy.
+fn tune<T: gemm::Variant<stored = T> + Into<f64>>(
+    ctx: &Context,
+    narrow: fn(f64) -> T,
+) -> clbake::Result<()>
+where
+    Vec<T>: clbake::tuning::Output,
+{
+    if !T::is_supported(ctx.device()) {
+        return Ok(());
+    }
+    let side = match ctx.device().device_type() {
+        DeviceType::Gpu => 4096,
+        _ => 256,
+    };
+    let shape = Shape {
+        m: side,
+        n: side,
+        k: side,
+    };
+    let a = ctx.upload(&Vec::from_iter(
+        (0..side * side).map(|i| narrow(f64::from(i).sin())),
+    ))?;
+    let report = gemm::tune::<T, _>(ctx, |program| product(program, &a, &a, shape))?;
+    println!("{report}\n");
+    Ok(())
 }
 
 /// Multiplies in the precision that `narrow` gives, and prints the time and the error.
@@ -47,9 +84,11 @@ fn report<T: gemm::Variant<stored = T> + Into<f64>>(
         return Ok(());
     }
     let start = Instant::now();
-    let product = multiply(ctx, a, b, shape, narrow)?;
+    let program = gemm::load_tuned::<T>(ctx)?;
+    let product = multiply(&program, a, b, shape, narrow)?;
     let (time, error) = (start.elapsed(), largest_difference(&product, expected));
     println!("{:>6}: {time:.1?}, off by at most {error:.1e}", T::ID);
+    println!("        from {}", program.origin());
     Ok(())
 }
 
@@ -63,27 +102,38 @@ pub(crate) struct Shape {
 
 /// The type of the matrices on the device chooses the variant.
 pub(crate) fn multiply<T: gemm::Variant<stored = T> + Into<f64>>(
-    ctx: &Context,
+    program: &gemm::Program<T>,
     a: &[f64],
     b: &[f64],
-    Shape { m, n, k }: Shape,
+    shape: Shape,
     narrow: fn(f64) -> T,
 ) -> clbake::Result<Vec<f64>> {
-    use gemm::consts::{GROUP, TILE};
+    let upload = |matrix: &[f64]| {
+        program
+            .context()
+            .upload(&Vec::from_iter(matrix.iter().copied().map(narrow)))
+    };
+    let c = product(program, &upload(a)?, &upload(b)?, shape)?;
+    Ok(c.into_iter().map(Into::into).collect())
+}
 
+fn product<T: gemm::Variant<stored = T>>(
+    program: &gemm::Program<T>,
+    a: &Buffer<T>,
+    b: &Buffer<T>,
+    Shape { m, n, k }: Shape,
+) -> clbake::Result<Vec<T>> {
     let [rows, columns, depth] = [m, n, k].map(|size| size as usize);
     assert_eq!((a.len(), b.len()), (rows * depth, depth * columns));
-    let mut kernel = gemm::load::<T>(ctx)?.matmul()?;
-    let a = &ctx.upload(&Vec::from_iter(a.iter().copied().map(narrow)))?;
-    let b = &ctx.upload(&Vec::from_iter(b.iter().copied().map(narrow)))?;
-    let c = &mut ctx.zeros(rows * columns)?;
+    let c = &mut program.context().zeros(rows * columns)?;
 
     // The kernel's `reqd_work_group_size` is applied for us.
-    let items = |size: usize| size.div_ceil(TILE as usize) * GROUP as usize;
-    let range = [items(columns), items(rows)];
+    let gemm::Defines { GROUP, WORK } = *program.defines();
+    let items = |size: u32| (size.div_ceil(GROUP * WORK) * GROUP) as usize;
+    let args = gemm::MatmulArgs { a, b, c, m, n, k };
     // SAFETY: the matrices have the sizes given, and the kernel checks against those.
-    unsafe { kernel.launch(range, gemm::MatmulArgs { a, b, c, m, n, k })? };
-    Ok(c.to_vec()?.into_iter().map(Into::into).collect())
+    unsafe { program.matmul()?.launch([items(n), items(m)], args)? };
+    c.to_vec()
 }
 
 pub(crate) fn on_cpu(a: &[f64], b: &[f64], Shape { m, n, k }: Shape) -> Vec<f64> {

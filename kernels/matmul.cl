@@ -23,9 +23,13 @@ typedef REAL stored;
 #endif
 
 // The side of a work-group, and the depth of a staged tile.
+#ifndef GROUP
 #define GROUP 16
+#endif
 // The side of one work-item's block of the result.
+#ifndef WORK
 #define WORK 4
+#endif
 // The side of one work-group's tile of the result.
 #define TILE (GROUP * WORK)
 

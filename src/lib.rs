@@ -21,4 +21,5 @@ pages! {
     reloading = "docs/reloading.md",
     safe_launches = "docs/safe-launches.md",
     troubleshooting = "docs/troubleshooting.md",
+    tuning = "docs/tuning.md",
 }

@@ -104,6 +104,7 @@ fn task(program: &Program) -> Result<Task> {
             text: flat.text.clone(),
             lines: flat.lines.encode(),
             required_sizes: Vec::new(),
+            is_winner: false,
         }],
         text_hash: None,
         requires: Vec::new(),

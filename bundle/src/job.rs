@@ -139,6 +139,7 @@ impl Task {
             writer.text(&build.text);
             writer.text(&build.lines);
             write_required_sizes(writer, &build.required_sizes);
+            writer.number(build.is_winner);
         });
         writer.texts(&self.unlisted);
         writer.option(self.text_hash, |writer, hash| writer.raw(&hash));
@@ -163,6 +164,7 @@ impl Task {
                     text: reader.text()?,
                     lines: reader.text()?,
                     required_sizes: reader.since(2, read_required_sizes)?,
+                    is_winner: reader.since(2, Reader::flag)?,
                 })
             })?,
             unlisted: reader.list(Reader::text)?,
@@ -192,4 +194,6 @@ pub struct Build {
     pub lines: String,
     /// The value for [`Limits::required_sizes`](crate::Limits::required_sizes).
     pub required_sizes: RequiredSizes,
+    /// Whether it is some device's winner from tuning, which a target may be unable to build.
+    pub is_winner: bool,
 }

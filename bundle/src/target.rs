@@ -284,7 +284,8 @@ impl DeviceIdentity {
         self.architecture().or_else(spirv)
     }
 
-    fn architecture(&self) -> Option<String> {
+    /// The GPU's architecture as `bake --for` names it, such as `nvidia:sm_90`.
+    pub fn architecture(&self) -> Option<String> {
         let nvidia = self.compute_capability.map(|sm| format!("nvidia:sm_{sm}"));
         let amd = self
             .amd_isa()

@@ -77,6 +77,7 @@ fn job() -> Job {
             text: "text".into(),
             lines: "map".into(),
             required_sizes: Vec::new(),
+            is_winner: false,
         }],
         text_hash: None,
         requires: Vec::new(),

@@ -12,7 +12,7 @@ use crate::{
     check::{self, CheckWork},
     conformance::{self, LaunchWork},
     exit::{Reported, misuse},
-    info, init, inspect, profile, sanitize,
+    info, init, inspect, profile, sanitize, tune,
     ui::{self, examples, invocation},
     worker::{self, Work},
 };
@@ -43,6 +43,7 @@ enum Command {
     Init(init::Args),
     Check(Box<check::Args>),
     Bake(Box<bake::Args>),
+    Tune(tune::Args),
     Inspect(inspect::Args),
     Sanitize(sanitize::Args),
     Conformance(conformance::Args),
@@ -59,6 +60,9 @@ enum Command {
         /// The shell to write for
         shell: Shell,
     },
+
+    #[command(name = tune::HELPER_COMMAND, hide = true)]
+    BuildAhead,
 
     #[command(name = worker::SUBCOMMAND, hide = true)]
     Worker {
@@ -97,6 +101,8 @@ pub(crate) fn run(
         Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(*args),
         Command::Bake(args) => bake::run(*args),
+        Command::Tune(args) => tune::run(args),
+        Command::BuildAhead => Ok(clbake::__private::serve_builds()?),
         Command::Inspect(args) => inspect::run(args),
         Command::Sanitize(args) => sanitize::run(args),
         Command::Conformance(args) => conformance::run(args),

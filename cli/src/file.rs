@@ -1,13 +1,16 @@
-//! Files that appear whole or not at all.
+//! Changes files so that they appear whole or not at all, and so that Cargo sees them.
 
 use std::{
     fs::{self, File, Permissions},
     io::{self, Write},
     path::{Path, PathBuf},
+    time::SystemTime,
 };
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
+
+use crate::ui::{self, show};
 
 /// Writes `path` by way of a [`Draft`], unless it is a stream.
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -81,4 +84,55 @@ impl Draft {
 
 fn cannot_write(path: &Path) -> String {
     format!("cannot write `{}`", path.display())
+}
+
+/// Cargo cannot watch a file that is absent, so it would keep what it compiled without one.
+pub(crate) fn touch(rust_file: &Path) {
+    // Unix lets the owner of a read-only file set its time, and Windows wants it open for writing.
+    let file = File::options()
+        .read(true)
+        .write(cfg!(windows))
+        .open(rust_file);
+    if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
+        ui::warning(format_args!(
+            "cannot touch `{}` ({error}); Cargo will use the new file once that file changes",
+            show(rust_file)
+        ));
+    }
+}
+
+/// Keeps other commands from changing the files under `folder` until the result is dropped. The lock
+/// is on the folder, so it leaves no file behind and holds across target folders.
+#[cfg(unix)]
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    use rustix::{
+        fs::{FlockOperation, flock},
+        io::{Errno, retry_on_intr},
+    };
+    let file = File::open(folder).with_context(|| format!("cannot open `{}`", show(folder)))?;
+    // Other errors mean that the file system has no locks. Cargo too goes on without them.
+    if flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK) {
+        ui::status("Blocking", "waiting for another command to write its files");
+        retry_on_intr(|| flock(&file, FlockOperation::LockExclusive))
+            .with_context(|| format!("cannot lock `{}`", folder.display()))?;
+    }
+    Ok(file)
+}
+
+/// Keeps other commands from changing the files under `folder` until the result is dropped.
+#[cfg(windows)]
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    use std::{os::windows::fs::OpenOptionsExt, thread, time::Duration};
+    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
+    let mut options = File::options();
+    options.write(true).create(true).share_mode(0);
+    options.custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
+    let open = || options.open(folder.join(".clbake-lock"));
+    for _ in 0..300 {
+        match open() {
+            Ok(file) => return Ok(file),
+            Err(_) => thread::sleep(Duration::from_millis(100)),
+        }
+    }
+    open().with_context(|| format!("cannot lock `{}`", folder.display()))
 }

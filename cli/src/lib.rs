@@ -27,6 +27,7 @@ mod requirements;
 mod sanitize;
 mod source;
 mod targets;
+mod tune;
 #[doc(hidden)]
 pub mod ui;
 mod worker;

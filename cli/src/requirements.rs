@@ -5,6 +5,9 @@
 
 use clbake::Device;
 
+/// What a target lacks if it cannot build the winner of another device.
+pub(crate) const FOR_WINNER: &str = "what this winner needs";
+
 /// Starts the `#error` for a macro that is not defined.
 const MARK: &str = "clbake_target_lacks_";
 

@@ -10,6 +10,15 @@ macro_rules! numbers {
             $(#[doc = concat!("A `", stringify!($ty), "`.")] $variant($ty),)*
         }
 
+        impl Number {
+            /// The value as Rust prints it, with no suffix.
+            pub fn plain(self) -> String {
+                match self {
+                    $(Self::$variant(value) => format!("{value:?}"),)*
+                }
+            }
+        }
+
         $(impl From<$ty> for Number {
             fn from(value: $ty) -> Self {
                 Self::$variant(value)

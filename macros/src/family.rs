@@ -134,7 +134,8 @@ impl Family<'_, '_> {
             Vec::from_iter(configs.map(|config| config.iter().cloned().enumerate().collect()));
         let lists = Vec::from_iter(blamed.iter().map(|&index| self.defines.known_values(index)));
         let count = lists.iter().map(Vec::len).fold(1, usize::saturating_mul);
-        if !configs.is_empty() || count > MOST_COMBINATIONS {
+        let are_all = !configs.is_empty() && self.defines.tuning.is_none();
+        if are_all || count > MOST_COMBINATIONS {
             return configs;
         }
         let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();

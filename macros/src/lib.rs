@@ -16,6 +16,7 @@ mod proofs;
 mod record;
 mod report;
 mod resolve;
+mod winners;
 
 use invocation::{Condition, Invocation};
 use proc_macro2::TokenStream;

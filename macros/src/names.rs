@@ -22,6 +22,9 @@ const FIXED_VALUES: &[&str] = &[
     "load", "ctx", "defines", "range", "args", "wait", "queue", "f", "other", "state", "__BUNDLE",
 ];
 
+/// The functions that `tune(..)` adds.
+pub const TUNING_FUNCTIONS: [&str; 4] = ["tune", "tune_with", "load_tuned", "load_tuned_for"];
+
 /// The module that the short form declares: the file's name up to its last dot.
 pub fn module_for(path: &str, span: Span) -> Ident {
     let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
@@ -133,6 +136,8 @@ pub struct TypeNames {
     pub handles: Vec<Ident>,
     /// The function of that name. It is newer than the rules for types, so it yields to them.
     pub load_shared: Ident,
+    /// The functions of [`TUNING_FUNCTIONS`], likewise.
+    pub tuning: [Ident; 4],
 }
 
 impl TypeNames {
@@ -172,6 +177,7 @@ impl TypeNames {
             args,
             handles,
             load_shared: scope.claim("load_shared"),
+            tuning: TUNING_FUNCTIONS.map(|name| scope.claim(name)),
         }
     }
 }

@@ -61,6 +61,14 @@ pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) ->
 
 /// Each combination of the known values. A define that has none is left out.
 fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
+    if let Some(tuning) = &defines.tuning
+        && let Some(mut points) = tuning.space.list(MOST_CHOICES)
+    {
+        // The effort may run out, and the default is the one choice that every device can load.
+        points.sort_by_key(|point| *point != tuning.default);
+        let named = |point: &Vec<usize>| defines.named(&tuning.choice(point));
+        return points.iter().map(named).collect();
+    }
     if !defines.configs.is_empty() {
         return defines
             .configs

@@ -82,7 +82,7 @@ fn task(
         .iter()
         .filter(|_| can_build)
         .flat_map(|source| {
-            defines.choices().into_iter().map(|choice| {
+            program.choices(invocation).into_iter().map(|choice| {
                 let values = defines.named(&choice);
                 let flat = source.flat.define(&values);
                 let required_sizes = source.work_group_sizes_vary.then(|| {
@@ -95,6 +95,7 @@ fn task(
                     lines: flat.lines.encode(),
                     text: flat.text,
                     required_sizes: required_sizes.unwrap_or_default(),
+                    is_winner: program.winners.to_bake.contains(&choice),
                 }
             })
         });

@@ -15,10 +15,11 @@ use syn::ext::IdentExt;
 
 use crate::{
     family,
-    invocation::{Invocation, SourcePath},
+    invocation::{Choice, Invocation, SourcePath},
     package::Package,
     record,
     report::Report,
+    winners::{self, Winners},
 };
 
 const BAKE: &str = "run `cargo xtask bake` (or `cargo clbake bake`)";
@@ -27,6 +28,8 @@ const BAKE: &str = "run `cargo xtask bake` (or `cargo clbake bake`)";
 pub struct Resolved {
     /// One for each variant, or one.
     pub programs: Vec<ResolvedProgram>,
+    /// The name of the package.
+    pub package: String,
     pub binary_only: bool,
     /// The folder at which paths start.
     pub root: PathBuf,
@@ -48,6 +51,18 @@ pub struct ResolvedProgram {
     /// `None` if the source files are gone.
     pub source: Option<Source>,
     pub baked: Baked,
+    pub winners: Winners,
+}
+
+impl ResolvedProgram {
+    /// The choices of run-time defines to bake.
+    pub fn choices(&self, invocation: &Invocation) -> Vec<Choice> {
+        [
+            invocation.runtime_defines.choices(),
+            self.winners.to_bake.clone(),
+        ]
+        .concat()
+    }
 }
 
 pub struct Source {
@@ -93,6 +108,7 @@ pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
         report.error(invocation.span(), text.to_owned());
         return resolved;
     };
+    resolved.package.clone_from(&package.name);
     resolved.binary_only = binary_only || package.binary_only;
     resolved.root.clone_from(&package.dir);
 
@@ -152,6 +168,7 @@ fn programs(invocation: &Invocation) -> Vec<ResolvedProgram> {
             interface: None,
             source: None,
             baked: Baked::Missing,
+            winners: Winners::default(),
         }
     };
     if invocation.variants.is_empty() {
@@ -230,6 +247,9 @@ impl Resolver<'_> {
         if self.resolved.report.has_errors() {
             return;
         }
+
+        let intact = bundle.as_ref().ok().and_then(Option::as_ref);
+        winners::resolve(self.invocation, self.package, intact, self.resolved);
 
         let problem = match bundle {
             Ok(Some(bundle)) => self.match_bundle(bundle),
@@ -330,8 +350,6 @@ impl Resolver<'_> {
         let can_bake = self.invocation.runtime_defines.unlisted().next().is_none();
         let is_expected = self.resolved.binary_only || (can_bake && !self.package.is_test);
         let defines = &self.invocation.runtime_defines;
-        let choices = defines.choices().into_iter();
-        let labels = Vec::from_iter(choices.map(|choice| defines_label(&defines.named(&choice))));
         let mut problems = Vec::new();
         for program in &mut self.resolved.programs {
             let name = &program.name;
@@ -368,8 +386,9 @@ impl Resolver<'_> {
             }
             program.baked = Baked::Fresh;
             let held = HashSet::<_>::from_iter(baked.entries.iter().map(|entry| &entry.defines));
+            let choices = program.choices(self.invocation).into_iter();
+            let mut labels = choices.map(|choice| defines_label(&defines.named(&choice)));
             if let Some(label) = labels
-                .iter()
                 .find(|label| !held.contains(label))
                 .filter(|_| can_bake)
             {

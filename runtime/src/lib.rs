@@ -37,6 +37,7 @@
 //! | learn where a program came from, and what the driver said | [`Origin`], [`BuildLog`], [`Cache`] |
 //! | hold data | [`Buffer`], [`Image2d`], [`Sampler`], [`Local`], [`Float4`], [`Half`] |
 //! | launch, wait and time | [`Kernel`], [`Range`], [`Queue`], [`Event`] |
+//! | find the fastest run-time defines for a device | [`tuning`] |
 //! | share objects with [`opencl3`] | [`Context::from_opencl3`], [`Context::to_opencl3`] |
 //!
 //! # Safety
@@ -82,6 +83,8 @@ mod cache;
 mod program;
 
 mod launch;
+
+pub mod tuning;
 
 pub use cache::{Cache, CacheEntry};
 pub use device::{Device, DeviceType, Flags, Platform, Property, PropertyValue, Selector, Version};

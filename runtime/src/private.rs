@@ -19,6 +19,7 @@ pub use crate::{
         load::build,
         reload::{Reloadable, reload},
     },
+    tuning::entry_points::*,
 };
 
 /// The known faults and habits of the device's driver.

@@ -56,6 +56,7 @@
 /// | `generic` | `true` adds `load::<V>`, `Program<V>`, handles and arguments for any `V: Variant`. |
 /// | `runtime_define` | Macros whose values `load` takes: a number type, `bool`, `flag` (not defined if false) or `text` (OpenCL C). They may not change a Rust type. `in [..]` lists the values to bake. |
 /// | `configs` | The combinations of run-time defines to bake, in place of all: `[(A = 1, B = 2), (A = 2, B = 4)]`. |
+/// | `tune` | `tune(default(A = 1), only = "A * B <= 64")` makes the run-time defines a space for [tuning](crate::tuning), of which only the winners and the default are baked. |
 /// | `requires` | Extensions and features. Loading on a device without one is [`Unsupported`](crate::ErrorKind::Unsupported), and `bake` skips it. |
 /// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0`, `CL3.0` or `CL3.1`. |
 /// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
@@ -69,6 +70,7 @@
 /// |---|---|
 /// | `load(&ctx)` | Loads the program. With run-time defines it is `load(&ctx, Defines { .. })`, and `program.defines()` gives them back. |
 /// | `load_shared(&ctx)` | The same, but only once for each context. |
+/// | `tune`, `tune_with`, `load_tuned`, `load_tuned_for` | With the option `tune`; see [`tuning`](crate::tuning). |
 /// | `Program` | Has a method `foo_bar()` for a kernel `foo_bar`, and derefs to [`Program`](crate::Program). |
 /// | `FooBarKernel` | The handle: `run`, which is safe where the kernel has a proof; the unsafe `launch`; their forms `…_with_event` and `…_after`; and `on`. It derefs to [`Kernel`](crate::Kernel). |
 /// | `FooBarArgs` | The arguments, by name. |

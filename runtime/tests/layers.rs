@@ -5,7 +5,7 @@
 use std::{fs, path::Path};
 
 /// Each top-level module may import only those before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "error",
     "settings",
     "trace",
@@ -17,6 +17,7 @@ const LAYERS: [&str; 14] = [
     "cache",
     "program",
     "launch",
+    "tuning",
     "program_macro",
     "private",
     "lib",

@@ -3,16 +3,19 @@
 mod example;
 
 use clbake::{Context, ErrorKind, Half};
-use example::{Shape, gemm::Variant};
+use example::{
+    Shape,
+    gemm::{self, Variant},
+};
 
 use crate::{assert_close, reals};
 
 fn check<T: Variant<stored = T> + Into<f64>>(narrow: fn(f64) -> T, tolerance: f64) {
-    let ctx = Context::new().unwrap();
+    let program = gemm::load_tuned::<T>(&Context::new().unwrap()).unwrap();
     for [m, n, k] in [[1, 1, 1], [70, 3, 16], [5, 67, 35], [2, 3, 0], [0, 3, 2]] {
         let (a, b) = (reals(1, (m * k) as usize), reals(2, (k * n) as usize));
         let shape = Shape { m, n, k };
-        let product = example::multiply(&ctx, &a, &b, shape, narrow).unwrap();
+        let product = example::multiply(&program, &a, &b, shape, narrow).unwrap();
         assert_close(
             &product,
             &example::on_cpu(&a, &b, shape),
@@ -45,8 +48,7 @@ fn double_precision_works_or_is_refused() {
     if ctx.device().has_extension("cl_khr_fp64") {
         return check(|x| x, 1e-13);
     }
-    let error =
-        example::multiply(&ctx, &[1.0], &[1.0], Shape { m: 1, n: 1, k: 1 }, |x| x).unwrap_err();
+    let error = gemm::load_tuned::<f64>(&ctx).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Unsupported);
     assert!(error.to_string().contains("cl_khr_fp64"), "{error}");
 }

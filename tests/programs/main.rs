@@ -11,4 +11,5 @@ mod names;
 mod options;
 mod reload;
 mod safe;
+mod tuning;
 mod types;

@@ -162,6 +162,13 @@ fn changes(steps: &[Step<'_>], results: impl Iterator<Item = Result<Baked>>) -> 
             Ok(baked) => step.accept(baked, examiner, &mut warnings),
             Err(error) => {
                 match requirements::lacked_by_compiler(&format!("{error:#}"), &step.task.requires) {
+                    lacked if lacked.is_empty() && step.build.is_winner => {
+                        warnings.push(format!(
+                            "cannot bake the winner {}: {error:#}",
+                            step.label()
+                        ));
+                        step.skip(vec![requirements::FOR_WINNER.to_owned()])
+                    }
                     lacked if lacked.is_empty() => Err(error),
                     lacked => step.skip(lacked),
                 }

@@ -36,7 +36,11 @@ pub(super) fn run(
     }
     for device in wanted.find_devices()? {
         let identity = clbake::__private::identity(&device);
-        let is_for = |entry: &Entry<'_>| !entry.is_skipped() && entry.target.matches(&identity);
+        let is_for = |entry: &Entry<'_>| {
+            let is_settled =
+                !entry.is_skipped() || entry.limits.lacks == [requirements::FOR_WINNER];
+            is_settled && entry.target.matches(&identity)
+        };
         let supported = bakeable(programs).filter(|program| {
             let lacked = requirements::lacked_by_device(&device, &program.task.requires);
             if !lacked.is_empty() {

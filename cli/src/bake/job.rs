@@ -16,7 +16,7 @@ use super::{
     goal,
     mode::FromJob,
     report::{self, Outcome},
-    store::{self, Change, Store, slots},
+    store::{Change, Store, slots},
 };
 use crate::{
     discover::RecordedProgram,
@@ -87,7 +87,7 @@ pub(super) fn bake(mode: &FromJob) -> Result<()> {
 
     let folder = out.parent().unwrap_or(&out);
     fs::create_dir_all(folder).with_context(|| format!("cannot create `{}`", show(folder)))?;
-    let _lock = store::lock(folder)?;
+    let _lock = file::lock(folder)?;
     let mut after = with_results(&job.tasks, &out)?;
     if !changes.is_empty() {
         for (index, changes) in Change::by_program(changes) {

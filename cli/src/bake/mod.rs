@@ -158,7 +158,7 @@ fn update(
     in_use: Option<&ProgramsInUse>,
     drop: &[String],
 ) -> Result<Store> {
-    let _lock = store::lock(&workspace.root)?;
+    let _lock = crate::file::lock(&workspace.root)?;
     let mut store = Store::read(programs)?;
     store.ensure_replaceable()?;
     store.apply(programs, changes);

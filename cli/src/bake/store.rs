@@ -2,10 +2,8 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-    time::SystemTime,
+    fs, io,
+    path::PathBuf,
 };
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,7 +11,7 @@ use clbake_bundle::{Bundle, Entry, Error, Target};
 
 use crate::{
     discover::RecordedProgram,
-    file::Draft,
+    file::{Draft, touch},
     targets::same_slot,
     ui::{self, show},
 };
@@ -266,55 +264,4 @@ pub(super) fn slots<'a, 'b>(
 /// The targets of `entries`, each once.
 pub(super) fn targets<'a>(entries: &'a [Entry<'_>]) -> BTreeSet<&'a Target> {
     entries.iter().map(|entry| &entry.target).collect()
-}
-
-/// Cargo cannot watch a bundle that is absent, so it would keep what it compiled without one.
-fn touch(rust_file: &Path) {
-    // Unix lets the owner of a read-only file set its time, and Windows wants it open for writing.
-    let file = File::options()
-        .read(true)
-        .write(cfg!(windows))
-        .open(rust_file);
-    if let Err(error) = file.and_then(|file| file.set_modified(SystemTime::now())) {
-        ui::warning(format_args!(
-            "cannot touch `{}` ({error}); Cargo will use the new bundle once that file changes",
-            show(rust_file)
-        ));
-    }
-}
-
-/// Keeps other bakes from changing the files under `folder` until the result is dropped. The lock
-/// is on the folder, so it leaves no file behind and holds across target folders.
-#[cfg(unix)]
-pub(super) fn lock(folder: &Path) -> Result<File> {
-    use rustix::{
-        fs::{FlockOperation, flock},
-        io::{Errno, retry_on_intr},
-    };
-    let file = File::open(folder).with_context(|| format!("cannot open `{}`", show(folder)))?;
-    // Other errors mean that the file system has no locks. Cargo too goes on without them.
-    if flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK) {
-        ui::status("Blocking", "waiting for another bake to write its files");
-        retry_on_intr(|| flock(&file, FlockOperation::LockExclusive))
-            .with_context(|| format!("cannot lock `{}`", folder.display()))?;
-    }
-    Ok(file)
-}
-
-/// Keeps other bakes from changing the files under `folder` until the result is dropped.
-#[cfg(windows)]
-pub(super) fn lock(folder: &Path) -> Result<File> {
-    use std::{os::windows::fs::OpenOptionsExt, thread, time::Duration};
-    const FILE_FLAG_DELETE_ON_CLOSE: u32 = 0x0400_0000;
-    let mut options = File::options();
-    options.write(true).create(true).share_mode(0);
-    options.custom_flags(FILE_FLAG_DELETE_ON_CLOSE);
-    let open = || options.open(folder.join(".clbake-lock"));
-    for _ in 0..300 {
-        match open() {
-            Ok(file) => return Ok(file),
-            Err(_) => thread::sleep(Duration::from_millis(100)),
-        }
-    }
-    open().with_context(|| format!("cannot lock `{}`", folder.display()))
 }

@@ -17,7 +17,7 @@ use support::{Run, Scratch, assert_has, checkout, package, target_folder_lock};
 use toml_edit::{DocumentMut, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 7] = [
+const PUBLISHED: [&str; 8] = [
     "clbake",
     "clbake-analyzer",
     "clbake-bundle",
@@ -25,6 +25,7 @@ const PUBLISHED: [&str; 7] = [
     "clbake-frontend",
     "clbake-interface",
     "clbake-macros",
+    "clbake-tuning",
 ];
 
 const MAIN: &str = r#"

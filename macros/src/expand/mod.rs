@@ -10,6 +10,7 @@ mod mirror;
 mod program;
 mod refusal;
 mod reload;
+mod tuning;
 mod types;
 
 use std::path::Path;

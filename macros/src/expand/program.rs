@@ -5,7 +5,7 @@ use clbake_interface::Interface;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
-use super::{constants, kernel, mirror, reload, types::Types};
+use super::{constants, kernel, mirror, reload, tuning, types::Types};
 use crate::{
     invocation::Invocation,
     names::Scope,
@@ -44,6 +44,14 @@ pub fn items(
     let reloadable = reload::reloadable(invocation, resolved, program);
     let statics = quote!((&__EMBEDDED, &__RELOADABLE));
     let reload = reload::method(invocation, resolved, &defines, &mut method_names, statics);
+    let tunable = tuning::tunable(invocation, resolved, program);
+    let tuning_functions = tuning::Functions {
+        names: &types.names.tuning,
+        is_generic: false,
+        tunable: quote!(&__TUNABLE),
+        further_fields: quote!(),
+    };
+    let tuning_functions = tuning_functions.items(invocation, &defines);
     let load_shared = &types.names.load_shared;
     let deref = deref(invocation, quote!(), quote!(Program));
 
@@ -69,6 +77,9 @@ pub fn items(
                 #initializer
             })
         }
+
+        #tunable
+        #tuning_functions
 
         /// The loaded program, with a method for each kernel. It is cheap to clone.
         #[derive(::core::clone::Clone, ::core::fmt::Debug)]
@@ -205,6 +216,7 @@ impl DefinesCode {
         let has_text = declared.iter().any(|define| define.ty == "text");
         let copy = (!has_text).then(|| quote!(::core::marker::Copy));
         let method = method_names.claim("defines");
+        let at_point = tuning::defines_method(invocation);
         Self {
             item: Some(quote! {
                 /// The values of the run-time defines. Each choice is a build of its own.
@@ -215,6 +227,8 @@ impl DefinesCode {
                     fn __values(&self) -> [(&'static ::core::primitive::str, #value_type); #count] {
                         [#(#values),*]
                     }
+
+                    #at_point
                 }
             }),
             parameter: quote!(defines: Defines),

@@ -3,6 +3,7 @@
 mod literal;
 mod path;
 mod runtime_defines;
+mod tune;
 mod variant;
 
 use clbake_frontend::{Check, Define, Request, RuntimeDefine};
@@ -15,16 +16,17 @@ use syn::{
     token::{Bracket, Paren},
 };
 
-use self::runtime_defines::Config;
 pub use self::{
     path::SourcePath,
     runtime_defines::{Choice, RuntimeDefines, product},
+    tune::Tuning,
     variant::Variant,
 };
+use self::{runtime_defines::Config, tune::TuneOption};
 use crate::{names, report::Report};
 
-const OPTIONS: &str = "include, define, variants, generic, runtime_define, configs, requires, std, \
-                       options, check, binary_only and reload";
+const OPTIONS: &str = "include, define, variants, generic, runtime_define, configs, tune, requires, \
+                       std, options, check, binary_only and reload";
 
 pub struct Invocation {
     /// The path of the runtime crate, under whatever name the user depends on it.
@@ -145,13 +147,14 @@ impl Invocation {
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }
-        let mut configs = Vec::new();
+        let (mut configs, mut tune) = (Vec::new(), None);
         let given = parse_named_options(input, |option, input| {
-            if option == "configs" {
-                configs = Config::parse_all(input)?;
-                return Ok(());
+            match option.to_string().as_str() {
+                "configs" => configs = Config::parse_all(input)?,
+                "tune" => tune = Some(TuneOption::parse(input, option.span())?),
+                _ => self.parse_option(option, input)?,
             }
-            self.parse_option(option, input)
+            Ok(())
         })?;
         let span_of = |name: &str| Some(given.iter().find(|option| *option == name)?.span());
 
@@ -164,8 +167,11 @@ impl Invocation {
             ));
         }
         let span = span_of("configs").or(span_of("runtime_define"));
-        self.runtime_defines
-            .settle(&configs, span.unwrap_or(self.span()))?;
+        let span = span.unwrap_or(self.span());
+        match tune {
+            Some(tune) => tune.settle(&mut self.runtime_defines, &configs)?,
+            None => self.runtime_defines.settle(&configs, span)?,
+        }
         let samples = self.runtime_defines.named(&self.runtime_defines.sample());
         let samples = samples.into_iter().map(|(name, sample)| RuntimeDefine {
             name: name.to_owned(),

@@ -5,7 +5,7 @@ use clbake_interface::{DefineValue, Number};
 use proc_macro2::{Ident, Span};
 use syn::{Error, Lit, LitBool, Result, Token, bracketed, ext::IdentExt, parse::ParseStream};
 
-use super::{dedup, list, literal, parenthesized_list};
+use super::{Tuning, dedup, list, literal, parenthesized_list};
 
 /// Each choice of run-time defines is a build of its own for every target.
 const MAX_CHOICES: usize = 1024;
@@ -18,6 +18,8 @@ pub struct RuntimeDefines {
     pub declared: Vec<Declaration>,
     /// The choices that `configs` lists. If there are any, no others are baked.
     pub configs: Vec<Choice>,
+    /// With `tune`, `configs` holds only the default.
+    pub tuning: Option<Tuning>,
 }
 
 pub struct Declaration {
@@ -27,14 +29,14 @@ pub struct Declaration {
     /// A Rust type, `flag` or `text`.
     pub ty: Ident,
     /// The values to bake.
-    listed: Vec<DefineValue>,
+    pub(super) listed: Vec<DefineValue>,
     /// The value that stands in when none is listed.
     placeholder: DefineValue,
 }
 
 /// One item of `configs`, as it is written. The types of its values may be declared after it.
 pub struct Config {
-    span: Span,
+    pub(super) span: Span,
     values: Vec<(Ident, Lit)>,
 }
 
@@ -135,8 +137,8 @@ impl RuntimeDefines {
         Ok(())
     }
 
-    /// The values that `config` gives each define.
-    fn values_in(&self, config: &Config) -> Result<Vec<Vec<DefineValue>>> {
+    /// The value that `config` writes for each define, if it names that define.
+    pub(super) fn given_in(&self, config: &Config) -> Result<Vec<Option<DefineValue>>> {
         for (ident, _) in &config.values {
             if !self
                 .declared
@@ -147,22 +149,33 @@ impl RuntimeDefines {
                 return Err(Error::new(ident.span(), message));
             }
         }
-        let values = |define: &Declaration| {
+        let value = |define: &Declaration| {
             let mut given = config.values.iter();
-            match given.find(|(ident, _)| ident.unraw() == define.name) {
-                Some((_, value)) => {
-                    Ok(vec![literal::typed_value(value, &define.ty, &define.name)?])
-                }
-                None if define.ty == "flag" || !define.listed.is_empty() => {
-                    Ok(define.values_to_bake().to_vec())
-                }
-                None => {
-                    let message = format!("this configuration needs a value for `{}`", define.name);
-                    Err(Error::new(config.span, message))
-                }
+            let given = given.find(|(ident, _)| ident.unraw() == define.name);
+            given
+                .map(|(_, value)| literal::typed_value(value, &define.ty, &define.name))
+                .transpose()
+        };
+        self.declared.iter().map(value).collect()
+    }
+
+    /// The values that `config` allows each define.
+    pub(super) fn values_in(&self, config: &Config) -> Result<Vec<Vec<DefineValue>>> {
+        let values = |(define, given): (&Declaration, _)| match given {
+            Some(value) => Ok(vec![value]),
+            None if define.ty == "flag" || !define.listed.is_empty() => {
+                Ok(define.values_to_bake().to_vec())
+            }
+            None => {
+                let message = format!("this configuration needs a value for `{}`", define.name);
+                Err(Error::new(config.span, message))
             }
         };
-        self.declared.iter().map(values).collect()
+        self.declared
+            .iter()
+            .zip(self.given_in(config)?)
+            .map(values)
+            .collect()
     }
 }
 
@@ -233,7 +246,8 @@ impl Config {
         }
     }
 
-    fn parse(input: ParseStream) -> Result<Self> {
+    /// `(NAME = VALUE, FLAG)`.
+    pub(super) fn parse(input: ParseStream) -> Result<Self> {
         let span = input.span();
         let mut values = parenthesized_list(input, |input| {
             let ident: Ident = input.parse()?;

@@ -15,7 +15,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 pub(super) const DRAFT_SUFFIX: &str = ".tmp";
 
 /// Creates a folder, and the missing ones above it, for this user alone.
-pub(super) fn create_private_dir(path: &Path) -> io::Result<()> {
+pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     builder.mode(0o700);
@@ -23,7 +23,7 @@ pub(super) fn create_private_dir(path: &Path) -> io::Result<()> {
 }
 
 /// Reads a file that no other user can have written: a binary is code that this process will run.
-pub(super) fn read_private(path: &Path) -> io::Result<(File, Vec<u8>)> {
+pub(crate) fn read_private(path: &Path) -> io::Result<(File, Vec<u8>)> {
     let mut options = OpenOptions::new();
     // Opening a named pipe would wait for a writer.
     #[cfg(unix)]
@@ -40,6 +40,21 @@ pub(super) fn read_private(path: &Path) -> io::Result<(File, Vec<u8>)> {
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
     Ok((file, bytes))
+}
+
+/// Opens or creates a file to read and write, and keeps others from opening it so while it is open.
+pub(crate) fn open_exclusive(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    options
+        .mode(0o600)
+        .custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW);
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
+    let file = options.read(true).write(true).create(true).open(path)?;
+    #[cfg(unix)]
+    crate::ffi::system::try_lock(&file)?;
+    Ok(file)
 }
 
 /// Who may read a file.

@@ -30,6 +30,9 @@ pub struct Quirks {
     pub profiles_in_ticks: bool,
 
     // Programs and binaries.
+    /// It builds one program at a time in a process, and has a cache that processes share (NVIDIA 580,
+    /// PoCL 3.1).
+    pub builds_one_at_a_time: bool,
     /// Its binaries are PTX, and it takes cubins too (NVIDIA's own driver; PoCL and Mesa also drive
     /// NVIDIA's GPUs, and take neither).
     pub binary_is_ptx: bool,
@@ -163,6 +166,7 @@ impl Quirks {
             },
             Driver::Nvidia => Self {
                 fails_after_fork: true,
+                builds_one_at_a_time: true,
                 binary_is_ptx: true,
                 overflows_in_large_fills: true,
                 understates_kernel_group_limit: true,
@@ -179,6 +183,7 @@ impl Quirks {
             Driver::Pocl => Self {
                 runs_commands_on_caller: device.name.starts_with("basic"),
                 fails_after_fork: !device.name.starts_with("basic"),
+                builds_one_at_a_time: true,
                 binary_is_pocl_archive: is_cpu,
                 aborts_on_long_kernel_names: is_cpu && is_before(4),
                 compiles_all_kernels_for_binary: true,

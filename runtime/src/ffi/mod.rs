@@ -21,6 +21,8 @@ mod host;
 mod image;
 mod info;
 mod interop;
+#[cfg(unix)]
+mod interrupt;
 mod kernel;
 pub(crate) mod library;
 mod memory;
@@ -42,11 +44,15 @@ pub(crate) use handle::{
 };
 pub(crate) use host::{Direction, Host};
 pub(crate) use info::Info;
+#[cfg(unix)]
+pub(crate) use interrupt::InterruptNote;
 pub(crate) use kernel::{ArgValue, Shape};
 pub(crate) use memory::{Area, ImageDescription, Mapping};
 pub(crate) use pin::keep_code_loaded;
 pub(crate) use rect::Layout;
 pub(crate) use stacks::{usual_stack_size, with_large_stacks};
+#[cfg(not(unix))]
+pub(crate) use system::InterruptNote;
 
 use crate::error::{Error, ErrorKind, Result};
 

@@ -57,3 +57,29 @@ pub(crate) fn processor_time() -> Option<Duration> {
 pub(crate) fn processor_time() -> Option<Duration> {
     None
 }
+
+/// Fails with `WouldBlock` if another open file has this one's lock. A file system that has no
+/// locks lets everyone through.
+#[cfg(unix)]
+pub(crate) fn try_lock(file: &std::fs::File) -> std::io::Result<()> {
+    use std::{io, os::fd::AsRawFd};
+    // SAFETY: the descriptor is open.
+    let status = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) };
+    match io::Error::last_os_error() {
+        error if status != 0 && error.kind() == io::ErrorKind::WouldBlock => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Without Unix's signals, an interruption is not told from a crash.
+#[cfg(not(unix))]
+pub(crate) struct InterruptNote;
+
+#[cfg(not(unix))]
+impl InterruptNote {
+    pub(crate) const LINE: &str = "interrupted\n";
+
+    pub(crate) fn new(_: std::fs::File) -> Option<Self> {
+        None
+    }
+}

@@ -54,13 +54,13 @@ impl Program {
             }
         }
         let declaration = Declaration::new(interface, found);
-        Kernel::new(self, name, Some(declaration), self.context().queue()).map(H::__wrap)
+        Kernel::new(self, name, Some(declaration), self.first_queue()).map(H::__wrap)
     }
 
     /// The kernel as `signature` declares it, whatever the program is from.
     #[doc(hidden)]
     pub fn __typed_kernel(&self, signature: &'static Signature) -> Result<Kernel> {
-        let queue = self.context().queue();
+        let queue = self.first_queue();
         Kernel::new(self, signature.name, Some(signature.into()), queue)
     }
 }

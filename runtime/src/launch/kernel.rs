@@ -16,7 +16,8 @@ use super::{
 use crate::{
     error::{Error, ErrorKind, Result},
     ffi::{EventRef, OwnedEvent, OwnedKernel, Shape},
-    program::Program,
+    memory::Access,
+    program::{Program, stopwatch::Stopwatch},
     queue::{Event, Gate, Queue, WatchedLaunch, wait_at_exit},
     trace::{
         self,
@@ -49,7 +50,7 @@ struct CheckedRange {
     shape: Shape,
     /// Whether a launch of this shape has been watched.
     is_watched: bool,
-    /// Whether the next launch gets an event: to be watched, or for a profile.
+    /// Whether the next launch gets an event: to be watched, or to be timed.
     needs_event: bool,
 }
 
@@ -59,7 +60,7 @@ impl Program {
     /// # Errors
     /// The program has no such kernel, or its baked binary cannot run it.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        Kernel::new(self, name, None, self.context().queue())
+        Kernel::new(self, name, None, self.first_queue())
     }
 }
 
@@ -313,7 +314,12 @@ impl Kernel {
         let submit = || {
             let checked = match &mut self.latest {
                 Some(latest) if latest.range == *range => latest,
-                latest => latest.insert(CheckedRange::new(range, &self.limits, &self.watched)?),
+                latest => latest.insert(CheckedRange::new(
+                    range,
+                    &self.limits,
+                    &self.watched,
+                    &self.program,
+                )?),
             };
             // SAFETY: the caller vouches for `args`.
             unsafe {
@@ -330,6 +336,11 @@ impl Kernel {
                 return Ok(());
             }
 
+            if checked.needs_event
+                && let Some(stopwatch) = self.program.stopwatch()
+            {
+                prepare_buffers(stopwatch, &self.params, args)?;
+            }
             let (queue, shape) = (self.queue.state(), &checked.shape);
             for (param, arg) in self.params.iter().zip(args) {
                 if let Some(allocation) = arg.allocation() {
@@ -370,6 +381,9 @@ impl Kernel {
                 .handle()
                 .record(&event, Work::Kernel(name));
         }
+        if let Some(stopwatch) = self.program.stopwatch() {
+            stopwatch.launched(&event, &self.queue)?;
+        }
         let shared = wanted.map_or(Ok(()), |wanted| {
             event.try_clone().map(|own| *wanted = Some(own))
         });
@@ -377,7 +391,7 @@ impl Kernel {
         let has_new_shape = unwatched.is_some();
         if let Some(latest) = unwatched {
             latest.is_watched = true;
-            latest.needs_event = profile::is_on();
+            latest.needs_event = is_timed(&self.program);
             self.watched.add(latest.shape);
             trace::first_launch(&self.name, self.queue.device().device_type());
             self.program.launched(&self.name, &event);
@@ -406,16 +420,38 @@ impl Kernel {
 
 impl CheckedRange {
     #[inline(never)]
-    fn new(range: &Range, limits: &Limits, watched: &WatchedShapes) -> Result<Self> {
+    fn new(
+        range: &Range,
+        limits: &Limits,
+        watched: &WatchedShapes,
+        program: &Program,
+    ) -> Result<Self> {
         let shape = limits.shape(range)?;
         let is_watched = watched.covers(&shape);
         Ok(Self {
             range: *range,
             shape,
             is_watched,
-            needs_event: !is_watched || profile::is_on(),
+            needs_event: !is_watched || is_timed(program),
         })
     }
+}
+
+fn is_timed(program: &Program) -> bool {
+    profile::is_on() || program.stopwatch().is_some()
+}
+
+#[cold]
+fn prepare_buffers(stopwatch: &Stopwatch, params: &[Param], args: &[Arg<'_>]) -> Result<()> {
+    params
+        .iter()
+        .zip(args)
+        .try_for_each(|(param, arg)| match arg.value {
+            Value::Buffer(_, region) if param.access(arg) == Access::Write => {
+                stopwatch.prepare(region)
+            }
+            _ => Ok(()),
+        })
 }
 
 /// # Safety

@@ -44,8 +44,30 @@ impl Embedded {
         self.requires.iter().all(|name| device.supports(name))
     }
 
+    /// The text that the driver gets for these values.
+    pub(crate) fn flat(&self, defines: &[(&str, DefineValue)]) -> Result<Flat> {
+        let message = "it is binary-only, so it has no source to build; use an ordinary build";
+        let source = self
+            .source
+            .as_ref()
+            .ok_or_else(|| Error::new(ErrorKind::Unsupported, message))?;
+        Ok(source.flat(defines))
+    }
+
+    /// Builds from source, with no bundle and no cache.
+    pub(crate) fn build(
+        &'static self,
+        context: &Context,
+        defines: &[(&str, DefineValue)],
+    ) -> Result<Program> {
+        let mut load = Load::new(context, self.name, self.options);
+        load.interface = Some(&self.interface);
+        load.provenance = Provenance::analysed(defines);
+        load.source(&self.flat(defines)?, None)
+    }
+
     /// Refuses devices and text that the program cannot be built for.
-    fn check(&self, context: &Context, defines: &[(&str, DefineValue)]) -> Result<()> {
+    pub(crate) fn check(&self, context: &Context, defines: &[(&str, DefineValue)]) -> Result<()> {
         for device in context.devices() {
             if let Some(name) = self.requires.iter().find(|name| !device.supports(name)) {
                 let message = format!("it requires `{name}`, which {device} does not have");

@@ -169,6 +169,7 @@ impl<'a> Load<'a> {
             kind: loaded.kind,
             detail: loaded.detail,
             skipped: self.skipped,
+            winner: None,
         };
         log::info!(target: "clbake", "{}: {origin}", self.name);
         profile::load(self.name, self.start, &origin);
@@ -185,6 +186,7 @@ impl<'a> Load<'a> {
                 built: loaded.built,
                 pending_save: OnceLock::new(),
                 interface: self.interface,
+                stopwatch: OnceLock::new(),
                 name: self.name.to_owned(),
                 origin,
                 limits: loaded.limits,

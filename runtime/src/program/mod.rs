@@ -19,6 +19,7 @@ pub(crate) mod reload;
 mod shared;
 mod shortfall;
 mod spirv;
+pub(crate) mod stopwatch;
 mod unit;
 
 use std::{
@@ -33,7 +34,7 @@ use clbake_bundle::{Digest, Limits};
 use clbake_interface::Interface;
 use driver::Built;
 use interface::EmbeddedInterface;
-pub use origin::{Origin, OriginKind};
+pub use origin::{Origin, OriginKind, WinnerKind};
 pub(crate) use parameters::ParameterInfo;
 pub use unit::CompiledUnit;
 
@@ -59,6 +60,8 @@ struct Inner {
     pending_save: OnceLock<Arc<PendingSave>>,
     /// Set if the program is from `cl_program!`.
     interface: Option<&'static EmbeddedInterface>,
+    /// Set if the program is a candidate in tuning.
+    stopwatch: OnceLock<Arc<stopwatch::Stopwatch>>,
     name: String,
     origin: Origin,
     limits: Limits,
@@ -156,6 +159,15 @@ impl Program {
         if let Some(pending) = self.0.pending_save.get() {
             pending.launched(self.context(), kernel, event);
         }
+    }
+
+    /// Says in the origin of a program that was just loaded how tuning chose its defines.
+    pub(crate) fn with_winner(mut self, kind: WinnerKind, explanation: String) -> Self {
+        log::info!(target: "clbake", "{}: with {explanation}", self.name());
+        if let Some(inner) = Arc::get_mut(&mut self.0) {
+            inner.origin.winner = Some((kind, explanation));
+        }
+        self
     }
 
     pub(crate) fn interface(&self) -> Option<&'static Interface> {

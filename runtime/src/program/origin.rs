@@ -12,6 +12,8 @@ pub struct Origin {
     /// Which binary it was, if there was one.
     pub(super) detail: Option<String>,
     pub(super) skipped: Vec<String>,
+    /// After `load_tuned`, which winner it is and why.
+    pub(super) winner: Option<(WinnerKind, String)>,
 }
 
 /// The places that a program can come from.
@@ -28,7 +30,31 @@ pub enum OriginKind {
     Binary,
 }
 
+/// Whose run-time defines `load_tuned` has taken, in the order in which it looks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum WinnerKind {
+    /// The winner that `tune` has kept on this machine.
+    Machine,
+    /// The committed winner for a device of this name.
+    Device,
+    /// A committed winner for this architecture.
+    Architecture,
+    /// A committed winner for this vendor and type of device.
+    Vendor,
+    /// A committed line that names no device.
+    AnyDevice,
+    /// No winner, but the default.
+    Default,
+}
+
 impl Origin {
+    /// Which winner `load_tuned` took; `None` after any other load. The displayed line also has its
+    /// values, and why closer winners were passed over.
+    pub fn winner(&self) -> Option<WinnerKind> {
+        self.winner.as_ref().map(|(kind, _)| *kind)
+    }
+
     /// The place that was used.
     pub fn kind(&self) -> OriginKind {
         self.kind
@@ -46,6 +72,10 @@ impl fmt::Display for Origin {
         match notes.map(String::as_str).collect::<Vec<_>>().as_slice() {
             [] => self.kind.fmt(f),
             notes => write!(f, "{} ({})", self.kind, notes.join("; ")),
+        }?;
+        match &self.winner {
+            Some((_, explanation)) => write!(f, ", with {explanation}"),
+            None => Ok(()),
         }
     }
 }

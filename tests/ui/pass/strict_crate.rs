@@ -17,6 +17,13 @@ gpu::cl_program! {
     reload = cfg(debug_assertions),
 }
 gpu::cl_program!(pub mod layouts = "cases/layout.cl", variants(a, b), generic = true, reload = false);
+gpu::cl_program! {
+    pub mod tuned = "cases/layout.cl",
+    variants(a, b),
+    generic = true,
+    runtime_define(N: i8 in [-1, 1], X: f32 in [0.5], B: bool, F: flag, T: text in ["1"]),
+    tune(),
+}
 gpu::cl_program!(mod unchecked = "cases/error_undeclared.cl", check = "interface");
 
 fn main() {

@@ -84,6 +84,7 @@ pub fn task(name: &str, text: &str, options: &str) -> Task {
             text: reading.flat.text,
             lines: reading.flat.lines.encode(),
             required_sizes: Vec::new(),
+            is_winner: false,
         }],
         text_hash: None,
         requires: Vec::new(),

@@ -16,7 +16,7 @@ use super::{
     kernel::Handle,
     program::{self, DefinesCode},
     refusal::Refusal,
-    reload,
+    reload, tuning,
     types::Types,
 };
 use crate::{
@@ -91,7 +91,8 @@ pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>
     let reload = reload::method(invocation, resolved, defines, &mut method_names, statics);
     let program = family.program(quote!(#methods #reload), &method_names.claim("variant"));
     let constants = constants::module(&common);
-    quote!(#variant_trait #variant_id #program #handles #shared_types #constants)
+    let tuning = family.tuning(&names::TUNING_FUNCTIONS.map(|name| scope.claim(name)));
+    quote!(#variant_trait #variant_id #program #tuning #handles #shared_types #constants)
 }
 
 /// Exports each struct, union and enum that is the same in all variants that have it.
@@ -450,6 +451,20 @@ impl Family<'_> {
         quote!(match self.id {
             #(VariantId::#markers => (&self::#modules::__EMBEDDED, &self::#modules::__RELOADABLE),)*
         })
+    }
+
+    /// `tune` and `load_tuned` for any variant.
+    fn tuning(&self, names: &[Ident; 4]) -> Option<TokenStream> {
+        let (modules, markers) = (&self.modules, &self.markers);
+        let functions = tuning::Functions {
+            names,
+            is_generic: true,
+            tunable: quote!(match <V as Variant>::ID {
+                #(VariantId::#markers => &self::#modules::__TUNABLE,)*
+            }),
+            further_fields: quote!(id: <V as Variant>::ID, handles: ::core::marker::PhantomData),
+        };
+        functions.items(self.invocation, &self.defines)
     }
 
     /// `load`, `Program<V>` and `Defines`.
