@@ -153,7 +153,7 @@ impl std::error::Error for Damage {}
 /// The winners in `text`, each with the number of its line.
 pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
     let (mut winners, mut has_version) = (Vec::new(), false);
-    for (line, text) in (1..).zip(text.lines()) {
+    for (line, text) in (1..).zip(lines(text)) {
         let damage = |message: String| Damage { line, message };
         match parse_line(text).map_err(damage)? {
             Line::Blank => {}
@@ -174,34 +174,36 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
 /// A further winner goes where it sorts, so that those of two machines seldom meet in a merge.
 pub fn insert(text: &str, new: &Winner) -> Result<String, Damage> {
     let old = parse(text)?;
-    let mut lines = Vec::from_iter(text.lines().map(str::to_owned));
-    if !text
-        .lines()
-        .any(|line| matches!(parse_line(line), Ok(Line::Version)))
-    {
-        lines.push(
+    let mut kept = Vec::from_iter(lines(text).map(str::to_owned));
+    if !lines(text).any(|line| matches!(parse_line(line), Ok(Line::Version))) {
+        kept.push(
             "# The winners of `cargo clbake tune`, one on each line. Commit this file.".to_owned(),
         );
-        lines.push(format!("version {VERSION}"));
+        kept.push(format!("version {VERSION}"));
     }
     let replaced = Vec::from_iter(old.iter().filter(|(_, old)| old.slot() == new.slot()));
     let later = || old.iter().find(|(_, old)| old.slot() > new.slot());
     let place = replaced.first().copied().or_else(later);
     for (line, _) in replaced.iter().rev() {
-        lines.remove(line - 1);
+        kept.remove(line - 1);
     }
-    lines.insert(
-        place.map_or(lines.len(), |(line, _)| line - 1),
+    kept.insert(
+        place.map_or(kept.len(), |(line, _)| line - 1),
         new.to_string(),
     );
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    Ok(lines.join(line_end) + line_end)
+    Ok(kept.join(line_end) + line_end)
 }
 
 /// A file with these winners and nothing else.
 pub fn write<'a>(winners: impl IntoIterator<Item = &'a Winner>) -> String {
     let lines = winners.into_iter().map(|winner| format!("{winner}\n"));
     format!("version {VERSION}\n{}", String::from_iter(lines))
+}
+
+/// A lone carriage return ends a line too. Otherwise one comment could hide the whole file.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 enum Line {

@@ -44,6 +44,7 @@ fn version_1_reads_the_same_however_it_was_saved() {
     for text in [
         format!("\u{feff}{}", FILE.replace('\n', "\r\n")),
         FILE.replace('\n', " \t\n\n  "),
+        FILE.replace('\n', "\r"),
         FILE.replace('=', " = ").replace(" WORK", ",\tWORK"),
         FILE.replace(" -> ", "->").trim_end().to_owned(),
     ] {

@@ -4,10 +4,11 @@ use std::{env::consts::EXE_SUFFIX, fs, io};
 
 use crate::support::{Run, Scratch, assert_has};
 
-const COMMANDS: [&str; 9] = [
+const COMMANDS: [&str; 10] = [
     "init",
     "check",
     "bake",
+    "tune",
     "inspect",
     "sanitize",
     "conformance",
