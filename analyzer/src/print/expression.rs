@@ -15,10 +15,10 @@ use crate::{
     types::{Class, TypeKind},
 };
 
-const PREFIX: u8 = 14;
+pub(super) const PREFIX: u8 = 14;
 const POSTFIX: u8 = 15;
 
-enum Piece {
+pub(super) enum Piece {
     Text(String),
     /// An expression that needs parentheses unless it binds at least this tightly.
     Operand(ExprId, u8),
@@ -47,7 +47,10 @@ impl Printer<'_, '_> {
                 Text(text) => self.text += &text,
                 Whole(id) => self.whole(self.program.expressions[id])?,
                 Operand(id, wanted) => {
-                    let (level, pieces) = self.pieces(id, wanted)?;
+                    let (level, pieces) = match self.guarded(id)? {
+                        Some(pieces) => (POSTFIX, pieces),
+                        None => self.pieces(id, wanted)?,
+                    };
                     if level < wanted {
                         self.text.push('(');
                         stack.push(text(")"));
@@ -129,17 +132,10 @@ impl Printer<'_, '_> {
                     text("]"),
                 ],
             ),
-            ExprKind::Member { base, member } => {
-                let member = self
-                    .program
-                    .types
-                    .member(self.program.expressions[base].ty, member);
-                let mut pieces = vec![Operand(base, POSTFIX)];
-                if let Some(name) = member.and_then(|member| member.name) {
-                    pieces.extend([text("."), word(name.sym)]);
-                }
-                (POSTFIX, pieces)
-            }
+            ExprKind::Member { base, member } => (
+                POSTFIX,
+                vec![Operand(base, POSTFIX), Text(self.member(base, member))],
+            ),
             ExprKind::Swizzle { base, components } => (
                 POSTFIX,
                 vec![
@@ -203,7 +199,17 @@ impl Printer<'_, '_> {
         pieces
     }
 
-    fn swizzle(&self, id: ExprId, base: ExprId, components: u64) -> String {
+    /// The `.` and the name of a member of `base`; nothing for an anonymous one.
+    pub(super) fn member(&self, base: ExprId, member: u32) -> String {
+        let member = self
+            .program
+            .types
+            .member(self.program.expressions[base].ty, member);
+        let name = member.and_then(|member| member.name);
+        name.map_or(String::new(), |name| format!(".{}", self.cx.text(name.sym)))
+    }
+
+    pub(super) fn swizzle(&self, id: ExprId, base: ExprId, components: u64) -> String {
         let [count, available] =
             [id, base].map(
                 |id| match self.program.types.class(self.program.expressions[id].ty) {
@@ -225,10 +231,12 @@ impl Printer<'_, '_> {
         let is_literal = span.end == span.start + 1
             && !matches!(self.cx.token(span.start).kind, Kind::Identifier);
         match kind {
-            ExprKind::Variable(id) => {
-                self.text += self.program.variables[id]
-                    .name
-                    .map_or("", |name| self.cx.text(name.sym))
+            ExprKind::Variable(id) => self.text += &self.variable_name(id),
+            // A guarded copy stands after the run-time defines.
+            ExprKind::Constant(_, dep)
+                if dep.is_runtime() && is_literal && !self.prefix.is_empty() =>
+            {
+                self.text += &format!("({})", self.cx.unit.cause_name(dep));
             }
             ExprKind::Constant(_, dep) if dep.is_runtime() => return Err(Unprintable(span)),
             // An enum constant, or the result of `sizeof` or its kin.

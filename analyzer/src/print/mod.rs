@@ -5,18 +5,21 @@
 //! kernel does.
 
 mod expression;
+pub(crate) mod guarded;
 mod statement;
 
-use std::fmt::Write;
+use std::{cell::RefCell, fmt::Write};
 
-use clbake_frontend::{RecordKind, unit::Problem};
+use clbake_frontend::{AddressSpace, RecordKind, unit::Problem};
 
+use self::guarded::{Guarding, Named};
 use crate::{
     context::Context,
     syntax::Storage,
     tokens::Span,
     typed::{
-        Definition, Function, Initializer, InitializerItem, Item, Program, Variable, WorkGroupSize,
+        Definition, Function, Initializer, InitializerItem, Item, Program, Scope, VariableId,
+        WorkGroupSize,
     },
     types::{Length, Record, RecordId, Speller, Ty, TypeKind, keywords},
 };
@@ -28,18 +31,12 @@ type Printed<T = ()> = Result<T, Unprintable>;
 
 /// The text of `program`; `None` after reporting a part that is left to the driver.
 pub(crate) fn print(cx: Context<'_, '_>, program: &Program) -> Option<String> {
-    let mut printer = Printer {
-        cx,
-        program,
-        text: String::new(),
-        depth: 0,
-        pragmas: 0,
-    };
+    let mut printer = Printer::new(&cx, program);
     let Err(Unprintable(span)) = printer.program() else {
         return Some(printer.text);
     };
-    let [first, last] = printer.cx.bounds(span);
-    printer.cx.unit.report(
+    let [first, last] = cx.bounds(span);
+    cx.unit.report(
         Problem::error(
             first,
             "this cannot be printed, because only a driver understands it",
@@ -49,14 +46,33 @@ pub(crate) fn print(cx: Context<'_, '_>, program: &Program) -> Option<String> {
     None
 }
 
-struct Printer<'c, 'a> {
-    cx: Context<'c, 'a>,
-    program: &'c Program,
+struct Printer<'a, 'u> {
+    cx: &'a Context<'a, 'u>,
+    program: &'a Program,
     text: String,
     /// How many blocks are open.
     depth: usize,
     /// How many of the program's pragmas have been written.
     pragmas: usize,
+    /// If it is not empty, every variable gets a new name, and names at file scope start with it.
+    prefix: String,
+    named: RefCell<Named>,
+    guarding: Option<Guarding<'a>>,
+}
+
+impl<'a, 'u> Printer<'a, 'u> {
+    fn new(cx: &'a Context<'a, 'u>, program: &'a Program) -> Self {
+        Self {
+            cx,
+            program,
+            text: String::new(),
+            depth: 0,
+            pragmas: 0,
+            prefix: String::new(),
+            named: RefCell::default(),
+            guarding: None,
+        }
+    }
 }
 
 impl Printer<'_, '_> {
@@ -75,9 +91,7 @@ impl Printer<'_, '_> {
             _ = writeln!(self.text, "{};", self.record_name(RecordId(index as u32)));
         }
         for &id in &self.program.types.completed {
-            self.text += &self.record_name(id);
-            self.record_body(&self.program.types.records[id])?;
-            self.text += ";\n";
+            self.record(id)?;
         }
         for &item in &self.program.items {
             self.item(item)?;
@@ -113,12 +127,34 @@ impl Printer<'_, '_> {
             .origin
             .tag
             .or(record.origin.typedef.map(|(name, _)| name));
+        self.named.borrow_mut().records.insert(id.0);
         format!(
-            "{} {}_{}",
+            "{} {}{}_{}",
             keyword(record),
+            self.prefix,
             name.map_or("unnamed", |name| self.cx.text(name.sym)),
             id.0
         )
+    }
+
+    fn variable_name(&self, id: VariableId) -> String {
+        let variable = &self.program.variables[id];
+        let name = variable.name.map_or("", |name| self.cx.text(name.sym));
+        match variable.scope {
+            _ if self.prefix.is_empty() => name.to_owned(),
+            Scope::File => {
+                self.named.borrow_mut().variables.insert(id.0);
+                format!("{}v{}_{name}", self.prefix, id.0)
+            }
+            _ => format!("clbake_{}_{name}", id.0),
+        }
+    }
+
+    fn record(&mut self, id: RecordId) -> Printed {
+        self.text += &self.record_name(id);
+        self.record_body(&self.program.types.records[id])?;
+        self.text += ";\n";
+        Ok(())
     }
 
     /// The braces of a struct, with attributes that give it the layout that was read.
@@ -211,12 +247,17 @@ impl Printer<'_, '_> {
 
     fn item(&mut self, item: Item) -> Printed {
         match item {
+            // A guarded copy has functions of its own for its calls.
+            Item::Function(_) if self.guarding.is_some() => {
+                self.text.push(';');
+                Ok(())
+            }
             Item::Function(id) => self.function(&self.program.functions[id]),
             Item::Variable(id) => {
-                let variable = &self.program.variables[id];
-                self.start_line(variable.span.start);
-                self.variable(variable)?;
+                self.start_line(self.program.variables[id].span.start);
+                self.variable(id)?;
                 self.text.push(';');
+                self.text += &self.after_declaration(id);
                 Ok(())
             }
         }
@@ -239,6 +280,24 @@ impl Printer<'_, '_> {
     fn function(&mut self, function: &Function) -> Printed {
         self.start_line(function.head.start);
         self.storage(function.storage);
+        self.attributes(function)?;
+        let parameters = self.parameters(function)?;
+        let list = if parameters.is_empty() {
+            "void".to_owned()
+        } else {
+            parameters.join(", ")
+        };
+        let head = format!("{}({list})", self.cx.text(function.name.sym));
+        self.write_type(function.result, &head, function.head)?;
+        match function.definition {
+            Definition::Absent if function.is_exact => self.text.push(';'),
+            Definition::Body(body) if function.is_exact => self.body(&self.program.bodies[body])?,
+            _ => return Err(Unprintable(function.head)),
+        }
+        Ok(())
+    }
+
+    fn attributes(&mut self, function: &Function) -> Printed {
         match function.work_group_size {
             WorkGroupSize::Any => {}
             WorkGroupSize::Fixed([x, y, z]) => {
@@ -261,36 +320,24 @@ impl Printer<'_, '_> {
                 self.text += ")) ";
             }
         }
-        let mut parameters = Vec::new();
-        for &id in &function.parameters {
-            let parameter = &self.program.variables[id];
-            let name = parameter.name.map_or("", |name| self.cx.text(name.sym));
-            parameters.push(
-                self.spell(parameter.ty, name)
-                    .ok_or(Unprintable(parameter.span))?,
-            );
-        }
-        let list = if parameters.is_empty() {
-            "void".to_owned()
-        } else {
-            parameters.join(", ")
-        };
-        let head = format!("{}({list})", self.cx.text(function.name.sym));
-        self.write_type(function.result, &head, function.head)?;
-        match function.definition {
-            Definition::Absent if function.is_exact => self.text.push(';'),
-            Definition::Body(body) if function.is_exact => self.body(&self.program.bodies[body])?,
-            _ => return Err(Unprintable(function.head)),
-        }
         Ok(())
     }
 
-    fn variable(&mut self, variable: &Variable) -> Printed {
+    fn parameters(&self, function: &Function) -> Printed<Vec<String>> {
+        let declaration = |&id: &VariableId| {
+            let parameter = &self.program.variables[id];
+            let declaration = self.spell(parameter.ty, &self.variable_name(id));
+            declaration.ok_or(Unprintable(parameter.span))
+        };
+        function.parameters.iter().map(declaration).collect()
+    }
+
+    fn variable(&mut self, id: VariableId) -> Printed {
+        let (variable, name) = (&self.program.variables[id], self.variable_name(id));
+        if self.guarding.is_some() {
+            self.check_is_copyable(id)?;
+        }
         self.storage(variable.storage);
-        let name = variable
-            .name
-            .map_or("", |name| self.cx.text(name.sym))
-            .to_owned();
         self.write_type(variable.ty, &name, variable.span)?;
         let by_typedef = variable
             .ty
@@ -300,11 +347,18 @@ impl Printer<'_, '_> {
         if let Some(alignment) = variable.aligned.max(by_typedef) {
             _ = write!(self.text, " __attribute__((aligned({alignment})))");
         }
-        if let Some(initializer) = &variable.initializer {
-            self.text += " = ";
-            self.initializer(initializer, variable.span)?;
-        }
-        Ok(())
+        self.text += self.clearing(id)?;
+        let Some(initializer) = &variable.initializer else {
+            return Ok(());
+        };
+        self.text += " = ";
+        // What the compiler works out needs no guards, and must stay a constant.
+        let is_constant = variable.storage.is_static
+            || variable.ty.qualifiers.space == Some(AddressSpace::Constant);
+        let guarding = self.guarding.take_if(|_| is_constant);
+        let printed = self.initializer(initializer, variable.span);
+        self.guarding = self.guarding.take().or(guarding);
+        printed
     }
 
     fn initializer(&mut self, initializer: &Initializer, span: Span) -> Printed {

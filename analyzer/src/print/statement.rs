@@ -64,6 +64,7 @@ impl Printer<'_, '_> {
             StatementKind::Goto(name) => _ = write!(self.text, "goto {};", self.cx.text(name.sym)),
             StatementKind::Break => self.text += "break;",
             StatementKind::Continue => self.text += "continue;",
+            StatementKind::Return(value) if self.kernel_return(*value)? => {}
             StatementKind::Return(None) => self.text += "return;",
             StatementKind::Return(Some(value)) => self.between("return ", *value, ";")?,
             StatementKind::Unknown => return Err(Unprintable(statement.span)),
@@ -79,7 +80,7 @@ impl Printer<'_, '_> {
                 self.text.push('}');
             }
             StatementKind::Do(condition) => self.between(" while (", *condition, ");")?,
-            StatementKind::For(header) if declared_before_loop(header).is_some() => {
+            StatementKind::For(header) if self.declared_before_loop(header).is_some() => {
                 self.text += " }"
             }
             StatementKind::Case(_) | StatementKind::Default | StatementKind::Label(_)
@@ -94,21 +95,21 @@ impl Printer<'_, '_> {
 
     /// The header of a loop whose `for` is the token `at`.
     fn for_header(&mut self, header: &ForHeader, at: u32) -> Printed {
-        if let Some(items) = declared_before_loop(header) {
+        if let Some(items) = self.declared_before_loop(header) {
             self.new_line();
             self.text.push('{');
             for &item in items {
                 let Item::Variable(id) = item else { continue };
-                self.variable(&self.program.variables[id])?;
-                self.text += "; ";
+                self.variable(id)?;
+                _ = write!(self.text, ";{} ", self.after_declaration(id));
             }
         }
         self.start_line(at);
         self.text += "for (";
         match &header.start {
-            StatementKind::Declaration(items) => {
+            StatementKind::Declaration(items) if self.declared_before_loop(header).is_none() => {
                 if let [Item::Variable(id)] = items[..] {
-                    self.variable(&self.program.variables[id])?;
+                    self.variable(id)?;
                 }
             }
             StatementKind::Expression(start) => self.expression(*start)?,
@@ -130,13 +131,17 @@ impl Printer<'_, '_> {
         self.text += after;
         Ok(())
     }
-}
 
-/// A loop's variables if there are several. They may differ in type, so they go into a block around
-/// the loop.
-fn declared_before_loop(header: &ForHeader) -> Option<&[Item]> {
-    match &header.start {
-        StatementKind::Declaration(items) if items.len() > 1 => Some(items),
-        _ => None,
+    /// A loop's variables if they go into a block around it: several may differ in type, and a
+    /// guarded copy may have a statement to add.
+    fn declared_before_loop<'h>(&self, header: &'h ForHeader) -> Option<&'h [Item]> {
+        let StatementKind::Declaration(items) = &header.start else {
+            return None;
+        };
+        match items[..] {
+            [] => None,
+            [Item::Variable(id)] if self.after_declaration(id).is_empty() => None,
+            _ => Some(items),
+        }
     }
 }
