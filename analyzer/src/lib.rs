@@ -58,6 +58,8 @@ pub struct Proved {
     /// The kernels that are refused for what a run-time define does, and so might have a proof
     /// where that is an ordinary define.
     pub dependent_kernels: Vec<String>,
+    /// The guarded copies that the proofs name, for [`Flat::add_guards`](clbake_frontend::Flat::add_guards).
+    pub guarded_text: String,
     /// The work that this took, in steps of roughly equal cost.
     pub effort: usize,
 }
@@ -72,6 +74,7 @@ pub fn prove(request: &Request, proving: &Proving, open: &mut Open<'_>) -> Prove
     Proved {
         reading,
         dependent_kernels: found.dependent_kernels,
+        guarded_text: found.guarded_text,
         effort: found.effort,
     }
 }
@@ -80,7 +83,7 @@ pub fn prove(request: &Request, proving: &Proving, open: &mut Open<'_>) -> Prove
 fn read_with(
     request: &Request,
     open: &mut Open<'_>,
-    inspect: &mut dyn FnMut(&Context<'_, '_>, &Program, &[FunctionId]),
+    inspect: &mut dyn FnMut(Context<'_, '_>, &Program, &[FunctionId]),
 ) -> Reading {
     let mut preprocessor = Preprocessor::read(request, open);
     let (tokens, program) = analyze(&mut preprocessor, request);
@@ -92,7 +95,7 @@ fn read_with(
     );
     if is_valid && !preprocessor.unit.stopped {
         let cx = Context::new(&mut preprocessor, request, &tokens.all);
-        inspect(&cx, &program, &host.callable);
+        inspect(cx, &program, &host.callable);
     }
     let assertions = Assertions {
         program: &program,

@@ -30,6 +30,8 @@ pub struct ProgramOptions<'a> {
     pub requires: &'a [String],
     /// Whether its module is generic, which needs more of the stored interface.
     pub is_generic: bool,
+    /// Whether its binaries hold guarded copies of the kernels.
+    pub has_guards: bool,
 }
 
 impl ProgramOptions<'_> {
@@ -50,9 +52,9 @@ impl ProgramOptions<'_> {
         writer.text(&self.std);
         writer.texts(self.options);
         // Format 1 ends here, and a program that uses nothing newer keeps its id.
-        if !self.requires.is_empty() || self.is_generic {
+        if !self.requires.is_empty() || self.is_generic || self.has_guards {
             writer.texts(self.requires);
-            writer.number(self.is_generic);
+            writer.number(u8::from(self.is_generic) | u8::from(self.has_guards) << 1);
         }
         sha256(&[&writer.finish()])
     }

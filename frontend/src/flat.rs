@@ -17,6 +17,10 @@ pub(crate) const CHECKS_FILE: &str = "<checks>";
 pub(crate) const ONCE_MARKER: &str = "__clbake_once_";
 /// What Oclgrind calls the flat source in a log that ignores `#line`.
 const FLAT_FILE: &str = "input.cl";
+/// What the lines with the guarded copies of kernels are called, and the lines around them.
+const GUARDS_FILE: &str = "<guards>";
+const GUARDS_START: &str = "// clbake: guarded copies";
+const GUARDS_END: &str = "// clbake: end of the guarded copies";
 const FORMAT: &str = "lines 1";
 
 /// A program as one text, with includes inlined and defines written in.
@@ -59,6 +63,17 @@ impl Flat {
         head.before(self)
     }
 
+    /// Adds the guarded copies of its kernels. They come first, where no macro of the source can
+    /// change them.
+    pub fn add_guards(&mut self, text: &str) {
+        let mut head = Head::default();
+        head.line(GUARDS_START);
+        head.continue_in(GUARDS_FILE, 1);
+        text.lines().for_each(|line| head.line(line));
+        head.line(GUARDS_END);
+        *self = head.before(self);
+    }
+
     /// Lets run-time defines choose what the parameter `index` of `kernel` points to, in the check
     /// that the driver makes. It was read as `pointee`. Each case is a condition for `#if`, and the
     /// type that it then is.
@@ -99,9 +114,14 @@ impl Flat {
     /// The lines before the program that its [`checks`](Self::checks) rely on.
     pub(crate) fn prelude(&self) -> impl Iterator<Item = &str> {
         let is_of_a_file = |line: &&str| line.starts_with("#line ") || line.contains(ONCE_MARKER);
-        self.text
-            .lines()
-            .take_while(move |line| !is_of_a_file(line))
+        let mut is_in_guards = false;
+        let is_outside_guards = move |line: &&str| {
+            let is_inside = is_in_guards || *line == GUARDS_START;
+            is_in_guards = is_inside && *line != GUARDS_END;
+            !is_inside
+        };
+        let lines = self.text.lines().filter(is_outside_guards);
+        lines.take_while(move |line| !is_of_a_file(line))
     }
 
     /// Each line that checks the interface and, if it can fail, what that means.

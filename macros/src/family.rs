@@ -19,9 +19,14 @@ use crate::invocation::{Choice, RuntimeDefines, product};
 /// than this.
 const MOST_COMBINATIONS: usize = 64;
 
-/// Reads `request`. The interface holds for all known values of `defines`, or there is an error.
-pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) -> Reading {
-    let mut reading = crate::proofs::read(request, defines, open);
+/// Takes the reading of `request`. Its interface then holds for all known values of `defines`, or it
+/// has an error.
+pub fn generalise(
+    mut reading: Reading,
+    request: &Request,
+    defines: &RuntimeDefines,
+    open: &mut Open<'_>,
+) -> Reading {
     let blames = take_blames(&mut reading);
     let mut family = Family {
         request,

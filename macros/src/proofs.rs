@@ -8,7 +8,7 @@ use std::slice;
 use clbake_analyzer::{Proved, Proving};
 use clbake_bundle::defines_label;
 use clbake_frontend::{Open, Reading, Request};
-use clbake_interface::{DefineValue, proof::Verdict};
+use clbake_interface::DefineValue;
 
 use crate::{
     family,
@@ -20,21 +20,28 @@ const MOST_CHOICES: usize = 64;
 /// Once this much effort has gone into one program, its further choices are not proved.
 const MOST_EFFORT: usize = 2_000_000;
 
-/// Reads `request`, with proofs.
-pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) -> Reading {
+/// Reads `request`, with proofs. Also gives the guarded copies, which it has put into the flat source.
+pub fn read(
+    request: &Request,
+    defines: &RuntimeDefines,
+    guard: bool,
+    open: &mut Open<'_>,
+) -> (Reading, String) {
+    let mut proving = Proving { only: None, guard };
     let Proved {
         mut reading,
         dependent_kernels,
+        mut guarded_text,
         mut effort,
-    } = clbake_analyzer::prove(request, &Proving::default(), open);
-    if dependent_kernels.is_empty() {
-        return reading;
-    }
-    let proving = Proving {
-        only: Some(dependent_kernels),
+    } = clbake_analyzer::prove(request, &proving, open);
+    let choices = if dependent_kernels.is_empty() {
+        Vec::new()
+    } else {
+        choices(defines)
     };
-    let mut found = Vec::new();
-    for values in choices(defines) {
+    proving.only = Some(dependent_kernels);
+    let (mut found, mut sections) = (Vec::new(), Vec::new());
+    for values in choices {
         if effort > MOST_EFFORT {
             break;
         }
@@ -49,14 +56,31 @@ pub fn read(request: &Request, defines: &RuntimeDefines, open: &mut Open<'_>) ->
                 .collect();
             found.push(proof);
         }
+        let section = format!("#if {}\n{}#endif\n", condition(&values), own.guarded_text);
+        if !own.guarded_text.is_empty() && !sections.contains(&section) {
+            sections.push(section);
+        }
     }
     let proofs = &mut reading.interface.proofs;
-    proofs.retain(|proof| {
-        matches!(proof.verdict, Verdict::Runs(_))
-            || found.iter().all(|own| own.kernel != proof.kernel)
-    });
+    proofs.retain(|proof| found.iter().all(|own| own.kernel != proof.kernel));
     proofs.extend(found);
-    reading
+    guarded_text.extend(sections);
+    if !guarded_text.is_empty() {
+        reading.flat.add_guards(&guarded_text);
+    }
+    (reading, guarded_text)
+}
+
+/// A condition for `#if` that holds with `values`. It cannot test floats, so the copies for all their
+/// values are compiled; their names differ.
+fn condition(values: &[(&str, DefineValue)]) -> String {
+    let tests = values.iter().filter_map(|(name, value)| match value {
+        DefineValue::Flag(true) => Some(format!(" && defined {name}")),
+        DefineValue::Flag(false) => Some(format!(" && !defined {name}")),
+        DefineValue::Number(number) => number.integer().map(|_| format!(" && {name} == {number}")),
+        DefineValue::Text(_) => None,
+    });
+    tests.fold("1".to_owned(), |all, test| all + &test)
 }
 
 /// Each combination of the known values. A define that has none is left out.

@@ -17,7 +17,7 @@ use crate::{
     family,
     invocation::{Choice, Invocation, SourcePath},
     package::Package,
-    record,
+    proofs, record,
     report::Report,
     winners::{self, Winners},
 };
@@ -68,13 +68,16 @@ impl ResolvedProgram {
 pub struct Source {
     pub flat: Flat,
     pub inputs: Vec<Input>,
+    /// The part of `flat` that holds the guarded copies.
+    pub guarded_text: String,
     /// Whether run-time defines decide some kernel's required work-group size.
     pub work_group_sizes_vary: bool,
 }
 
 impl Source {
     pub fn hash(&self, request: &Request) -> Digest {
-        source_hash(&clbake_frontend::fingerprint(request, &self.inputs))
+        // Proofs fit only the copies that were made with them, which another release may change.
+        source_hash(&(clbake_frontend::fingerprint(request, &self.inputs) + &self.guarded_text))
     }
 
     pub fn text_hash(&self) -> Digest {
@@ -200,6 +203,7 @@ fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest 
         options: &request.options,
         requires: &request.requires,
         is_generic: invocation.is_generic,
+        has_guards: invocation.has_guards,
     };
     options.id()
 }
@@ -291,9 +295,10 @@ impl Resolver<'_> {
         let mut diagnostics = Vec::new();
         for program in &mut self.resolved.programs {
             let defines = &self.invocation.runtime_defines;
-            let mut reading = family::read(&program.request, defines, &mut |path| {
-                self.package.open(path)
-            });
+            let (request, open) = (&program.request, &mut |path: &str| self.package.open(path));
+            let (reading, guarded_text) =
+                proofs::read(request, defines, self.invocation.has_guards, open);
+            let mut reading = family::generalise(reading, request, defines, open);
             if !self.invocation.is_generic {
                 reading.interface.forget_aliases();
             }
@@ -308,6 +313,7 @@ impl Resolver<'_> {
             program.source = Some(Source {
                 flat: reading.flat,
                 inputs: reading.inputs,
+                guarded_text,
                 work_group_sizes_vary: reading.work_group_sizes_vary,
             });
             diagnostics.push(reading.diagnostics);

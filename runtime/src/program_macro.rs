@@ -61,6 +61,7 @@
 /// | `std` | `CL1.0`, `CL1.1`, `CL1.2` (the default), `CL2.0`, `CL3.0` or `CL3.1`. |
 /// | `options` | Further compiler options. `-D`, `-I` and `-cl-std` count as the options above. |
 /// | `check` | `"bodies"` (the default), or `"interface"` to leave function bodies to the driver. |
+/// | `guard` | `true` adds copies of the kernels that check what `run` cannot prove before a launch. |
 /// | `binary_only` | `true` or a `cfg(..)`: embed the baked binaries and no source. |
 /// | `reload` | `true` or a `cfg(..)`: `program.reload()` builds the files again if they were edited. Where it is false, that gives `None`. |
 ///

@@ -6,6 +6,7 @@ mod cases;
 mod defines;
 mod driver_errors;
 mod families;
+mod guards;
 mod layout;
 mod names;
 mod options;

@@ -90,6 +90,23 @@ fn answer(program: &Program) -> i32 {
 }
 
 #[test]
+fn a_proof_does_not_carry_over_to_an_edited_file() -> Result<()> {
+    let mut running = Running::start();
+    let run = |program: &Program| {
+        let mut kernel: live::AnswerKernel = program.kernel_as("answer")?;
+        let out = &mut program.context().zeros(1)?;
+        kernel.run(1, live::AnswerArgs { out, a: 3, b: 4 })
+    };
+    run(&running.program)?;
+    running.edit(KERNEL, "* SCALE", "+ SCALE");
+    running.picks_up();
+    let error = run(&running.program).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert!(error.to_string().contains("was reloaded"), "{error}");
+    Ok(())
+}
+
+#[test]
 fn edits_of_kernels_and_headers_are_picked_up() {
     let mut running = Running::start();
     let first = running.program.clone();

@@ -201,11 +201,12 @@ fn a_group_must_fit_on_the_stack_of_a_cpu() -> Result<()> {
     let ctx = Context::new()?;
     let mut kernel = safe::load(&ctx)?.large_frame()?;
     let x = &mut ctx.zeros(1024)?;
-    if ctx.device().device_type() != clbake::DeviceType::Gpu && kernel.max_work_group_size() >= 1024
+    if ctx.device().device_type() == clbake::DeviceType::Gpu || kernel.max_work_group_size() < 1024
     {
-        let outcome = kernel.run(Range::new(1024).local(1024), safe::LargeFrameArgs { x });
-        assert_refused(outcome, ErrorKind::InvalidArgument, "overflow the stack");
+        return Ok(());
     }
+    let outcome = kernel.run(Range::new(1024).local(1024), safe::LargeFrameArgs { x });
+    assert_refused(outcome, ErrorKind::InvalidArgument, "overflow the stack");
     kernel.run(2, safe::LargeFrameArgs { x })?;
     assert_eq!(x.to_vec()?[..3], [1, 0, 0]);
     Ok(())

@@ -5,12 +5,13 @@ use std::cell::RefCell;
 
 use clbake_frontend::{
     Check, DefineValue,
-    symbol::sym,
+    symbol::{Sym, sym},
     token::{Dep, Kind, Token},
 };
 
 use super::{Analyzed, Refusal, source::Source};
 use crate::{
+    builtins,
     tokens::Span,
     typed::{
         Body, Definition, ExprId, ExprKind, Function, FunctionId, Initializer, InitializerItem,
@@ -51,20 +52,52 @@ const HARMLESS_PRAGMAS: &[&str] = &[
     "warning",
 ];
 
+/// How the names start that drivers' headers define, and that do not count as device macros.
+const DRIVER_MACROS: &[&str] = &[
+    "LLVM_",
+    "CLANG_",
+    "CLK_",
+    "_CL_",
+    "_CLC_",
+    "__CLC",
+    "__AVX",
+    "__SSE",
+    "__ARM",
+    "__IBM",
+    "__COUNTER__",
+];
+
 pub(super) struct Certainty<'a> {
     cx: &'a Source<'a>,
     program: &'a Program,
+    /// What other builds have before the token with each index, if that is whole declarations.
+    skipped: Vec<(usize, Option<Vec<Sym>>)>,
+    /// The functions that other builds may declare differently, with a place where they do.
+    elsewhere: Vec<(Sym, usize)>,
     /// For each function, whether it has been found certain.
     checked: RefCell<Vec<bool>>,
 }
 
 impl<'a> Certainty<'a> {
-    pub fn new(cx: &'a Source<'a>, program: &'a Program) -> Self {
-        let checked = vec![false; program.functions.len()].into();
+    pub fn new(
+        cx: &'a Source<'a>,
+        program: &'a Program,
+        skipped: Vec<(usize, Option<Vec<Sym>>)>,
+    ) -> Self {
+        let mut elsewhere = Vec::new();
+        for (at, names) in &skipped {
+            let is_in_function = definitions(program)
+                .any(|own| (own.start as usize + 1..own.end as usize).contains(at));
+            if !is_in_function {
+                elsewhere.extend(names.iter().flatten().map(|&name| (name, *at)));
+            }
+        }
         Self {
             cx,
             program,
-            checked,
+            skipped,
+            elsewhere,
+            checked: vec![false; program.functions.len()].into(),
         }
     }
 
@@ -114,25 +147,36 @@ impl<'a> Certainty<'a> {
         if let Some(&(at, _, dep)) = output.packs.iter().find(|pack| pack.2.is_some()) {
             return Err(self.dependence(at.min(self.cx.tokens.len() - 1), dep));
         }
-        // What is inside a definition can change no other.
+        // Drivers define many built-ins as macros, each others.
+        let is_drivers = |name: &&str| builtins::is_value(name) || is_harmless(name, DRIVER_MACROS);
+        if let Some(name) = output
+            .undefined_names
+            .iter()
+            .map(|&name| self.cx.text(name))
+            .find(is_drivers)
+        {
+            return refuse(format!(
+                "is in a program that depends on the macro `{name}`, which differs between drivers"
+            ));
+        }
+        // What is inside a definition can change no other, unless it defines a struct in its head.
         let mut start = 0;
-        for &item in &self.program.items {
-            if let Item::Function(id) = item
-                && let function = &self.program.functions[id]
-                && let Definition::Body(body) = function.definition
-            {
-                let own = function
-                    .head
-                    .to(self.program.bodies[body].get(StatementId(0)).span);
-                self.check_tokens(
-                    Span {
-                        start,
-                        end: own.start + 1,
-                    },
-                    &|_| false,
-                )?;
-                start = own.end;
-            }
+        for own in definitions(self.program) {
+            self.check_tokens(
+                Span {
+                    start,
+                    end: own.start,
+                },
+                &|_| false,
+            )?;
+            let mut head = self.cx.tokens[own.indices()]
+                .iter()
+                .take_while(|token| !token.is(sym::L_PAREN));
+            start = if head.any(|token| token.is(sym::L_BRACE)) {
+                own.start
+            } else {
+                own.end
+            };
         }
         let end = self
             .cx
@@ -163,6 +207,22 @@ impl<'a> Certainty<'a> {
             Vec::new()
         };
         self.check_tokens(whole, &|index| operands.contains(&index))?;
+        for (token, next) in self.cx.tokens[whole.indices()]
+            .iter()
+            .zip(&self.cx.tokens[whole.start as usize + 1..])
+        {
+            let mut others = self
+                .elsewhere
+                .iter()
+                .filter(|_| next.is(sym::L_PAREN) && token.is_identifier());
+            if let Some(&(name, at)) = others.find(|other| token.is(other.0)) {
+                let name = self.cx.text(name);
+                let text = format!("follows a branch in which other builds may declare `{name}`");
+                let mut refusal = Refusal::new(Span::of_token(at as u32), text);
+                refusal.is_about_define = self.cx.tokens[at].dep.is_runtime();
+                return Err(refusal);
+            }
+        }
         check_statements(body)?;
         check_head(function)?;
         self.checked.borrow_mut()[id.0 as usize] = true;
@@ -188,12 +248,25 @@ impl<'a> Certainty<'a> {
                 return Err(self.dependence(start, dep));
             }
         }
+        let mut depth = 0;
         for (index, token) in indices.clone().zip(&self.cx.tokens[indices]) {
-            if token.dep.is_some() && !(self.is_plain_sample(token) && is_operand(index as u32)) {
+            let is_harmless_gap =
+                || token.has(Token::SEAM) && depth == 0 && self.follows_declarations(index);
+            if token.dep.is_some()
+                && !is_harmless_gap()
+                && !(self.is_plain_sample(token) && is_operand(index as u32))
+            {
                 return Err(self.dependence(index, token.dep));
+            }
+            match token.sym {
+                sym::L_PAREN | sym::L_BRACE => depth += 1,
+                sym::R_PAREN | sym::R_BRACE => depth -= 1,
+                _ => {}
             }
             if token.is(sym::ATTRIBUTE) {
                 self.check_attribute(index)?;
+            } else if matches!(token.sym, sym::SIZEOF | sym::ALIGNOF | sym::TYPEOF) {
+                self.check_measured(index)?;
             } else if token.is(sym::ASM) {
                 return Err(Refusal::new(
                     Span::of_token(index as u32),
@@ -202,6 +275,18 @@ impl<'a> Certainty<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a declaration ends just before the token at `index`, in this build and all others.
+    fn follows_declarations(&self, index: usize) -> bool {
+        let ends_here = |own: Span| own.end as usize == index;
+        let ends = index == 0
+            || self.cx.tokens[index - 1].is(sym::SEMICOLON)
+            || definitions(self.program).any(ends_here);
+        ends && self
+            .skipped
+            .iter()
+            .all(|(at, names)| *at != index || names.is_some())
     }
 
     /// Whether `token` is the whole value of a run-time define.
@@ -218,6 +303,29 @@ impl<'a> Certainty<'a> {
             && token.kind == Kind::Number
             && token.dep.is_runtime()
             && self.cx.request.runtime_defines.iter().any(is_value)
+    }
+
+    /// Refuses the size or type of `1.0` or `1LL`, which differ between devices. The operator is the
+    /// token `start`.
+    fn check_measured(&self, start: usize) -> Analyzed {
+        let mut depth = 0;
+        for token in &self.cx.tokens[start + 1..] {
+            let text = self.cx.text(token.sym);
+            if token.kind == Kind::Number
+                && ["ll", "LL", ".", "e", "E", "p", "P"]
+                    .iter()
+                    .any(|part| text.contains(part))
+            {
+                let text =
+                    format!("asks for the size or type of `{text}`, which differs between devices");
+                return Err(Refusal::new(Span::of_token(start as u32), text));
+            }
+            depth += i32::from(token.is(sym::L_PAREN)) - i32::from(token.is(sym::R_PAREN));
+            if depth <= 0 && !matches!(token.sym, sym::MINUS | sym::PLUS) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Checks the names in the `__attribute__((...))` that starts at the token `start`.
@@ -339,6 +447,24 @@ impl<'a> Certainty<'a> {
         }
         tokens
     }
+}
+
+/// The tokens of each function that is defined, in order.
+fn definitions(program: &Program) -> impl Iterator<Item = Span> {
+    program.items.iter().filter_map(|&item| {
+        let Item::Function(id) = item else {
+            return None;
+        };
+        let function = &program.functions[id];
+        let Definition::Body(body) = function.definition else {
+            return None;
+        };
+        Some(
+            function
+                .head
+                .to(program.bodies[body].get(StatementId(0)).span),
+        )
+    })
 }
 
 fn check_head(function: &Function) -> Analyzed {

@@ -19,7 +19,7 @@ use super::{
     value::{Cells, Kind, Pointer, Value},
 };
 use crate::{
-    typed::{Arguments, Callee, ExprId, ExprKind, Initializer, InitializerItem},
+    typed::{Arguments, Callee, Expr, ExprId, ExprKind, Initializer, InitializerItem},
     types::{Class, ScalarName, Ty, TypeKind, is_integer},
     typing::without_assignment,
 };
@@ -28,6 +28,15 @@ impl Analysis<'_> {
     pub(super) fn value(&mut self, state: &mut State, id: ExprId) -> Analyzed<Value> {
         self.descend(self.program.expressions[id].span)?;
         let value = self.value_unchecked(state, id);
+        if let Ok(Value {
+            kind: Kind::Opaque(_),
+            ..
+        }) = value
+        {
+            let Expr { kind, ty, .. } = self.program.expressions[id];
+            self.has_wild_bool |=
+                ty.is(Ty::BOOL) && matches!(kind, ExprKind::Load(_) | ExprKind::Member { .. });
+        }
         self.depth -= 1;
         value
     }

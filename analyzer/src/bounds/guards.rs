@@ -8,7 +8,6 @@ use crate::typed::{ExprId, FunctionId, VariableId};
 pub(crate) type CallId = u32;
 
 /// The checks that make one plan of one kernel safe.
-#[allow(dead_code, reason = "only guarded copies need it")]
 pub(crate) struct Guards {
     /// The kernel comes first, and each other call after the one that makes it. A function that is
     /// called from two places is here twice, as its pointers may point to other objects.

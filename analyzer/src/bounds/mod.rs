@@ -13,6 +13,7 @@ mod builtin;
 mod call;
 mod certainty;
 mod condition;
+mod copies;
 mod demand;
 mod expression;
 mod facts;
@@ -41,6 +42,7 @@ use clbake_interface::proof::{Proof, Reason, Verdict};
 use self::{
     atoms::{Atoms, Params},
     certainty::Certainty,
+    copies::Candidates,
     demand::Demand,
     guards::{Call, CallId, Object},
     interval::Interval,
@@ -108,6 +110,8 @@ struct Lessons {
 pub struct Proving {
     /// The kernels to analyse; `None` for all.
     pub only: Option<Vec<String>>,
+    /// Whether to make copies that check what is not proved.
+    pub guard: bool,
 }
 
 /// What it finds.
@@ -116,19 +120,22 @@ pub(crate) struct Proofs {
     pub proofs: Vec<Proof>,
     /// The kernels that are refused for what a run-time define does.
     pub dependent_kernels: Vec<String>,
+    pub guarded_text: String,
     pub effort: usize,
 }
 
 /// Analyses those of `kernels` that `proving` asks for.
 pub(crate) fn prove(
-    cx: &Context<'_, '_>,
+    cx: Context<'_, '_>,
     program: &Program,
     kernels: &[FunctionId],
     proving: &Proving,
 ) -> Proofs {
+    let skipped = cx.output.skipped_declarations(&mut cx.unit.symbols);
+    let cx = &cx;
     let source = Source::new(cx);
     let (certainty, assignments) = (
-        Certainty::new(&source, program),
+        Certainty::new(&source, program, skipped),
         loops::assignments(program),
     );
     let mut prover = Prover {
@@ -139,6 +146,7 @@ pub(crate) fn prove(
         effort: 0,
     };
     let (mut found, mut is_certain) = (Proofs::default(), false);
+    let mut guarded = Vec::new();
     for &id in kernels {
         let name = program.functions[id].name;
         let kernel = source.text(name.sym).to_owned();
@@ -159,6 +167,14 @@ pub(crate) fn prove(
             text: refusal.text.clone(),
         };
         let verdict = match findings.and_then(|()| prover.analyse(id, Signed::MustFit)) {
+            Ok(findings) if proving.guard => {
+                guarded.push(Candidates {
+                    proof: found.proofs.len(),
+                    kernel: id,
+                    plans: prover.guarded_plans(id, findings),
+                });
+                Verdict::Runs(Vec::new())
+            }
             Ok(Findings { gap: Some(gap), .. }) => Verdict::NeedsGuards(reason(&gap)),
             Ok(Findings { plan, .. }) => Verdict::Runs(vec![plan]),
             Err(refusal) => {
@@ -173,6 +189,13 @@ pub(crate) fn prove(
             defines: Vec::new(),
             verdict,
         });
+    }
+    if !guarded.is_empty() {
+        let (text, verdicts) = copies::print(cx, program, guarded, &|span| source.place_of(span));
+        found.guarded_text = text;
+        for (index, verdict) in verdicts {
+            found.proofs[index].verdict = verdict;
+        }
     }
     // Reading a token costs about as much as a step of the analysis.
     found.effort = prover.effort + cx.tokens.len();
@@ -254,6 +277,9 @@ struct Analysis<'a> {
     declared: HashSet<Object>,
     private_bytes: u64,
     needs_local_size: bool,
+    /// Whether a `bool` has been read that may be neither 0 nor 1. A compiler turns a choice by a
+    /// `bool` into arithmetic on it, so from then on the result of a choice is erratic.
+    has_wild_bool: bool,
     lessons: Lessons,
     /// The buffers that bounds have taken to be unchanging.
     trusted: Params,
@@ -297,6 +323,7 @@ impl<'a> Analysis<'a> {
             declared: HashSet::new(),
             private_bytes: 0,
             needs_local_size: false,
+            has_wild_bool: false,
             lessons,
             trusted: 0,
             uniform_sources: 0,

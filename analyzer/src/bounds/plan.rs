@@ -17,10 +17,11 @@ use super::{
 pub(super) struct Findings {
     /// It lacks only the name of its guarded copy.
     pub plan: Plan,
-    #[expect(dead_code, reason = "only guarded copies need it")]
     pub guards: Guards,
     /// The first thing that only a guard can make safe.
     pub gap: Option<Box<Refusal>>,
+    /// Whether guards could make a launch safe that fails the plan's conditions.
+    pub has_guardable_conditions: bool,
 }
 
 impl Analysis<'_> {
@@ -62,13 +63,19 @@ impl Analysis<'_> {
                 .checks
                 .contains_key(&site.expression)
         });
+        let has_guardable_conditions = tested.iter().any(|one| one.site.remedy != Remedy::Nothing);
         let plan = self.plan(tested);
         let guards = Guards {
             calls: self.calls,
             cleared,
             wraps: self.signed == Signed::Wraps,
         };
-        Ok(Findings { plan, guards, gap })
+        Ok(Findings {
+            plan,
+            guards,
+            gap,
+            has_guardable_conditions,
+        })
     }
 
     fn add_check(&mut self, demand: &Demand, kind: &CheckKind, is_erratic: bool) {

@@ -136,7 +136,7 @@ impl Analysis<'_> {
                 };
             }
             (&Kind::Integer(_, scalar), &Kind::Integer(_, other))
-                if scalar.size() == other.size() =>
+                if scalar.size() == other.size() && !self.has_wild_bool =>
             {
                 let [left, right] = [(left, facts[0]), (right, facts[1])]
                     .map(|(value, facts)| self.exact_as(facts, value, scalar).unwrap_or(Sum::LOST));
@@ -145,6 +145,7 @@ impl Analysis<'_> {
             (Kind::Pointer(own), Kind::Pointer(theirs)) => Kind::Pointer(Pointer {
                 objects: own.objects_with(&theirs.objects),
                 offset: match (&own.offset, &theirs.offset) {
+                    _ if self.has_wild_bool => None,
                     (Some(own), Some(theirs)) => Some(self.join_offsets([own, theirs], facts)),
                     _ => None,
                 },

@@ -8,6 +8,7 @@ fn memory_that_the_kernel_writes_proves_nothing() {
     kernel("uint j = a[i]; if (j < 4) a[j] = 0;").needs_guards("writes `a`");
     kernel("local uint t[16]; t[l & 15] = 0; a[t[0] & 3] = 0;").needs_guards("writes `a`");
     kernel("int j = a[0]; a[0] = 99; a[a[0] - j] = 0;").needs_guards("writes `a`");
+    kernel("a[*(global const bool *)b ? 1 : 0] = 0;").needs_guards("writes `a`");
     kernel("((global int *)b)[0] = 1;").is_refused("writes to `b`, which is read-only");
 }
 

@@ -27,6 +27,27 @@ fn a_device_macro_spoils_what_it_can_reach() {
     kernel_after(pragma, "a[0] = 0;").needs(0, 1);
 }
 
+#[test]
+fn a_function_that_only_some_devices_have_spoils_only_its_callers() {
+    let conditional = |test: &str, code: &str| format!("#{test} cl_khr_fp16\n{code}\n#endif");
+    for test in ["ifdef", "ifndef"] {
+        kernel_after(
+            &conditional(test, "int f(int x) { return x; }"),
+            "a[0] = 0;",
+        )
+        .needs(0, 1);
+        let overload = "__attribute__((overloadable)) int min(int x, uint y) { return -1; }";
+        kernel_after(&conditional(test, overload), "a[min(i, 3)] = 0;").is_refused("");
+        let half_a_head = conditional(test, "unsigned") + "\nchar f(int x) { return x; }";
+        kernel_after(&half_a_head, "a[f(200) + 100] = 0;").is_refused("`cl_khr_fp16`");
+    }
+    let sign = "#ifdef cl_khr_fp16\n#define SIGN\n#else\n#define SIGN unsigned\n#endif\nSIGN char f(int x) { return x; }";
+    kernel_after(sign, "a[f(200) + 100] = 0;").is_refused("`cl_khr_fp16`");
+    kernel("#ifdef min\na[-1] = 0;\n#endif\n").is_refused("`min`, which differs between drivers");
+    kernel("a[__COUNTER__] = 0;").is_refused("`__COUNTER__`");
+    kernel("a[8 - sizeof(1.0)] = 0;").is_refused("`1.0`");
+}
+
 fn with_define(sample: DefineValue) -> Request {
     let name = "N".to_owned();
     Request {

@@ -1,8 +1,10 @@
 //! Conditional inclusion (C99 6.10.1): choosing a branch, and skipping the others.
 
-use super::{DirectiveLine, Preprocessor, device};
+use std::rc::Rc;
+
+use super::{DirectiveLine, Preprocessor, device, skipped::Skipped};
 use crate::{
-    source::Verb,
+    source::{File, Verb},
     token::{Dep, Pos},
     unit::Problem,
 };
@@ -126,6 +128,14 @@ impl Preprocessor<'_> {
         }
     }
 
+    fn note_skipped(&mut self, text: Option<(Rc<File>, usize, usize)>) {
+        let tokens_before = self.output.tokens.len();
+        self.output.skipped.push(Skipped {
+            tokens_before,
+            text,
+        });
+    }
+
     /// Skips to the directive that ends the branch. `dep` is set if other builds may take it.
     fn skip_branch(&mut self, dep: Dep) -> Option<DirectiveLine> {
         let mut depth = 0_usize;
@@ -136,6 +146,7 @@ impl Preprocessor<'_> {
                 self.output
                     .untaken
                     .add(&file, Some(cursor.base), cursor.at, cursor.end, dep);
+                self.note_skipped(Some((file.clone(), cursor.at, cursor.end)));
                 self.expansion.seam_binds |=
                     device::is_work_group_attribute(&file.text.code()[cursor.at..cursor.end]);
             }
@@ -158,6 +169,9 @@ impl Preprocessor<'_> {
             } else if directive.verb == Verb::Endif {
                 depth -= 1;
             } else if dep.is_some() {
+                if matches!(directive.verb, Verb::Include | Verb::IncludeNext) {
+                    self.note_skipped(None);
+                }
                 self.note_untaken(&file, directive, dep);
             }
         }

@@ -159,6 +159,10 @@ impl Preprocessor<'_> {
         if let Some(dep) = self.flag_dep(name) {
             return dep;
         }
+        if self.macros.definition(name).is_none() && !is_device_macro(self.unit.symbols.text(name))
+        {
+            self.output.undefined_names.push(name);
+        }
         let is_users = |origin| matches!(origin, Origin::Source | Origin::Runtime);
         if self
             .macros

@@ -216,6 +216,10 @@ impl Preprocessor<'_> {
         match &mut *result {
             [] => {
                 self.expansion.seam = self.expansion.seam.or(name.dep);
+                if name.dep.is_some() && !self.expansion.in_condition {
+                    let before = self.output.tokens.len();
+                    self.output.doubtful_macros.push((before, name.dep));
+                }
                 self.expansion.spaced = name.has(Token::SPACED);
             }
             [first, ..] => {

@@ -13,6 +13,7 @@ mod macros;
 mod pragma;
 mod predefined;
 mod runtime;
+mod skipped;
 mod substitute;
 mod untaken;
 
@@ -59,8 +60,13 @@ pub struct Output {
     pub regions: Vec<(usize, Dep)>,
     pub untaken: Untaken,
     /// Each use of a macro that only some builds define, with how many tokens come before it. Where
-    /// it is undefined, its name might mean something else.
+    /// it is undefined, its name might mean something else. Also each that leaves no token in only
+    /// some builds.
     pub doubtful_macros: Vec<(usize, Dep)>,
+    /// The names that a condition has taken for undefined on every device; and `__COUNTER__`, if
+    /// it is used, as a driver's own headers may have counted too.
+    pub undefined_names: Vec<Sym>,
+    skipped: Vec<skipped::Skipped>,
     /// The macros that are defined at the end.
     pub macros: Vec<Sym>,
     /// Each `#define` of the program, in order.

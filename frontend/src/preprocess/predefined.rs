@@ -271,6 +271,7 @@ impl Preprocessor<'_> {
                 format!("{:?}", renamed.unwrap_or(&inclusion.file.name)),
             ),
             "__COUNTER__" => {
+                self.output.undefined_names.push(name.sym);
                 self.expansion.counter += 1;
                 (Kind::Number, (self.expansion.counter - 1).to_string())
             }

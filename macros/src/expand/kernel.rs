@@ -1,7 +1,7 @@
 //! A kernel's method, handle and arguments.
 
 use clbake_interface::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 use super::{doc, refusal::Refusal, types::Types};
@@ -9,7 +9,11 @@ use crate::names::Scope;
 
 /// The methods of `Program`, whose names go into `method_names`, and the items that they return
 /// and take.
-pub fn all(types: &Types<'_>, method_names: &mut Scope) -> (TokenStream, TokenStream) {
+pub fn all(
+    types: &Types<'_>,
+    method_names: &mut Scope,
+    invocation: Span,
+) -> (TokenStream, TokenStream) {
     let kernels = &types.interface.kernels;
     let method_names = method_names.claim_distinct(kernels.iter().map(|kernel| &kernel.name));
     let (mut methods, mut items) = (TokenStream::new(), TokenStream::new());
@@ -30,7 +34,7 @@ pub fn all(types: &Types<'_>, method_names: &mut Scope) -> (TokenStream, TokenSt
             name: types.names.handles[index].clone(),
             args: types.names.args[index].clone(),
             is_generic: false,
-            refusal: Refusal::of(types.interface, &kernel.name),
+            refusal: Refusal::of(types.interface, &kernel.name, invocation),
         };
         methods.extend(handle.method(&method_names[index]));
         items.extend(handle.items());

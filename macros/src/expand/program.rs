@@ -21,7 +21,7 @@ pub fn items(
     let clbake = &invocation.clbake;
     let embedded = embedded(invocation, resolved, program, types.interface);
     let mut method_names = Scope::default();
-    let (methods, handles) = kernel::all(types, &mut method_names);
+    let (methods, handles) = kernel::all(types, &mut method_names, invocation.span());
     let mirrors = mirror::all(types);
     let constants = constants::module(&types.interface.constants);
 

@@ -26,7 +26,7 @@ use self::{runtime_defines::Config, tune::TuneOption};
 use crate::{names, report::Report};
 
 const OPTIONS: &str = "include, define, variants, generic, runtime_define, configs, tune, requires, \
-                       std, options, check, binary_only and reload";
+                       std, options, check, guard, binary_only and reload";
 
 pub struct Invocation {
     /// The path of the runtime crate, under whatever name the user depends on it.
@@ -40,6 +40,7 @@ pub struct Invocation {
     pub request: Request,
     pub variants: Vec<Variant>,
     pub is_generic: bool,
+    pub has_guards: bool,
     pub runtime_defines: RuntimeDefines,
     pub binary_only: Condition,
     pub reload: Option<Condition>,
@@ -102,6 +103,7 @@ impl Parse for Invocation {
             include: Vec::new(),
             variants: Vec::new(),
             is_generic: false,
+            has_guards: false,
             runtime_defines: RuntimeDefines::default(),
             binary_only: Condition::Known(false),
             reload: None,
@@ -206,6 +208,10 @@ impl Invocation {
             "generic" => {
                 input.parse::<Token![=]>()?;
                 self.is_generic = input.parse::<LitBool>()?.value;
+            }
+            "guard" => {
+                input.parse::<Token![=]>()?;
+                self.has_guards = input.parse::<LitBool>()?.value;
             }
             "runtime_define" => self.runtime_defines.parse_declarations(input)?,
             "requires" => self.request.requires = parse_requires(input)?,

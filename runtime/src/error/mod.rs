@@ -47,7 +47,8 @@ pub enum ErrorKind {
     InvalidArgument,
     /// The device, driver or binary cannot do what was asked.
     Unsupported,
-    /// A launch from safe code was refused, because it could touch memory outside its arguments.
+    /// A launch from safe code could touch memory outside its arguments, and was refused; or a guard
+    /// has stopped such an access.
     OutOfBounds,
     /// A command was enqueued, and failed when it ran.
     LaunchFailed,

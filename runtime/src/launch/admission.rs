@@ -4,7 +4,7 @@ use std::ptr;
 
 use clbake_interface::{
     DefineValue, Scalar,
-    proof::{GROUP_LIMIT, ID_LIMIT, Input, Plan},
+    proof::{GROUP_LIMIT, GuardedCopy, ID_LIMIT, Input, Plan},
 };
 
 use super::{Arg, Range, arg::Value, limits::Limits, param::Param, range::Dims};
@@ -74,7 +74,7 @@ impl Admission {
         })
     }
 
-    /// The range to launch over, and the index of the first plan that covers the launch.
+    /// The range to launch over, and the guarded copy of the first plan that covers the launch.
     ///
     /// # Safety
     /// Each argument has the type of its parameter.
@@ -85,18 +85,18 @@ impl Admission {
         args: &[Arg<'_>],
         params: &[Param],
         limits: &Limits,
-    ) -> Result<(Range, usize)> {
+    ) -> Result<(Range, Option<&'static GuardedCopy>)> {
         let range = match &self.latest {
             Some([given, launched]) if given == range => *launched,
             _ => self.take_range(range, limits)?,
         };
         if self.is_empty {
-            return Ok((range, 0));
+            return Ok((range, None));
         }
-        for (index, candidate) in self.candidates.iter_mut().enumerate() {
+        for candidate in &mut self.candidates {
             // SAFETY: the caller's promise.
             if unsafe { candidate.covers(args) } && overlap(candidate.plan, args).is_none() {
-                return Ok((range, index));
+                return Ok((range, candidate.plan.guarded.as_ref()));
             }
         }
         Err(self.refusal(args, params))

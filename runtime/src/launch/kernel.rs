@@ -1,13 +1,15 @@
 //! Kernels, and launching them.
 
-use std::{ffi::CString, fmt, sync::Arc};
+use std::{ffi::CString, fmt, ptr, sync::Arc};
 
+use clbake_interface::proof::GuardedCopy;
 use opencl3::{error_codes::CL_INVALID_KERNEL_NAME, kernel::CL_KERNEL_NUM_ARGS};
 
 use super::{
     Arg, Range,
     admission::Admission,
     arg::Value,
+    guarded::GuardArgs,
     limits::Limits,
     param::{Param, local_size},
     signature::Declaration,
@@ -18,7 +20,7 @@ use crate::{
     ffi::{EventRef, OwnedEvent, OwnedKernel, Shape},
     memory::Access,
     program::{Program, stopwatch::Stopwatch},
-    queue::{Event, Gate, Queue, WatchedLaunch, wait_at_exit},
+    queue::{Event, Gate, Queue, Report, WatchedLaunch, wait_at_exit},
     trace::{
         self,
         profile::{self, Work},
@@ -38,10 +40,20 @@ pub struct Kernel {
     latest: Option<CheckedRange>,
     /// Made at the first launch from safe code.
     admission: Option<Box<Admission>>,
+    /// The guarded copies that have been needed.
+    copies: Vec<Guarded>,
+    /// Set if this is a guarded copy itself.
+    report: Option<Arc<Report>>,
     name: Arc<str>,
     declaration: Option<Declaration>,
     queue: Queue,
     program: Program,
+}
+
+struct Guarded {
+    of: &'static GuardedCopy,
+    kernel: Kernel,
+    more_args: GuardArgs,
 }
 
 /// A range that has passed its checks. Most launches repeat the range of the one before.
@@ -125,9 +137,16 @@ impl Kernel {
     #[inline]
     pub unsafe fn __run(&mut self, range: &Range, args: &[Arg<'_>]) -> Result<()> {
         // SAFETY: the caller's promise.
-        let range = unsafe { self.admit(range, args)? };
-        // SAFETY: the proof covers the launch.
-        unsafe { self.submit(&range, args, &[], None) }
+        let (range, copy) = unsafe { self.admit(range, args)? };
+        let Some(copy) = copy else {
+            // SAFETY: the proof covers the launch.
+            return unsafe { self.submit(&range, args, &[], None) };
+        };
+        let Guarded {
+            kernel, more_args, ..
+        } = self.copy(copy)?;
+        // SAFETY: the proof covers all that the copy does not check.
+        unsafe { kernel.submit(&range, &more_args.after(args), &[], None) }
     }
 
     /// The same, as [`launch_after`](Self::launch_after) does it.
@@ -142,9 +161,16 @@ impl Kernel {
         args: &[Arg<'_>],
     ) -> Result<Event> {
         // SAFETY: the caller's promise.
-        let range = unsafe { self.admit(range, args)? };
-        // SAFETY: the proof covers the launch.
-        unsafe { self.submit_with_event(&range, args, wait) }
+        let (range, copy) = unsafe { self.admit(range, args)? };
+        let Some(copy) = copy else {
+            // SAFETY: the proof covers the launch.
+            return unsafe { self.submit_with_event(&range, args, wait) };
+        };
+        let Guarded {
+            kernel, more_args, ..
+        } = self.copy(copy)?;
+        // SAFETY: the proof covers all that the copy does not check.
+        unsafe { kernel.submit_with_event(&range, &more_args.after(args), wait) }
     }
 
     /// Moves the kernel to `queue`, which may be on another device of the context.
@@ -157,6 +183,7 @@ impl Kernel {
             return Self::new(&self.program, &self.name, self.declaration, queue);
         }
         self.queue = queue;
+        self.copies.clear();
         Ok(self)
     }
 
@@ -202,7 +229,18 @@ impl Kernel {
         declaration: Option<Declaration>,
         queue: Queue,
     ) -> Result<Self> {
-        let handle = create(program, name, declaration.is_some())?;
+        Self::create(program, name, name, declaration, queue)
+    }
+
+    /// `symbol` is what the driver calls the kernel.
+    fn create(
+        program: &Program,
+        name: &str,
+        symbol: &str,
+        declaration: Option<Declaration>,
+        queue: Queue,
+    ) -> Result<Self> {
+        let handle = create(program, symbol, declaration.is_some())?;
         let described = || {
             let count: u32 = handle.info(CL_KERNEL_NUM_ARGS).value()?;
             let stored = program.stored_parameters(name);
@@ -240,9 +278,11 @@ impl Kernel {
             params,
             limits,
             watched: WatchedShapes::new(queue.device()),
-            gate: Gate::of(queue.device(), name),
+            gate: Gate::of(queue.device(), symbol),
             latest: None,
             admission: None,
+            copies: Vec::new(),
+            report: None,
             name: name.into(),
             declaration,
             queue,
@@ -250,12 +290,16 @@ impl Kernel {
         })
     }
 
-    /// The range over which a launch from safe code may go ahead.
+    /// The range over which a launch from safe code may go ahead, and the copy that it needs.
     ///
     /// # Safety
     /// Each argument has the type of its parameter.
     #[inline]
-    unsafe fn admit(&mut self, range: &Range, args: &[Arg<'_>]) -> Result<Range> {
+    unsafe fn admit(
+        &mut self,
+        range: &Range,
+        args: &[Arg<'_>],
+    ) -> Result<(Range, Option<&'static GuardedCopy>)> {
         let mut admit = || {
             let admission = match &mut self.admission {
                 Some(admission) => admission,
@@ -263,11 +307,41 @@ impl Kernel {
                     .insert(Admission::new(&self.program, &self.name, self.queue.device())?.into()),
             };
             // SAFETY: the caller's promise.
-            Ok(unsafe { admission.admit(range, args, &self.params, &self.limits)? }.0)
+            unsafe { admission.admit(range, args, &self.params, &self.limits) }
         };
         admit().map_err(|error: Error| {
             error.context(format_args!("cannot run kernel `{}`", self.name))
         })
+    }
+
+    /// The guarded copy `of` this kernel, with a report that holds no failure yet.
+    fn copy(&mut self, of: &'static GuardedCopy) -> Result<&mut Guarded> {
+        let more_args = || GuardArgs::new(self.program.context(), self.name.clone(), of);
+        let index = match self.copies.iter().position(|copy| ptr::eq(copy.of, of)) {
+            Some(index) => index,
+            None => {
+                let declaration = self.declaration.as_ref().map(|own| own.guarded(of));
+                let kernel = Self::create(
+                    &self.program,
+                    &self.name,
+                    &of.name,
+                    declaration,
+                    self.queue.clone(),
+                )?;
+                self.copies.push(Guarded {
+                    of,
+                    kernel,
+                    more_args: more_args()?,
+                });
+                self.copies.len() - 1
+            }
+        };
+        let copy = &mut self.copies[index];
+        if copy.more_args.report.is_spent() {
+            copy.more_args = more_args()?;
+        }
+        copy.kernel.report = Some(copy.more_args.report.clone());
+        Ok(copy)
     }
 
     /// # Safety
@@ -347,7 +421,7 @@ impl Kernel {
                     allocation.usage.claim(queue, param.access(arg))?;
                 }
             }
-            let wants_event = checked.needs_event || event.is_some();
+            let wants_event = checked.needs_event || event.is_some() || self.report.is_some();
             let turn = self
                 .gate
                 .as_ref()
@@ -407,6 +481,7 @@ impl Kernel {
                 event,
                 kernel,
                 has_new_shape,
+                report: self.report.clone(),
             },
         );
         shared

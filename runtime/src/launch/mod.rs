@@ -3,6 +3,7 @@
 mod admission;
 mod arg;
 mod declared;
+mod guarded;
 pub(crate) mod handle;
 mod kernel;
 mod limits;

@@ -81,6 +81,10 @@ impl<T> Buffer<T> {
         }
     }
 
+    pub(crate) fn memory(&self) -> &crate::ffi::OwnedMem {
+        self.region.start().0
+    }
+
     /// The number of elements.
     pub fn len(&self) -> usize {
         self.region.len

@@ -9,6 +9,7 @@ use std::{
 };
 
 use clbake_frontend::{Flat, LineMap};
+use clbake_interface::proof::GuardedCopy;
 use opencl3::program::{
     CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
 };
@@ -29,6 +30,8 @@ pub(super) struct Built {
     pub handle: OwnedProgram,
     pub logs: Vec<BuildLog>,
     pub kernel_names: Vec<String>,
+    /// The same with the guarded copies.
+    pub all_kernels: Vec<String>,
     /// What was stored beside the binary. Empty after a build from source.
     pub stored_parameters: Parameters,
     /// False for a binary of PoCL without the intermediate code, which it would compile at a launch.
@@ -231,8 +234,11 @@ fn logs_of(
 
 impl Built {
     fn new(context: &Context, handle: OwnedProgram, logs: Vec<BuildLog>) -> Result<Self> {
+        let all_kernels = kernel_names(&handle).map_err(|error| explain_age(context, error))?;
+        let is_users = |name: &&String| !name.starts_with(GuardedCopy::PREFIX);
         Ok(Self {
-            kernel_names: kernel_names(&handle).map_err(|error| explain_age(context, error))?,
+            kernel_names: all_kernels.iter().filter(is_users).cloned().collect(),
+            all_kernels,
             handle,
             logs,
             stored_parameters: Parameters::default(),

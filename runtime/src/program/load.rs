@@ -238,7 +238,7 @@ impl Program {
         };
         let (devices, kernels) = (
             self.context().devices().to_vec(),
-            self.kernel_names().to_vec(),
+            self.0.built.all_kernels.clone(),
         );
         let unsaved = Unsaved {
             entries: self.entries(),

@@ -135,7 +135,7 @@ impl Program {
             driver::binaries(
                 self.handle(),
                 devices,
-                self.kernel_names(),
+                &self.0.built.all_kernels,
                 Patience::Unlimited,
             )
             .map(Option::unwrap_or_default)

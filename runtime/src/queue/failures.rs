@@ -8,6 +8,9 @@
 //!
 //! A failure is final for the context, since there is no telling what data it has spoilt. That is
 //! also why it is enough to watch the first launch of each shape.
+//!
+//! Every launch of a guarded copy is watched too, so that its [`Report`] is read once it has ended.
+//! That failure is not final: nothing was touched that the launch could not have written anyway.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -15,7 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use opencl3::event::CL_COMPLETE;
 
-use super::QueueState;
+use super::{QueueState, Report};
 use crate::{
     error::{Code, Error, ErrorKind, Result},
     ffi::OwnedEvent,
@@ -27,7 +30,15 @@ pub(crate) struct Failures(Mutex<State>);
 struct State {
     /// One for each queue that has any, and spare ones.
     backlogs: Vec<Backlog>,
+    ended: Ended,
+}
+
+/// What is left of the launches that have been seen to end.
+#[derive(Default)]
+struct Ended {
     failure: Option<Error>,
+    /// The reports that they may have written, and that have not been read since.
+    reports: VecDeque<Arc<Report>>,
 }
 
 /// A launch that has an event.
@@ -36,6 +47,8 @@ pub(crate) struct WatchedLaunch {
     pub kernel: Arc<str>,
     /// Whether the driver may have to compile the kernel for it.
     pub has_new_shape: bool,
+    /// Set if it is of a guarded copy.
+    pub report: Option<Arc<Report>>,
 }
 
 /// The watched launches of one queue that have not been seen to end.
@@ -49,26 +62,22 @@ impl Failures {
     pub(super) fn new() -> Self {
         Self(Mutex::new(State {
             backlogs: vec![Backlog::new()],
-            failure: None,
+            ended: Ended::default(),
         }))
     }
 
     pub(crate) fn watch(&self, queue: &QueueState, launch: WatchedLaunch) {
-        let State { backlogs, failure } = &mut *self.lock();
+        let State { backlogs, ended } = &mut *self.lock();
         let queue = queue.handle().address();
         let index = backlogs.iter().position(|backlog| backlog.queue == queue);
-        let index = index.or_else(|| {
-            backlogs
-                .iter_mut()
-                .position(|backlog| backlog.sweep(failure))
-        });
+        let index = index.or_else(|| backlogs.iter_mut().position(|backlog| backlog.sweep(ended)));
         let index = index.unwrap_or_else(|| {
             backlogs.push(Backlog::new());
             backlogs.len() - 1
         });
         let backlog = &mut backlogs[index];
         if backlog.launches.len() == backlog.launches.capacity() {
-            backlog.sweep(failure);
+            backlog.sweep(ended);
         }
         backlog.queue = queue;
         backlog.launches.push_back(launch);
@@ -76,11 +85,15 @@ impl Failures {
 
     /// Fails if any launch has. After a wait, that covers every launch that was waited for.
     pub(crate) fn check(&self) -> Result<()> {
-        let State { backlogs, failure } = &mut *self.lock();
+        let State { backlogs, ended } = &mut *self.lock();
         for backlog in backlogs {
-            backlog.sweep(failure);
+            backlog.sweep(ended);
         }
-        failure.clone().map_or(Ok(()), Err)
+        ended.failure.clone().map_or(Ok(()), Err)?;
+        while let Some(report) = ended.reports.pop_front() {
+            report.read()?;
+        }
+        Ok(())
     }
 
     /// The events of the launches at a new shape that have not been seen to end.
@@ -94,7 +107,7 @@ impl Failures {
 
     #[cold]
     pub(crate) fn record(&self, error: Error) {
-        self.lock().failure.get_or_insert(error);
+        self.lock().ended.failure.get_or_insert(error);
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -111,7 +124,7 @@ impl Backlog {
     }
 
     /// Lets go of the events that have ended, and says whether that was all of them.
-    fn sweep(&mut self, first_failure: &mut Option<Error>) -> bool {
+    fn sweep(&mut self, ended: &mut Ended) -> bool {
         while let Some(WatchedLaunch { event, kernel, .. }) = self.launches.front() {
             let error = match event.status() {
                 Ok(CL_COMPLETE) => None,
@@ -121,8 +134,12 @@ impl Backlog {
                     Some(error.context(format!("cannot tell whether kernel `{kernel}` ran")))
                 }
             };
-            *first_failure = first_failure.take().or(error);
-            self.launches.pop_front();
+            ended.failure = ended.failure.take().or(error);
+            if let Some(report) = self.launches.pop_front().and_then(|launch| launch.report)
+                && !ended.reports.iter().any(|due| Arc::ptr_eq(due, &report))
+            {
+                ended.reports.push_back(report);
+            }
         }
         true
     }

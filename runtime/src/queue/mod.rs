@@ -7,6 +7,7 @@ mod exit;
 mod failures;
 mod future;
 mod overlap;
+mod report;
 mod signal;
 mod state;
 
@@ -21,6 +22,7 @@ pub(crate) use failures::WatchedLaunch;
 pub use future::EventFuture;
 use opencl3::command_queue::{self as cl, CommandQueue};
 pub(crate) use overlap::{Gate, Patience, while_idle};
+pub(crate) use report::Report;
 pub(crate) use state::QueueState;
 
 use crate::{

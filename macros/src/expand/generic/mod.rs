@@ -180,7 +180,7 @@ fn kernels(
             refusal: variants
                 .iter()
                 .filter(|types| types.interface.kernel(name).is_some())
-                .find_map(|types| Refusal::of(types.interface, name)),
+                .find_map(|types| Refusal::of(types.interface, name, invocation.span())),
         };
         methods.extend(handle.method(&method));
         items.extend(handle.items());
