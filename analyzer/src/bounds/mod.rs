@@ -8,6 +8,7 @@
 //!
 //! Whatever it does not know to be harmless, it refuses.
 
+mod assignment;
 mod atoms;
 mod builtin;
 mod call;
@@ -21,6 +22,7 @@ pub(crate) mod guards;
 mod image;
 mod integer;
 mod interval;
+mod invariant;
 mod limit;
 mod loops;
 mod memory;
@@ -40,6 +42,7 @@ use std::collections::{HashMap, HashSet};
 use clbake_interface::proof::{Proof, Reason, Verdict};
 
 use self::{
+    assignment::Assignment,
     atoms::{Atoms, Params},
     certainty::Certainty,
     copies::Candidates,
@@ -47,7 +50,6 @@ use self::{
     guards::{Call, CallId, Object},
     interval::Interval,
     limit::MOST_EFFORT,
-    loops::Assignment,
     memory::{ReadKey, Touch},
     object::param_set,
     plan::Findings,
@@ -136,7 +138,7 @@ pub(crate) fn prove(
     let source = Source::new(cx);
     let (certainty, assignments) = (
         Certainty::new(&source, program, skipped),
-        loops::assignments(program),
+        assignment::assignments(program),
     );
     let mut prover = Prover {
         cx: &source,
