@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     /// The [`Entry::made_by`] of each entry: tools, versions and settings, and no paths.
     pub made_by: String,
     /// The targets. The first is always made, but a SPIR-V module may turn out to need a later
-    /// version; a cubin is lost if `ptxas` refuses a driver's PTX.
+    /// version; a cubin is lost if `ptxas` refuses a driver's PTX, or if the program prints.
     pub targets: Vec<Target>,
     /// Warnings for the user, such as what is lost because an optional tool is missing.
     pub notes: Vec<String>,

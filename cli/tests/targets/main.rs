@@ -8,6 +8,7 @@ mod amd;
 mod intel;
 mod newer_clang;
 mod nvidia;
+mod nvidia_speed;
 mod oven;
 mod pocl;
 mod reproducible;

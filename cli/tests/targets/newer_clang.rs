@@ -59,6 +59,16 @@ fn every_kernel_assembles_with_its_body_inlined() {
     }
 }
 
+#[test]
+fn a_parameter_of_two_bytes_is_read_as_two_bytes() {
+    let oven = Oven::new("kernel void k(global int *out, uchar2 pair) { *out = pair.y; }");
+    bake(&oven, 19).exits(0);
+    let ptx = oven.ptx(90);
+    let mut loads = ptx.lines().filter(|line| line.contains("[k_param_1"));
+    assert!(loads.clone().next().is_some(), "{ptx}");
+    assert!(loads.all(|load| !load.contains("32 ")), "{ptx}");
+}
+
 /// `PATH`, with what clang takes for the CUDA toolkit in front.
 fn path_with_cuda(oven: &Oven) -> Vec<PathBuf> {
     oven.0

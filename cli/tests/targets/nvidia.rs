@@ -13,7 +13,7 @@ use crate::{
 
 const HOPPER: &str = "--for nvidia:sm_90";
 
-fn ptx(text: &str, options: &str) -> String {
+pub fn ptx(text: &str, options: &str) -> String {
     let oven = Oven::with_options(text, options);
     oven.bake(HOPPER).exits(0);
     oven.ptx(90)
@@ -269,6 +269,18 @@ fn printf_passes_its_arguments_to_the_driver_with_no_gaps_before_vectors() {
     // 4 bytes, 16 bytes, and a pointer at the next multiple of 8.
     assert_has(&ptx, "__local_depot0[32]");
     assert_eq!(ptx.matches(".global .align 1 .b8").count(), 2, "{ptx}");
+}
+
+#[test]
+fn a_program_that_prints_gets_no_cubin() {
+    let oven = Oven::new(r#"kernel void k(void) { printf("!"); }"#);
+    let printed = oven.bake(HOPPER).exits(0);
+    assert_has(
+        &printed.stderr,
+        "calls `printf`, which NVIDIA's driver cannot run",
+    );
+    assert_eq!(oven.targets(), [Ptx(90)]);
+    assert!(!oven.bake(HOPPER).exits(0).stderr.contains("Baked"));
 }
 
 #[test]

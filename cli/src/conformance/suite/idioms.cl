@@ -44,11 +44,19 @@ kernel void bit_selects(global uint *out, global const uint *in) {
     out[id] = a + ((b & mask) | (~mask & a)) + ((a & b) | (mask & ~a));
 }
 
-// Indices with negative terms and a negative step, in nested loops.
-kernel void signed_indices(global int *out, global const int *in, int stride) {
+static void advance(int *index) { *index += 2; }
+
+// Indices with negative terms and a negative step, in nested loops. Their variables are assigned
+// once, twice, and through a pointer.
+kernel void signed_indices(global int *out, global const int *restrict in, int stride) {
     int id = get_global_id(0), sum = 0;
     for (int row = 3; row > -4; row--)
-        for (int column = -stride; column < stride; column += 2)
-            sum ^= (in + 128)[row * stride - column + id - 32] >> (row + 3);
+        for (int column = -stride; column < stride; column += 2) {
+            int once = row * stride - column, twice = once, indirect = id > 9 && row ? id - 32 : -row;
+            if (column > row) twice = -once;
+            advance(&indirect);
+            sum ^= (in + 128)[once + indirect] >> (row + 3);
+            sum += (in + 128)[twice - (id & 1 ? in[id] % 4 : row)] >> 8;
+        }
     out[id] = sum;
 }

@@ -41,14 +41,15 @@ impl Toolchain for Gpu {
 
     fn bake(&self, task: &Task, build: &Build) -> Result<Baked> {
         let ptx = self.driver.binary(task, build)?;
-        let cubin = self.assembler.assemble(&ptx, &task.options);
-        let note = cubin.as_ref().err().map(|error| {
+        let mut notes = Vec::new();
+        let cubin = self.assembler.assemble(&ptx, &task.options, &mut notes);
+        notes.extend(cubin.as_ref().err().map(|error| {
             format!(
                 "nvidia:sm_{} gets PTX and no machine code, so the driver will compile it at the \
                  first start. Use a ptxas that is as new as the driver; {error:#}",
                 self.capability
             )
-        });
+        }));
         let mut binaries = vec![(Target::Ptx(self.capability), ptx)];
         binaries.extend(cubin.unwrap_or_default());
         // Other versions of the driver get these binaries too, and may have other extensions.
@@ -60,6 +61,6 @@ impl Toolchain for Gpu {
             features: Some(Features { present, absent }),
             ..Limits::default()
         };
-        Ok(Baked::new(build, &self.plan().made_by, &limits, binaries)?.with_notes(note))
+        Ok(Baked::new(build, &self.plan().made_by, &limits, binaries)?.with_notes(notes))
     }
 }

@@ -1,4 +1,4 @@
-//! Rewrites integer code, before it is optimised, so that it ends up as the driver's does.
+//! Rewrites integer code so that it ends up as the driver's does.
 
 use std::collections::BTreeSet;
 
@@ -52,4 +52,22 @@ pub(super) fn keep_bit_selects(function: &mut Function) {
             _ => {}
         }
     }
+}
+
+/// Has an optimised kernel take each `char2` as a `short`. LLVM 19 reads such a parameter as if its
+/// lanes had 16 bits.
+pub(super) fn pack_byte_pairs(kernel: &mut Function) {
+    const PAIR: &str = "<2 x i8>";
+    let header = kernel.header.clone();
+    for parameter in header.split(PAIR).skip(1) {
+        let parameter = parameter.split([',', ')']).next().unwrap_or_default();
+        let Some((_, name)) = parameter.split_once('%') else {
+            continue;
+        };
+        kernel.rename(&format!("%{name}"), &format!("%pair.{name}"));
+        let labels = kernel.body.iter().take_while(|line| !line.starts_with(' '));
+        let cast = format!("  %pair.{name} = bitcast i16 %{name} to {PAIR}");
+        kernel.body.insert(labels.count(), cast);
+    }
+    kernel.header = header.replace(PAIR, "i16");
 }

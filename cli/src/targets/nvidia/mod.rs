@@ -4,12 +4,15 @@
 mod cubin;
 mod device;
 mod images;
+mod indices;
 mod integers;
 mod libraries;
 mod offline;
 mod padding;
 mod printf;
 mod ptxas;
+mod read_only;
+mod registers;
 mod repairs;
 mod tuning;
 

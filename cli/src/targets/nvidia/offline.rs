@@ -5,7 +5,7 @@
 //! 2. [`padding`] is made explicit, calls of [`printf`] are rewritten, and everything is inlined and
 //!    optimised as [`tuning`] says. A kernel that still needs an undefined function is left out.
 //! 3. clang generates PTX, which gets [`repairs`] and the declarations of its [`images`].
-//! 4. `ptxas` assembles it.
+//! 4. `ptxas` assembles it, with a limit on the [`registers`] of some kernels.
 
 use std::{ffi::OsString, fs, path::PathBuf, slice};
 
@@ -13,11 +13,11 @@ use anyhow::{Context, Result};
 use clbake_bundle::{Build, Limits, Target, Task};
 
 use super::{
-    images,
+    images, integers,
     libraries::{Libclc, Libdevice},
     padding, printf,
     ptxas::Assembler,
-    repairs,
+    read_only, registers, repairs,
     tuning::{self, Precision, Unrolling},
 };
 use crate::{
@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// Goes up whenever the same tools would give other code, as after any change in `builtins/`.
-const REVISION: u32 = 4;
+const REVISION: u32 = 5;
 
 /// With `nvptx64--nvidiacl`, pointer parameters lack `.ptr .global`, and results are wrong.
 const TRIPLE: &str = "nvptx64-nvidia-nvcl";
@@ -136,10 +136,21 @@ impl Toolchain for Tools {
             format!("these kernels are under conditions that NVIDIA's driver does not meet:{list}")
         }));
         let step = ["-Xclang", "-disable-llvm-passes"];
+        for kernel in module
+            .functions
+            .iter_mut()
+            .filter(|function| function.is_kernel())
+        {
+            read_only::mark_loads(kernel);
+            integers::pack_byte_pairs(kernel);
+        }
         let ptx = self.lower(&module, &step, precision.backend_options())?;
         let ptx = images::declare(&repairs::apply(&ptx), &module)?;
+        let ptx = registers::limit(ptx, &task.options, |ptx| {
+            self.assembler.usage(ptx, &task.options)
+        })?;
 
-        let cubin = self.assembler.assemble(ptx.as_bytes(), &task.options)?;
+        let cubin = (self.assembler).assemble(ptx.as_bytes(), &task.options, &mut notes)?;
         // The driver reads PTX as a C string.
         let mut binaries = vec![(Target::Ptx(self.capability), (ptx + "\0").into_bytes())];
         binaries.extend(cubin);

@@ -10,6 +10,11 @@ use crate::targets::ir::{Call, Module};
 /// The driver defines it when it loads the program.
 pub(super) const DRIVER_FUNCTION: &str = "vprintf";
 
+/// Whether `ptx`, which may be the driver's own, declares [`DRIVER_FUNCTION`].
+pub(super) fn is_called_by(ptx: &[u8]) -> bool {
+    memchr::memmem::find(ptx, format!(" {DRIVER_FUNCTION}_param_0").as_bytes()).is_some()
+}
+
 pub(super) fn rewrite(module: &mut Module) {
     if !module.undefined().contains("printf") {
         return;

@@ -1,10 +1,11 @@
 //! `ptxas`, which turns PTX into NVIDIA's machine code.
 
-use std::{env, path::PathBuf, process::Command};
+use std::{collections::BTreeMap, env, path::PathBuf, process::Command};
 
 use anyhow::Result;
 use clbake_bundle::Target;
 
+use super::printf;
 use crate::targets::{
     tool::{self, Search, Tool},
     toolchain::Plan,
@@ -71,18 +72,63 @@ impl Assembler {
         plan
     }
 
-    /// The cubin, if the plan has one. `options` are those of `clBuildProgram`.
-    pub fn assemble(&self, ptx: &[u8], options: &str) -> Result<Option<(Target, Vec<u8>)>> {
-        let Some(ptxas) = self.installed.as_ref().filter(|_| self.knows_capability) else {
+    /// The cubin, if the plan has one, or a warning instead. `options` are those of `clBuildProgram`.
+    pub fn assemble(
+        &self,
+        ptx: &[u8],
+        options: &str,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<(Target, Vec<u8>)>> {
+        let Some((ptxas, args)) = self.command(options) else {
             return Ok(None);
         };
-        let mut args = vec![format!("--gpu-name=sm_{}", self.capability)];
-        args.extend(tuning(options));
         // The driver ends its PTX with NULs.
         let text = ptx.split(|byte| *byte == 0).next().unwrap_or_default();
         let cubin = ptxas.convert(&args, "program.ptx", text)?;
+        // Driver 580 loads such a cubin, and crashes when a kernel is created from it.
+        if printf::is_called_by(text) {
+            notes.push(
+                "it calls `printf`, which NVIDIA's driver cannot run from machine code. It gets \
+                 only PTX, which the driver will compile at the first start"
+                    .into(),
+            );
+            return Ok(None);
+        }
         Ok(Some((Target::Cubin(self.capability), cubin)))
     }
+
+    /// What each kernel of `ptx` would take, by its name; nothing if that cannot be found out.
+    pub fn usage(&self, ptx: &str, options: &str) -> Result<BTreeMap<String, Usage>> {
+        let Some((ptxas, mut args)) = self.command(options) else {
+            return Ok(BTreeMap::new());
+        };
+        args.push("--verbose".into());
+        let log = ptxas.run(&args, "program.ptx", ptx.as_bytes())?.log;
+        let read = |report: &str| {
+            let number_before = |unit| report.split_once(unit)?.0.rsplit(' ').next()?.parse().ok();
+            let usage = Usage {
+                registers: number_before(" registers")?,
+                spilled: number_before(" bytes spill stores")?,
+            };
+            Some((report.split_once('\'')?.0.to_owned(), usage))
+        };
+        let reports = log.split("Compiling entry function '").skip(1);
+        Ok(reports.filter_map(read).collect())
+    }
+
+    fn command(&self, options: &str) -> Option<(&Tool, Vec<String>)> {
+        let ptxas = self.installed.as_ref().filter(|_| self.knows_capability)?;
+        let mut args = vec![format!("--gpu-name=sm_{}", self.capability)];
+        args.extend(tuning(options));
+        Some((ptxas, args))
+    }
+}
+
+/// What one work-item of a kernel takes.
+pub(super) struct Usage {
+    pub registers: u32,
+    /// The bytes that it moves from registers to memory.
+    pub spilled: u32,
 }
 
 fn knows(ptxas: &Tool, capability: u32) -> bool {
@@ -131,6 +177,27 @@ pub(super) fn cuda_roots() -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_registers_and_spills_of_each_kernel_are_read() {
+        // It holds 64 numbers at once.
+        let each = |instruction: &str| {
+            String::from_iter((0..64).map(|n| instruction.replace('N', &n.to_string())))
+        };
+        let kernel = |name, limit| {
+            format!(
+                ".entry {name}(.param .u64 p) {limit} {{ .reg .b32 %r<64>; .reg .b64 %p; \
+                 ld.param.u64 %p, [p]; {} {} ret; }}\n",
+                each("ld.volatile.global.u32 %rN, [%p];\n"),
+                each("st.volatile.global.u32 [%p], %rN;\n")
+            )
+        };
+        let (free, limited) = (kernel("free", ""), kernel("limited", ".maxnreg 32"));
+        let ptx = format!(".version 7.1\n.target sm_86\n.address_size 64\n{free}{limited}");
+        let usage = Assembler::find(90).unwrap().usage(&ptx, "").unwrap();
+        assert!(usage["free"].registers > 64 && usage["free"].spilled == 0);
+        assert!(usage["limited"].registers == 32 && usage["limited"].spilled > 100);
+    }
 
     #[test]
     fn register_limits_reach_ptxas_in_both_spellings() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::integers;
+use super::{indices, integers};
 use crate::targets::ir::Module;
 
 /// How the driver treats floating-point arithmetic in one program.
@@ -40,6 +40,8 @@ impl Precision {
         vec![
             format!("-nvptx-prec-divf32={division}"),
             format!("-nvptx-fma-level={}", u8::from(self.fuses)),
+            // Orders instructions so that they need few registers. `ptxas` starts from that order.
+            "-nvptx-sched4reg".into(),
         ]
     }
 }
@@ -48,7 +50,7 @@ impl Precision {
 /// a CPU: with them, a tiled matrix product takes 15% longer than the driver's.
 #[derive(Clone, Copy)]
 pub(super) enum Unrolling {
-    Usual = 1200,
+    Usual = 4000,
     /// Worth it where it makes the indices of a private array constant, which moves the array from
     /// memory into registers.
     Eager = 8000,
@@ -115,6 +117,7 @@ pub(super) fn prepare(module: &mut Module, precision: Precision) {
     for function in &mut module.functions {
         integers::promote_volatile(function);
         integers::keep_bit_selects(function);
+        indices::widen(function);
     }
     for line in module
         .functions

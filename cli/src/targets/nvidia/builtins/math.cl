@@ -147,6 +147,16 @@ IN_DOUBLE(fmod)
 IN_DOUBLE(remainder)
 #endif
 
+// libclc 19's gives a number for a NaN.
+#define FREXP(N, T, space) \
+    BUILTIN T##N frexp(T##N a, space int##N *exponent) { \
+        long##N bits = as_long##N(fabs(a) < DBL_MIN ? a * 0x1p54 : a), field = 0x7FFL << 52; \
+        long##N bias = fabs(a) < DBL_MIN ? (long##N)(1022 + 54) : (long##N)1022; \
+        *exponent = convert_int##N(a != 0 && isfinite(a) ? ((bits & field) >> 52) - bias : (long##N)0); \
+        return a != 0 && isfinite(a) ? as_##T##N(bits & ~field | 1022L << 52) : a; \
+    }
+EACH_WIDTH(EACH_SPACE, FREXP, double)
+
 // libclc's gives a number for a NaN.
 UNARY(double, acospi, acos(a) / M_PI)
 
