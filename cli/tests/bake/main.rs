@@ -10,6 +10,7 @@ mod staying_true;
 #[path = "../support/mod.rs"]
 mod support;
 mod targets;
+mod tuning;
 #[cfg(unix)]
 mod workers;
 mod workspace;
