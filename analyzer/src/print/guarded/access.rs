@@ -315,12 +315,21 @@ impl<'a> Printer<'a, '_> {
             } else {
                 format!("((ulong){start} + {offset})")
             };
+            // Not `sub_sat`, nor a form that becomes it: Oclgrind 21.10 cannot run that.
+            let limit = if is_aligned && size == align {
+                format!("({room} & -{size}UL)")
+            } else {
+                format!("({room} < {size}UL ? 0UL : {room} - {size}UL + 1)")
+            };
             choices.extend(own.give([Text(format!(
-                "({offset} < ({room} < {size}UL ? 0UL : {room} - {size}UL + 1)) & ({address} % {align} == 0){is_small}"
+                "({offset} < {limit}) & ({address} % {align} == 0){is_small}"
             ))]));
             choices.push(Text(" || ".to_owned()));
         }
-        choices.push(Text("0".to_owned()));
+        // No `||` follows the last object, and without one nothing is valid.
+        if choices.pop().is_none() {
+            choices.push(Text("0".to_owned()));
+        }
         let passed = self.temporary_of("bool")?;
         steps.step_with(format!("{passed} = "), choices);
         tests

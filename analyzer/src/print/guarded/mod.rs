@@ -29,6 +29,11 @@ use crate::{
 /// The pointer to the work-item's struct.
 const STATE: &str = "clbake";
 
+/// No warning about a copy is of use, and `-Werror` would make one fail the build.
+const QUIET: &str = "#ifdef __clang__\n#pragma clang diagnostic push\n\
+                     #pragma clang diagnostic ignored \"-Weverything\"\n#endif\n";
+const LOUD: &str = "#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n";
+
 /// The text that holds `copies`; and for each, how to launch it or what cannot be printed.
 pub(crate) fn print(
     cx: &Context<'_, '_>,
@@ -168,7 +173,11 @@ impl<'a> Printer<'a, '_> {
             return (code, results);
         }
         let declarations = self.file_scope().unwrap_or_default();
-        (self.extensions() + &declarations + &code + "\n", results)
+        let extensions = self.extensions();
+        (
+            format!("{QUIET}{extensions}{declarations}{code}\n{LOUD}"),
+            results,
+        )
     }
 
     fn copy(&mut self, guarding: Guarding<'a>) -> Printed<GuardedCopy> {
