@@ -25,7 +25,14 @@ impl<'a> Source<'a> {
         let place = |span: Span| {
             let pos = cx.token(span.start).pos;
             let place = cx.unit.sources.location(pos, pos);
-            format!("{}:{}:{}", place.file, place.line, place.column)
+            // Bundles hold this, so it must not be a path of this machine.
+            let file = &cx.unit.sources.split(pos).0.file;
+            let name = if place.file == file.path {
+                &*file.name
+            } else {
+                &place.file
+            };
+            format!("{name}:{}:{}", place.line, place.column)
         };
         Self {
             request: cx.request,

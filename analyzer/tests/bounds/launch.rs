@@ -7,9 +7,10 @@ use clbake_frontend::Request;
 use clbake_interface::proof::{Input, Verdict};
 
 pub fn prove_source(source: &str, mut request: Request) -> Proved {
-    request.files = vec!["k.cl".to_owned()];
+    // Messages must leave out the folder.
+    request.files = vec!["/build/out/k.cl".to_owned()];
     let mut open = |path: &str| match path {
-        "k.cl" => Ok(Box::new(io::Cursor::new(source.to_owned())) as Box<dyn io::Read>),
+        "/build/out/k.cl" => Ok(Box::new(io::Cursor::new(source.to_owned())) as Box<dyn io::Read>),
         _ => Err(io::ErrorKind::NotFound.into()),
     };
     let proved = prove(&request, &Proving::default(), &mut open);
