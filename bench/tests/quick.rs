@@ -66,6 +66,17 @@ fn a_quick_run_reports_every_measure() {
         );
     }
 
+    #[cfg(feature = "safe")]
+    {
+        let measured = |target: &str| {
+            let verdict = verdicts.iter().find(|verdict| verdict["target"] == target);
+            verdict.and_then(|verdict| verdict["measured"].as_f64())
+        };
+        assert!(measured("Proved run of matmul / raw calls") > Some(0.0));
+        assert!(measured("Run with guards / launch, geometric mean") > Some(0.0));
+        assert_eq!(measured("Heap allocations in all proved runs"), Some(0.0));
+    }
+
     let figures = report["figures"].as_array().unwrap();
     let launches = figures
         .iter()

@@ -49,6 +49,7 @@ struct BenchArgs {
 
 fn bench(BenchArgs { args }: BenchArgs) -> Result<()> {
     let mut cargo = shell::cargo();
-    cargo.args(["run", "--release", "--package", "clbake-bench", "--"]);
+    cargo.args(["run", "--release", "--package", "clbake-bench"]);
+    cargo.args(["--all-features", "--"]);
     shell::run(cargo.args(args))
 }

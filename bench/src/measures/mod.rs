@@ -4,6 +4,8 @@
 mod build;
 pub mod kernels;
 mod launch;
+#[cfg(feature = "safe")]
+mod safe;
 mod scaling;
 mod soak;
 pub mod startup;
@@ -26,6 +28,9 @@ pub enum Section {
     Startup,
     /// The cost of one launch
     Launch,
+    /// `run` against unchecked launches, with proofs and with guards
+    #[cfg(feature = "safe")]
+    Safe,
     /// Uploads and downloads
     Transfer,
     /// Kernel speed, for each way of baking
@@ -43,6 +48,8 @@ impl Section {
         match self {
             Self::Startup => startup::measure(bench, report),
             Self::Launch => launch::measure(bench, report),
+            #[cfg(feature = "safe")]
+            Self::Safe => safe::measure(bench, report),
             Self::Transfer => transfer::measure(bench, report),
             Self::Kernels => kernels::measure(bench, report),
             Self::Scaling => scaling::measure(bench, report),

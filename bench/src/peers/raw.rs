@@ -87,6 +87,40 @@ impl Raw {
         Ok(())
     }
 
+    /// A kernel that takes two inputs, an output and then sizes, with its second input set.
+    pub fn kernel_with_second_input(
+        &self,
+        program: &Object,
+        name: &str,
+        input: &Buffer,
+    ) -> Result<Object> {
+        let kernel = self.kernel(program, name)?;
+        self.set(&kernel, 1, &input.0.0)?;
+        Ok(kernel)
+    }
+
+    /// Sets the other arguments of [such a kernel](Self::kernel_with_second_input), and enqueues it.
+    /// Sizes that are not given stay as they were.
+    ///
+    /// # Safety
+    /// The kernel takes these arguments, and stays within the buffers.
+    #[inline]
+    pub unsafe fn launch(
+        &self,
+        kernel: &Object,
+        [input, out]: [&Buffer; 2],
+        sizes: &[u32],
+        global: &[usize],
+        local: Option<&[usize]>,
+    ) -> Result<()> {
+        self.set(kernel, 0, &input.0.0)?;
+        self.set(kernel, 2, &out.0.0)?;
+        for (index, size) in (3..).zip(sizes) {
+            self.set(kernel, index, size)?;
+        }
+        self.enqueue(kernel, global, local.map_or(null(), <[usize]>::as_ptr))
+    }
+
     /// # Safety
     /// `to` has room for the buffer.
     unsafe fn read_to(&self, buffer: &Buffer, to: *mut f32) -> Result<()> {
@@ -232,20 +266,14 @@ impl Peer for Raw {
         [a, b]: [&Buffer; 2],
         out: &mut Buffer,
     ) -> Result<()> {
-        let kernel = self.kernel(program, &call.kernel)?;
-        for (index, buffer) in (0..).zip([a, b, out]) {
-            self.set(&kernel, index, &buffer.0.0)?;
-        }
-        for (index, size) in (3..).zip(&call.sizes) {
-            self.set(&kernel, index, size)?;
-        }
-        let local = call.local.as_ref().map_or(null(), |local| local.as_ptr());
-        self.enqueue(&kernel, &call.global, local)
+        let kernel = self.kernel_with_second_input(program, &call.kernel, b)?;
+        let local = call.local.as_ref().map(|local| &local[..]);
+        // SAFETY: the caller keeps the same contract.
+        unsafe { self.launch(&kernel, [a, out], &call.sizes, &call.global, local) }
     }
 
     fn adder(&self, program: &Object, step: &Buffer, len: usize) -> Result<Object> {
-        let kernel = self.kernel(program, "vec_add")?;
-        self.set(&kernel, 1, &step.0.0)?;
+        let kernel = self.kernel_with_second_input(program, "vec_add", step)?;
         self.set(&kernel, 3, &(len as u32))?;
         Ok(kernel)
     }
@@ -259,9 +287,8 @@ impl Peer for Raw {
         out: &mut Buffer,
         len: usize,
     ) -> Result<()> {
-        self.set(adder, 0, &a.0.0)?;
-        self.set(adder, 2, &out.0.0)?;
-        self.enqueue(adder, &[len], null())
+        // SAFETY: the caller vouches for the lengths.
+        unsafe { self.launch(adder, [a, out], &[], &[len], None) }
     }
 
     fn finish(&self) -> Result<()> {

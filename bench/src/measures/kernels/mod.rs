@@ -3,7 +3,7 @@
 //! Each way has processes and driver caches of its own, because PoCL would otherwise let a baked
 //! program use the code that a source build of the same text has left behind.
 
-mod workloads;
+pub(super) mod workloads;
 
 use std::env;
 

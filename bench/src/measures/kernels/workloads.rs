@@ -214,13 +214,13 @@ fn blur(program: &Program, request: &Request) -> clbake::Result<Timed> {
     request.time(ctx, run, || target.to_vec::<f32>())
 }
 
-fn noise(len: usize) -> impl Iterator<Item = u32> {
+pub fn noise(len: usize) -> impl Iterator<Item = u32> {
     let mix = |bits: u32| (bits ^ (bits >> 15)).wrapping_mul(2_654_435_761);
     (1..=len as u32).map(mix).map(mix)
 }
 
 /// Numbers from 0 to 1.
-fn reals(ctx: &Context, len: usize) -> clbake::Result<Buffer<f32>> {
+pub fn reals(ctx: &Context, len: usize) -> clbake::Result<Buffer<f32>> {
     ctx.upload(&Vec::from_iter(
         noise(len).map(|bits| bits as f32 / u32::MAX as f32),
     ))
