@@ -26,6 +26,9 @@ use crate::{
 
 const ADVICE: &str = "its declaration depends on the device, as through `#ifdef cl_khr_fp64` or `size_t`; choose with a macro of your own, and list its values in `variants`";
 
+/// PoCL 3.1 on 64-bit Arm aligns no vector further than this, against the specification.
+const LARGEST_PORTABLE_ALIGNMENT: u64 = 16;
+
 /// Few enough for a driver's stack, and enough that most structs give one error.
 const FACTS_IN_A_LINE: usize = 128;
 
@@ -362,6 +365,7 @@ impl Checks<'_> {
             bytes: 0,
             held: Vec::new(),
             expressions: Vec::new(),
+            wide_vector: None,
             unnamed: &mut self.unnamed,
         };
         let mut plain = ty;
@@ -382,9 +386,15 @@ impl Checks<'_> {
             }
             _ => {}
         }
-        let Facts { all, held, .. } = facts;
+        let alignment_advice = facts.wide_vector.map_or(String::new(), |(member, align)| {
+            format!(
+                "if it aligns vectors to at most {LARGEST_PORTABLE_ALIGNMENT} bytes, as PoCL does on \
+                 Arm, declare `{member}` with `__attribute__((aligned({align})))`. Otherwise "
+            )
+        });
+        let (all, held) = (facts.all, facts.held);
         let message = format!(
-            "this device sees another `{}` than the host was compiled for: {ADVICE}",
+            "this device sees another `{}` than the host was compiled for: {alignment_advice}{ADVICE}",
             self.speller.name(ty)?
         );
         for (index, facts) in all.chunks(FACTS_IN_A_LINE).enumerate() {
@@ -426,6 +436,8 @@ struct Facts<'f> {
     expressions: Vec<(RecordId, String)>,
     /// For each of them, its index in `expressions`. Entries may be left from another record.
     unnamed: &'f mut Table<Option<usize>>,
+    /// The first member that some devices align less than the host does, and the host's alignment.
+    wide_vector: Option<(String, u64)>,
 }
 
 impl Facts<'_> {
@@ -448,6 +460,13 @@ impl Facts<'_> {
             };
             let mut path = format!("{prefix}{}", self.speller.symbols.text(name.sym));
             self.add(format!("__builtin_offsetof({root}, {path}) == {offset}"))?;
+            if matches!(types.kind(types.leaf(member.ty)), TypeKind::Vector(..))
+                && member.align > LARGEST_PORTABLE_ALIGNMENT
+                && member.packing.aligned != Some(member.align)
+            {
+                self.wide_vector
+                    .get_or_insert_with(|| (path.clone(), member.align));
+            }
             let mut ty = member.ty;
             loop {
                 let kind = types.kind(ty);

@@ -39,3 +39,40 @@ fn a_device_that_sees_other_types_refuses_to_build() -> Result<()> {
     }
     Ok(())
 }
+
+cl_program! {
+    mod wide = "tests/programs/kernels/wide.cl",
+    variants(natural(ALIGNMENT = ""), explicit(ALIGNMENT = "__attribute__((aligned(32)))")),
+}
+
+#[test]
+fn a_wide_vector_has_the_hosts_layout_or_the_error_names_the_cure() -> Result<()> {
+    let ctx = Context::new()?;
+    let aligns_less =
+        cfg!(target_arch = "aarch64") && ctx.device().driver_version() == "3.1+debian";
+    match wide::natural::load(&ctx) {
+        Ok(_) => assert!(!aligns_less),
+        Err(error) => {
+            let cure = "declare `moments` with `__attribute__((aligned(32)))`";
+            assert!(aligns_less && error.to_string().contains(cure), "{error}");
+        }
+    }
+
+    let body = wide::explicit::Body {
+        moments: [0., 1., 2., 3., 4., 5., 6., 7.].into(),
+        ..Default::default()
+    };
+    let mut bodies = ctx.upload(&[body; 3])?;
+    let mut weigh = wide::explicit::load(&ctx)?.weigh()?;
+    // SAFETY: one body for each work-item.
+    unsafe {
+        weigh.launch(
+            3,
+            wide::explicit::WeighArgs {
+                bodies: &mut bodies,
+            },
+        )?
+    };
+    assert!(bodies.to_vec()?.iter().all(|body| body.mass == 2.));
+    Ok(())
+}

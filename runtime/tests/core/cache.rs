@@ -229,6 +229,8 @@ fn the_entry_used_longest_ago_goes_first() {
     let padded = File::options().append(true).open(&second.path).unwrap();
     padded.set_len(limit - first.size).unwrap();
     padded.set_modified(second.last_used).unwrap();
+    // Windows does not delete a file that is open.
+    drop(padded);
     let full = cached.cache.clone().with_limit(limit);
     cached.context.set_cache(Some(full));
 

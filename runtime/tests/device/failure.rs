@@ -12,6 +12,10 @@ const IN_CHILD: &str = "CLBAKE_TEST_WITHOUT_LINKER";
 
 /// PoCL runs `ld` for each new local size. Here `ld` goes missing after the first launch, in a
 /// process of its own. Other drivers need none, and must give the right result.
+#[cfg_attr(
+    not(unix),
+    ignore = "only on Unix does `PATH` reach the driver's linker"
+)]
 #[test]
 fn a_launch_that_fails_never_looks_like_success() -> Result<()> {
     if env::var_os(IN_CHILD).is_some() {

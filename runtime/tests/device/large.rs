@@ -60,6 +60,10 @@ fn fills_copies_and_transfers_are_right_past_2_and_4_gib() -> Result<()> {
     Ok(())
 }
 
+#[cfg_attr(
+    not(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64")),
+    ignore = "PoCL's stacks can be raised only with glibc"
+)]
 #[test]
 fn large_private_arrays_run_at_any_local_size() -> Result<()> {
     let mut deep = build(context(), include_str!("deep.cl")).kernel("deep")?;
