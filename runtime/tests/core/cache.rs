@@ -70,6 +70,8 @@ fn a_program_that_was_dropped_is_a_hit_with_its_log() {
     );
     let log = first.build_logs()[0].to_string();
     drop(first);
+    // Another test's flush may have begun this save, which a wait for the device then leaves to it.
+    Cache::flush();
 
     let second = Program::from_source(&cached.context, &source).unwrap();
     assert_eq!(outcome(&second).unwrap(), "42 from cache");

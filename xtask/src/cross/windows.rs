@@ -52,7 +52,8 @@ pub(super) fn run(rust: &Rust, folder: &Path, test_args: &[String]) -> Result<()
 
     let mut tests = for_windows(rust.cargo());
     add_device_tests(&mut tests, TARGET, test_args);
-    pocl.run(&mut tests)?;
+    // Wine 8 refuses `clSetEventCallback` and `clCompileProgram`, which these need.
+    pocl.run(tests.args(["--skip", "awaiting::", "--skip", "linking::"]))?;
 
     // The device is this machine's, so this machine can bake for it.
     let out = tempfile::tempdir()?;
