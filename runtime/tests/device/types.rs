@@ -28,7 +28,11 @@ fn vectors_have_the_size_and_alignment_that_the_device_gives_them() -> Result<()
     let mut kernel = build(context(), &(source + "}")).kernel("layouts")?;
     // SAFETY: one work-item writes one element for each type.
     unsafe { kernel.launch(1, args![&mut out])? };
-    for ((name, ours), theirs) in layouts.into_iter().zip(out.to_vec()?) {
+    // Against the specification, PoCL 3.1 on Arm aligns nothing to more than 16 bytes.
+    let aligns_less =
+        cfg!(target_arch = "aarch64") && context().device().driver_version() == "3.1+debian";
+    for ((name, [size, align]), theirs) in layouts.into_iter().zip(out.to_vec()?) {
+        let ours = [size, if aligns_less { align.min(16) } else { align }];
         assert_eq!(ours, theirs.map(|bytes| bytes as usize), "{name}");
     }
     Ok(())
