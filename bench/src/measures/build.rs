@@ -31,13 +31,18 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let applications = [
         (
             "clbake",
-            create(bench, root, &clbake, include_str!("../../hello/clbake.rs"))?,
+            create(
+                bench,
+                cargo.as_ref(),
+                &clbake,
+                include_str!("../../hello/clbake.rs"),
+            )?,
         ),
         (
             "opencl3",
             create(
                 bench,
-                root,
+                cargo.as_ref(),
                 "opencl3 = \"0.12\"",
                 include_str!("../../hello/opencl3.rs"),
             )?,
@@ -84,8 +89,8 @@ pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// A package with one dependency, in the versions of the checkout's lock file.
-fn create(bench: &Bench, root: &Path, dependency: &str, main: &str) -> Result<PathBuf> {
+/// A package with one dependency, downloaded in the versions that a new user gets.
+fn create(bench: &Bench, cargo: &Path, dependency: &str, main: &str) -> Result<PathBuf> {
     let folder = bench.fresh_path();
     fs::create_dir_all(folder.join("hello"))?;
     let package = "[package]\nname = \"hello\"\nedition = \"2024\"\n\n[workspace]\n\n\
@@ -99,6 +104,11 @@ fn create(bench: &Bench, root: &Path, dependency: &str, main: &str) -> Result<Pa
         &folder.join("hello/vec_add.cl"),
         include_str!("../../hello/vec_add.cl"),
     )?;
-    fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
+    let fetch = Command::new(cargo)
+        .current_dir(&folder)
+        .arg("fetch")
+        .output()?;
+    let said = String::from_utf8_lossy(&fetch.stderr);
+    ensure!(fetch.status.success(), "`cargo fetch` fails: {said}");
     Ok(folder)
 }

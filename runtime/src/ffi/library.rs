@@ -69,8 +69,9 @@ pub(super) fn check_shared_with_opencl3() -> Result<()> {
     // Ours goes first: `opencl3` then finds it already open, if it bears the usual soname.
     let ours = search()?;
     // SAFETY: the handles are only compared.
-    let same =
-        |theirs: &cl3::OpenClRuntime| unsafe { theirs.into_raw() == ours.library.into_raw() };
+    let same = |theirs: &cl3::OpenClRuntime| unsafe {
+        theirs.into_raw().addr() == ours.library.into_raw().addr()
+    };
     if cl3::load_library().as_ref().is_ok_and(same) {
         return Ok(());
     }

@@ -92,7 +92,8 @@ fn new_application(folder: &Path) -> Result<PathBuf> {
     let runtime = toml_edit::value(shell::text(&shell::root().join("runtime"))?);
     let manifest = format!(
         "[package]\nname = \"application\"\nedition = \"2024\"\n\n[lib]\npath = \"lib.rs\"\n\n\
-         [dependencies]\nclbake.path = {runtime}\n\n[workspace]\n"
+         [dependencies]\nclbake = {{ path = {runtime}, features = [\"android\"] }}\n\n\
+         [workspace]\n"
     );
     fs::write(root.join("Cargo.toml"), manifest)?;
     fs::write(root.join("lib.rs"), "pub use clbake::Context;\n")?;
