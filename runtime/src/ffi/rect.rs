@@ -26,6 +26,17 @@ impl Layout {
             .try_fold(self.offset, usize::checked_add)
     }
 
+    /// Whether the box would still fit in `memory` bytes if its last row and plane had a whole pitch.
+    pub(crate) fn fits_with_whole_pitches(
+        self,
+        [_, rows, planes]: [usize; 3],
+        memory: usize,
+    ) -> bool {
+        let [_, row, plane] = self.origin();
+        (row + rows).saturating_mul(self.row_pitch) <= memory
+            && (plane + planes).saturating_mul(self.plane_pitch) <= memory
+    }
+
     /// The offset as a byte, a row and a plane.
     fn origin(self) -> [usize; 3] {
         let in_plane = self.offset % self.plane_pitch;

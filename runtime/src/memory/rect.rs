@@ -128,7 +128,12 @@ impl Region {
                 self.allocation
                     .enqueue(&self.transfer_queue(), Access::of(host), |queue| {
                         let size = rect.size_in_bytes(self.element);
-                        queue.transfer_rect((self.start().0, in_buffer), (host, in_host), size)
+                        let is_whole =
+                            in_buffer.fits_with_whole_pitches(size, self.allocation.size);
+                        Part::all(size, is_whole).try_for_each(|part| {
+                            let buffer = (self.start().0, part.within(in_buffer));
+                            queue.transfer_rect(buffer, (host, part.within(in_host)), part.size)
+                        })
                     })
             });
         self.context().failures().check().and(result)
@@ -157,7 +162,12 @@ impl Region {
         self.allocation
             .enqueue_copy(&self.transfer_queue(), &source.allocation, |queue| {
                 let size = rect.size_in_bytes(self.element);
-                queue.copy_rect((source.start().0, from), (self.start().0, to), size)
+                let is_whole = from.fits_with_whole_pitches(size, source.allocation.size)
+                    && to.fits_with_whole_pitches(size, self.allocation.size);
+                Part::all(size, is_whole).try_for_each(|part| {
+                    let source = (source.start().0, part.within(from));
+                    queue.copy_rect(source, (self.start().0, part.within(to)), part.size)
+                })
             })
     }
 
@@ -244,5 +254,56 @@ impl fmt::Display for AnyRect {
             &self.origin[..self.dimensions],
         );
         write!(f, "the rectangle of {size:?} at {origin:?}")
+    }
+}
+
+/// The part of a box that one command moves.
+///
+/// NVIDIA's driver refuses a box unless its last row and plane have room for a whole pitch, which
+/// they may lack at the end of a buffer. Moved apart from the rest, a last row needs no pitch.
+#[derive(Clone, Copy)]
+struct Part {
+    first_row: usize,
+    first_plane: usize,
+    /// The bytes in a row, the rows in a plane, and the planes.
+    size: [usize; 3],
+}
+
+impl Part {
+    /// The whole box, or else its leading planes, the last plane's leading rows, and the last row.
+    fn all([width, rows, planes]: [usize; 3], is_whole: bool) -> impl Iterator<Item = Self> {
+        let part = |first_row, first_plane, rows, planes| Self {
+            first_row,
+            first_plane,
+            size: [width, rows, planes],
+        };
+        let parts = [
+            part(0, 0, rows, if is_whole { planes } else { planes - 1 }),
+            part(0, planes - 1, rows - 1, 1),
+            part(rows - 1, planes - 1, 1, 1),
+        ];
+        let parts = parts.into_iter().take(if is_whole { 1 } else { 3 });
+        parts.filter(|part| !part.size.contains(&0))
+    }
+
+    /// Where it is, given where the box is. A pitch that it never steps over is the least that fits.
+    fn within(self, whole: Layout) -> Layout {
+        let [width, rows, planes] = self.size;
+        let row_pitch = if rows > 1 || planes > 1 {
+            whole.row_pitch
+        } else {
+            width
+        };
+        Layout {
+            offset: whole.offset
+                + self.first_plane * whole.plane_pitch
+                + self.first_row * whole.row_pitch,
+            row_pitch,
+            plane_pitch: if planes > 1 {
+                whole.plane_pitch
+            } else {
+                row_pitch.saturating_mul(rows)
+            },
+        }
     }
 }

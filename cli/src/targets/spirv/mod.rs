@@ -195,7 +195,7 @@ impl Tools {
             let version = format!("--spirv-max-version=1.{minor}");
             let Run { output, log } =
                 self.translator
-                    .run(&[&version, EXTENSIONS], "program.bc", &bitcode)?;
+                    .run(&[version.as_str(), EXTENSIONS], "program.bc", &bitcode)?;
             if let Some(bytes) = output {
                 let words = bytes.as_chunks().0.iter();
                 return Ok(words.map(|word| u32::from_ne_bytes(*word)).collect());
