@@ -6,6 +6,7 @@ mod families;
 mod jobs;
 mod project;
 mod release;
+mod safe;
 mod staying_true;
 #[path = "../support/mod.rs"]
 mod support;
