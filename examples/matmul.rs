@@ -4,6 +4,8 @@
 //!
 //! With `-- tune`, it first finds the fastest tiles for the device.
 
+#![forbid(unsafe_code)]
+
 use std::{env, time::Instant};
 
 use clbake::{Buffer, Context, DeviceType, Half, cl_program};
@@ -131,8 +133,7 @@ fn product<T: gemm::Variant<stored = T>>(
     let gemm::Defines { GROUP, WORK } = *program.defines();
     let items = |size: u32| (size.div_ceil(GROUP * WORK) * GROUP) as usize;
     let args = gemm::MatmulArgs { a, b, c, m, n, k };
-    // SAFETY: the matrices have the sizes given, and the kernel checks against those.
-    unsafe { program.matmul()?.launch([items(n), items(m)], args)? };
+    program.matmul()?.run([items(n), items(m)], args)?;
     c.to_vec()
 }
 
