@@ -12,6 +12,7 @@ use super::{
     facts::Fact,
     interval::{INFINITE, Interval, add_highs, multiply},
     limit::Ends,
+    memo::Memo,
     sum::{Atom, Sum, greatest_common_divisor},
 };
 
@@ -42,6 +43,7 @@ pub(super) struct Atoms {
     entries: Vec<Entry>,
     inputs: HashMap<Input, Atom>,
     results: HashMap<(Operation, Sum, Sum), Atom>,
+    pub memo: Memo,
     /// How much work has been done, in steps of roughly equal cost.
     pub effort: usize,
 }

@@ -1,12 +1,12 @@
 //! What is known to be true at one point of a kernel, from the branches that lead there.
 
-use std::{cell::RefCell, rc::Rc};
+use std::rc::Rc;
 
 use clbake_interface::proof::Operation;
 
 use super::{
     atoms::{Atoms, Definition},
-    limit::Memo,
+    memo::{AtomSet, set_of},
     sum::Sum,
 };
 
@@ -19,14 +19,25 @@ pub(super) struct Fact {
     pub sum: Rc<Sum>,
     /// Whether it only says that a value fits its type, which is of no use as a bound on an index.
     pub is_about_type: bool,
+    /// The atoms of the sum that vary.
+    pub varying: AtomSet,
+}
+
+impl Fact {
+    pub fn new(atoms: &Atoms, sum: Sum, is_about_type: bool) -> Self {
+        let varying = sum.terms.iter().filter(|term| atoms.varies(term.0));
+        Self {
+            varying: varying.fold(0, |set, term| set | set_of(term.0)),
+            sum: Rc::new(sum),
+            is_about_type,
+        }
+    }
 }
 
 /// Facts in the order in which they were learnt.
 #[derive(Clone, Default)]
 pub(super) struct Facts {
     pub list: Rc<Vec<Fact>>,
-    /// The limits that were found with exactly these facts.
-    pub memo: Rc<RefCell<Memo>>,
 }
 
 impl Facts {
@@ -62,15 +73,14 @@ impl Facts {
                 }
             }
         }
-        let sum = Rc::new(in_lowest_terms(atoms, sum));
-        self.insert(Fact { sum, is_about_type });
+        let sum = in_lowest_terms(atoms, sum);
+        self.insert(Fact::new(atoms, sum, is_about_type));
         true
     }
 
     pub fn insert(&mut self, fact: Fact) {
         if self.list.len() < MOST_FACTS && !fact.sum.is_lost && !self.list.contains(&fact) {
             Rc::make_mut(&mut self.list).push(fact);
-            self.memo = Rc::default();
         }
     }
 
@@ -92,7 +102,6 @@ impl Facts {
         let is_shared = |fact: &&Fact| other.list.contains(fact);
         Self {
             list: Rc::new(self.list.iter().filter(is_shared).cloned().collect()),
-            memo: Rc::default(),
         }
     }
 }

@@ -9,16 +9,19 @@
 //! The limit of an atom uses facts that mention other atoms, whose limits use facts too. A *level*
 //! counts how often that may still happen, which rules out cycles.
 
+use std::mem;
+
 use clbake_interface::proof::Operation;
 
 use super::{
     atoms::{Atoms, Definition, Params},
     facts::{Fact, Facts},
     interval::{INFINITE, Interval, add_highs, multiply},
+    memo::{Answer, AtomSet, Question, set_of},
     sum::{Atom, Sum},
 };
 
-const TOP_LEVEL: u8 = 2;
+pub(super) const TOP_LEVEL: u8 = 2;
 /// How many facts may be added to one sum.
 const MOST_CANCELLATIONS: u8 = 3;
 /// How many definitions deep the search goes, which bounds its use of the stack.
@@ -45,9 +48,6 @@ pub(super) struct Ends {
     pub down: Limit,
     pub up: Limit,
 }
-
-/// For an atom, whether it is negated, and a level: its limit.
-pub(super) type Memo = Vec<(u64, Limit)>;
 
 impl Limit {
     pub fn constant(always: i128) -> Self {
@@ -221,14 +221,20 @@ impl Facts {
 struct Search<'a> {
     atoms: &'a mut Atoms,
     facts: &'a Facts,
-    /// The keys of the limits that are being worked out.
-    open: Vec<u64>,
+    /// The limits that are being worked out.
+    open: Vec<Question>,
+    /// The atoms that facts have been looked up for, since the last of those was asked for.
+    consulted: AtomSet,
 }
 
 impl<'a> Search<'a> {
     fn new(atoms: &'a mut Atoms, facts: &'a Facts) -> Self {
-        let open = Vec::new();
-        Self { atoms, facts, open }
+        Self {
+            atoms,
+            facts,
+            open: Vec::new(),
+            consulted: 0,
+        }
     }
 
     fn ends(&mut self, sum: &Sum, level: u8) -> Ends {
@@ -249,9 +255,9 @@ impl<'a> Search<'a> {
         for &(atom, _) in &sum.terms {
             if self.atoms.varies(atom) {
                 let consequences = self.atoms.consequences(atom).into_iter();
-                facts.extend(consequences.map(|sum| Fact {
-                    is_about_type: sum.constant > LARGEST_USEFUL,
-                    sum: sum.into(),
+                facts.extend(consequences.map(|sum| {
+                    let is_about_type = sum.constant > LARGEST_USEFUL;
+                    Fact::new(self.atoms, sum, is_about_type)
                 }));
             }
         }
@@ -316,14 +322,16 @@ impl<'a> Search<'a> {
 
     /// The limit of `atom` if `is_up`, and else that of its negation.
     fn atom(&mut self, atom: Atom, is_up: bool, level: u8) -> Limit {
-        let key = u64::from(atom.0) << 8 | u64::from(level) << 1 | u64::from(is_up);
-        for (known, limit) in self.facts.memo.borrow().iter() {
-            if *known == key {
-                return limit.clone();
-            }
+        if level > 0 {
+            self.consulted |= set_of(atom);
+        }
+        let question = Question::new(atom, is_up, level);
+        if let Some(answer) = self.atoms.memo.find(question, self.facts) {
+            self.consulted |= answer.consulted;
+            return answer.limit.clone();
         }
         // A fact about an operand may mention the result.
-        if level > 0 && self.open.contains(&key) {
+        if level > 0 && self.open.contains(&question) {
             return self.atom(atom, is_up, level - 1);
         }
         let own = Sum::of(atom);
@@ -332,7 +340,11 @@ impl<'a> Search<'a> {
         if self.atoms.effort > MOST_EFFORT || self.open.len() == MOST_NESTING {
             return by_type.clone();
         }
-        self.open.push(key);
+        self.open.push(question);
+        let outer = mem::replace(
+            &mut self.consulted,
+            if level > 0 { set_of(atom) } else { 0 },
+        );
         let mut best = match self.by_definition(atom, is_up, level) {
             Some(limit) => limit.tighter(self.atoms, by_type),
             None => by_type.clone(),
@@ -348,7 +360,13 @@ impl<'a> Search<'a> {
             }
         }
         self.open.pop();
-        self.facts.memo.borrow_mut().push((key, best.clone()));
+        let answer = Answer {
+            limit: best.clone(),
+            facts: facts.clone(),
+            consulted: self.consulted,
+        };
+        self.atoms.memo.insert(question, answer);
+        self.consulted |= outer;
         best
     }
 

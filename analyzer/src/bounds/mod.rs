@@ -25,6 +25,7 @@ mod interval;
 mod invariant;
 mod limit;
 mod loops;
+mod memo;
 mod memory;
 mod object;
 mod place;
@@ -145,6 +146,7 @@ pub(crate) fn prove(
         program,
         certainty: &certainty,
         assignments: &assignments,
+        guard: proving.guard,
         effort: 0,
     };
     let (mut found, mut is_certain) = (Proofs::default(), false);
@@ -210,6 +212,7 @@ struct Prover<'a> {
     program: &'a Program,
     certainty: &'a Certainty<'a>,
     assignments: &'a [Assignment],
+    guard: bool,
     effort: usize,
 }
 
@@ -227,11 +230,13 @@ impl Prover<'_> {
             }
             let mut analysis = Analysis::new(self, kernel, signed, lessons);
             analysis.atoms.effort = effort;
-            let outcome = analysis.run_kernel();
+            let findings = match analysis.run_kernel() {
+                Ok(()) if analysis.has_relied_on_mistakes() => None,
+                outcome => Some(outcome.and_then(|()| analysis.findings(self.guard))),
+            };
             self.effort += analysis.atoms.effort - effort;
-            outcome?;
-            if !analysis.has_relied_on_mistakes() {
-                return analysis.findings();
+            if let Some(findings) = findings {
+                return findings;
             }
             (lessons, effort) = (analysis.lessons, analysis.atoms.effort);
         }

@@ -25,11 +25,16 @@ pub(super) struct Findings {
 }
 
 impl Analysis<'_> {
-    pub(super) fn findings(mut self) -> Analyzed<Findings> {
+    /// Without `guard`, a kernel that has a gap gets an empty plan.
+    pub(super) fn findings(&mut self, guard: bool) -> Analyzed<Findings> {
         let (mut tested, mut gap, mut cleared) = (Vec::new(), None, Vec::new());
         for demand in std::mem::take(&mut self.demands) {
             if demand.test.is_some() {
                 tested.push(demand);
+                continue;
+            }
+            let has_remedy = !matches!(demand.site.remedy, Remedy::Nothing | Remedy::OtherPlan);
+            if gap.is_some() && has_remedy && !guard {
                 continue;
             }
             let possibility = demand.facts.possibility(&mut self.atoms);
@@ -64,9 +69,12 @@ impl Analysis<'_> {
                 .contains_key(&site.expression)
         });
         let has_guardable_conditions = tested.iter().any(|one| one.site.remedy != Remedy::Nothing);
-        let plan = self.plan(tested);
+        let plan = match gap {
+            Some(_) if !guard => Plan::default(),
+            _ => self.plan(tested),
+        };
         let guards = Guards {
-            calls: self.calls,
+            calls: std::mem::take(&mut self.calls),
             cleared,
             wraps: self.signed == Signed::Wraps,
         };
