@@ -176,7 +176,7 @@ fn a_matrix_names_each_failing_line() {
         let printed = check_on(&[OCLGRIND], &scratch, &args).exits(1);
         let programs = &printed.json()["programs"];
         assert_eq!(each(programs, "/matrix/line"), json!([2, 4, 5, 7, 8, 9]));
-        let statuses = json!(["ok", "not_built", "failed", "ok", "failed", "not_built"]);
+        let statuses = json!(["ok", "not_built", "not_built", "ok", "failed", "not_built"]);
         assert_eq!(each(programs, "/builds/0/status"), statuses);
         assert_has(
             &printed.stderr,

@@ -151,8 +151,8 @@ fn list_devices(platform: &Platform) -> Result<Vec<Device>> {
 }
 
 fn advice(listed: &[Platform]) -> String {
-    let mut advice = unregistered::gpu_drivers(listed)
-        .unwrap_or_else(|| System::CURRENT.install_advice().to_owned());
+    let mut advice = unregistered::gpu_drivers(listed).map_or(String::new(), |note| note + "\n");
+    advice += System::CURRENT.install_advice();
     for variable in ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"] {
         if let Some(value) = env::var_os(variable) {
             let value = value.display();
