@@ -63,6 +63,19 @@ fn a_bad_access_touches_nothing_and_fails_the_next_read_once() -> Result<()> {
     Ok(())
 }
 
+/// A driver may return from the read before it has marked the launch as ended.
+#[test]
+fn the_very_next_read_reports_it_every_time() -> Result<()> {
+    let ctx = Context::new()?;
+    let mut kernel = load(&ctx, 4)?.count()?;
+    let (values, bins) = (&ctx.upload(&[9])?, &mut ctx.zeros(1)?);
+    for _ in 0..1000 {
+        kernel.run(1, guards::CountArgs { values, bins })?;
+        assert_guard_failed(bins.to_vec(), "outside `bins`");
+    }
+    Ok(())
+}
+
 #[test]
 fn a_failure_outlasts_later_launches_and_its_handle() -> Result<()> {
     let ctx = Context::new()?;

@@ -25,6 +25,9 @@ pub struct Quirks {
     pub fails_after_fork: bool,
     /// It makes no callback for a command that fails (PoCL 3.1, rusticl 22.3).
     pub skips_callbacks_on_failure: bool,
+    /// After a wait, the events of earlier commands may still say that those are only submitted
+    /// (rusticl 22.3; mended in 24).
+    pub completes_events_late: bool,
     /// Its profiling times count ticks of 125/3 ns, not nanoseconds (Apple's driver on its own GPUs;
     /// tinygrad scales them so).
     pub profiles_in_ticks: bool,
@@ -201,6 +204,7 @@ impl Quirks {
             },
             Driver::Rusticl => Self {
                 fails_after_fork: true,
+                completes_events_late: is_before(24),
                 counts_items_in_32_bits: is_before(24),
                 miscounts_struct_sizes: true,
                 links_one_spirv_version_only: true,

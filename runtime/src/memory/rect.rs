@@ -136,7 +136,7 @@ impl Region {
                         })
                     })
             });
-        self.context().failures().check().and(result)
+        self.context().after_wait().and(result)
     }
 
     /// `source` has the same element size.

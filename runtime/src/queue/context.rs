@@ -193,7 +193,7 @@ impl Context {
     }
 
     fn assemble(handle: OwnedContext, queue: OwnedQueue, devices: Vec<Device>) -> Self {
-        let (open, failures) = (Arc::new(()), Arc::new(Failures::new()));
+        let (open, failures) = (Arc::new(()), Arc::new(Failures::new(&devices)));
         if devices[0].quirks().compiles_each_shape {
             exit::add_context(&failures);
         }

@@ -76,7 +76,10 @@ impl Event {
     pub fn is_done(&self) -> Result<bool> {
         self.flush()?;
         let status = self.handle()?.status()?;
-        self.outcome(status).map(|()| status == cl::CL_COMPLETE)
+        if status > cl::CL_COMPLETE {
+            return self.context.failures().check_ended().map(|()| false);
+        }
+        self.outcome(status).map(|()| true)
     }
 
     /// Waits for the command, and returns its times.

@@ -16,16 +16,20 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use opencl3::event::CL_COMPLETE;
+use opencl3::event::{CL_COMPLETE, CL_RUNNING, CL_SUBMITTED};
 
 use super::{QueueState, Report};
 use crate::{
+    device::Device,
     error::{Code, Error, ErrorKind, Result},
     ffi::OwnedEvent,
 };
 
 /// A context's first failure, and the watched launches that may yet fail.
-pub(crate) struct Failures(Mutex<State>);
+pub(crate) struct Failures {
+    state: Mutex<State>,
+    events_complete_late: bool,
+}
 
 struct State {
     /// One for each queue that has any, and spare ones.
@@ -59,11 +63,14 @@ struct Backlog {
 }
 
 impl Failures {
-    pub(super) fn new() -> Self {
-        Self(Mutex::new(State {
-            backlogs: vec![Backlog::new()],
-            ended: Ended::default(),
-        }))
+    pub(super) fn new(devices: &[Device]) -> Self {
+        Self {
+            state: Mutex::new(State {
+                backlogs: vec![Backlog::new()],
+                ended: Ended::default(),
+            }),
+            events_complete_late: devices[0].quirks().completes_events_late,
+        }
     }
 
     pub(crate) fn watch(&self, queue: &QueueState, launch: WatchedLaunch) {
@@ -85,6 +92,19 @@ impl Failures {
 
     /// Fails if any launch has. After a wait, that covers every launch that was waited for.
     pub(crate) fn check(&self) -> Result<()> {
+        if self.events_complete_late {
+            // A launch that was waited for has at least been submitted. Its event tells if it failed.
+            for event in self.events_of(|launch| launch.report.is_some()) {
+                if let Ok(CL_SUBMITTED | CL_RUNNING) = event.status() {
+                    let _ = event.wait();
+                }
+            }
+        }
+        self.check_ended()
+    }
+
+    /// Fails if a launch has, of those whose events say that they have ended. It never waits for one.
+    pub(super) fn check_ended(&self) -> Result<()> {
         let State { backlogs, ended } = &mut *self.lock();
         for backlog in backlogs {
             backlog.sweep(ended);
@@ -98,10 +118,15 @@ impl Failures {
 
     /// The events of the launches at a new shape that have not been seen to end.
     pub(super) fn new_shapes(&self) -> Vec<OwnedEvent> {
+        self.events_of(|launch| launch.has_new_shape)
+    }
+
+    fn events_of(&self, is_wanted: fn(&&WatchedLaunch) -> bool) -> Vec<OwnedEvent> {
         let state = self.lock();
         let launches = state.backlogs.iter().flat_map(|backlog| &backlog.launches);
-        let new = launches.filter(|launch| launch.has_new_shape);
-        new.filter_map(|launch| launch.event.try_clone().ok())
+        let wanted = launches.filter(is_wanted);
+        wanted
+            .filter_map(|launch| launch.event.try_clone().ok())
             .collect()
     }
 
@@ -111,7 +136,7 @@ impl Failures {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
