@@ -44,7 +44,12 @@ fn every_kernel_assembles_with_its_body_inlined() {
     cases.retain(|case| names.contains(&case.name));
     for release in RELEASES {
         let oven = Oven::of_cases(&cases);
-        bake(&oven, release).exits(0);
+        let log = bake(&oven, release).exits(0).stderr;
+        assert_eq!(
+            log.contains("may give wrong results"),
+            release == 22,
+            "{log}"
+        );
         for (case, task) in cases.iter().zip(oven.results()) {
             let [_cubin, ptx] = &task.program.entries[..] else {
                 panic!("{} lacks an entry", case.name);

@@ -33,6 +33,9 @@ use crate::{
 /// Goes up whenever the same tools would give other code, as after any change in `builtins/`.
 const REVISION: u32 = 5;
 
+/// The latest release of libclc that has passed the conformance suite on a GPU.
+const NEWEST_RIGHT_LIBCLC: u32 = 19;
+
 /// With `nvptx64--nvidiacl`, pointer parameters lack `.ptr .global`, and results are wrong.
 const TRIPLE: &str = "nvptx64-nvidia-nvcl";
 
@@ -109,6 +112,15 @@ impl Toolchain for Tools {
                  `libdevice.10.bc` in CLBAKE_LIBDEVICE"
                     .into(),
             );
+        }
+        if self.libclc.version.major() > NEWEST_RIGHT_LIBCLC {
+            plan.notes.push(format!(
+                "libclc {} may give wrong results. In libclc 22, `isinf` of a vector is 1 where it \
+                 should be -1, which also spoils `fract`, `modf` and other functions of vectors, \
+                 and `powr` of `double` is wrong. Bake with clang and libclc 15 to \
+                 {NEWEST_RIGHT_LIBCLC}, named in CLBAKE_CLANG and CLBAKE_LIBCLC",
+                self.libclc.version
+            ));
         }
         plan
     }
