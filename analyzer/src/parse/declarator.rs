@@ -236,11 +236,13 @@ impl Parser<'_, '_> {
     /// Whether a parameter comes next that is only a name, and no type for any driver.
     fn is_untyped_parameter(&mut self) -> bool {
         let name = self.token.sym;
+        let may_be_of_extension = self.cx.output.foreign_extension
+            && (self.place != Place::KernelParameters || self.cx.text(name).ends_with("_t"));
         self.token.is_identifier()
             && matches!(self.peek(1).sym, sym::COMMA | sym::R_PAREN)
             && matches!(self.meaning(name), Meaning::Undeclared)
             && self.cx.check() == Check::Bodies
-            && !self.cx.output.foreign_extension
+            && !may_be_of_extension
             && !self.cx.region(self.at).is_some()
             && !builtins::is_vendors(self.cx.text(name))
             && !self.cx.may_be_declared_elsewhere(name)

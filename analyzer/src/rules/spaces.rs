@@ -54,8 +54,15 @@ impl Rules<'_, '_> {
     pub(super) fn check_file_variable(&mut self, variable: &Variable) {
         let qualifiers = variable.ty.qualifiers;
         let has_globals = self.cx.request.std >= Std::Cl20;
+        let is_sampler = matches!(self.program.types.kind(variable.ty), TypeKind::Sampler);
         match qualifiers.space {
-            _ if matches!(self.program.types.kind(variable.ty), TypeKind::Sampler) => {}
+            None if is_sampler && !qualifiers.is_const => self.refuse(
+                variable,
+                "is a sampler outside a function, so it must be `const` or `constant`",
+                "write `const` before its type",
+                true,
+            ),
+            _ if is_sampler => {}
             Some(AddressSpace::Constant) => self.check_constant(variable),
             None | Some(AddressSpace::Global) if has_globals => {}
             space => {

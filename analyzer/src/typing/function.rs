@@ -150,6 +150,12 @@ impl Typer<'_, '_> {
                     )
                 }),
             Some(name) => self.check_variable_storage(name, storage),
+            None if storage.is_kernel => self.report(&|_| {
+                Finding::new(
+                    span,
+                    "only a function can be `kernel`, and this is a parameter",
+                )
+            }),
             None => {}
         }
         let variable = Variable {

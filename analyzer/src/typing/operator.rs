@@ -144,6 +144,13 @@ impl Typer<'_, '_> {
             self.value(right),
         );
         if operator.0 == sym::COMMA.0 {
+            if matches!(self.program.types.kind(left.ty), TypeKind::Image(_)) {
+                self.report(&|_| {
+                    Finding::new(left.span, "an image cannot be an operand of `,`")
+                        .help("if these are arguments, write the function's name before them")
+                        .doubt(Some(Doubt::OlderCompilers))
+                });
+            }
             return self.add(
                 ExprKind::Binary(operator, left.id, right.id),
                 right.ty,

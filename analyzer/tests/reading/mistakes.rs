@@ -175,6 +175,10 @@ fn mistakes_in_declarations() {
             "1:6: `int2` is a type, so it cannot name a function",
         ),
         (
+            "void f(int kernel, int n);",
+            "1:8: only a function can be `kernel`, and this is a parameter",
+        ),
+        (
             "void f(inline int n) {}",
             "1:19: only a function can be `inline`, and `n` is a variable",
         ),

@@ -88,10 +88,29 @@ fn what_some_driver_builds_is_a_warning() {
         atomic_inc((global long *)out); => 1: several overloads of `atomic_inc` fit (`global long*`) equally well
         ",
     );
-    assert_eq!(
-        program("kernel void k(global int *a, n) { a[0] = n; }").problems(),
-        ["Warning: k.cl:1:30: the parameter `n` has no type, so it is an `int`"]
-    );
+    for (source, problem) in [
+        (
+            "kernel void k(global int *a, n) { a[0] = n; }",
+            "1:30: the parameter `n` has no type, so it is an `int`",
+        ),
+        (
+            "#pragma OPENCL EXTENSION cl_qcom_subgroup_shuffle : enable\nkernel void k(int a, n) {}",
+            "2:22: the parameter `n` has no type, so it is an `int`",
+        ),
+        (
+            "sampler_t edges = CLK_ADDRESS_CLAMP;",
+            "1:11: `edges` is a sampler outside a function, so it must be `const` or `constant`",
+        ),
+        (
+            "kernel void k(write_only image2d_t out) { (out, (int2)0, (float4)0); }",
+            "1:44: an image cannot be an operand of `,`",
+        ),
+    ] {
+        assert_eq!(
+            program(source).problems(),
+            [format!("Warning: k.cl:{problem}")]
+        );
+    }
 }
 
 #[test]
