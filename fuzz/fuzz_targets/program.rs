@@ -1,5 +1,5 @@
 //! Any files are read without a panic, and what comes back is consistent. A program that can be
-//! printed from its typed tree is read again without an error.
+//! printed from its typed tree is read again without an error, and its proofs can be evaluated.
 //!
 //! Form feeds split the input into files. The first is the program, and a first line that starts
 //! with `-` holds its options. An include finds one of the others by the length of its path.
@@ -8,10 +8,11 @@
 
 use std::{collections::BTreeSet, io};
 
-use clbake_analyzer::{print, read};
+use clbake_analyzer::{Proved, Proving, print, prove, read};
 use clbake_frontend::{
     Check, Diagnostic, Interface, LineMap, Number, Open, Reading, Request, RuntimeDefine, flatten,
 };
+use clbake_interface::proof::{Plan, Verdict};
 
 const MAIN: &str = "main.cl";
 /// Only so many paths exist. Otherwise a header that includes `inc/a.h` would find new headers in
@@ -35,7 +36,24 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     {
         check_printed(&request, &printed);
     }
+    let proved = run(prove_with_guards, &request, &files);
+    for proof in &proved.reading.interface.proofs {
+        if let Verdict::Runs(plans) = &proof.verdict {
+            assert!(plans.iter().all(Plan::is_well_formed), "{}", proof.kernel);
+        }
+    }
 });
+
+fn prove_with_guards(request: &Request, open: &mut Open<'_>) -> Proved {
+    prove(
+        request,
+        &Proving {
+            only: None,
+            guard: true,
+        },
+        open,
+    )
+}
 
 fn request(bytes: &[u8]) -> (Request, &[u8]) {
     let mut request = Request {
