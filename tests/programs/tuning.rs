@@ -29,6 +29,13 @@ cl_program! {
     tune(),
 }
 cl_program! {
+    mod guarded = "tests/programs/kernels/guards.cl",
+    define(FACTOR = 10),
+    runtime_define(SIZE: u32 in [4, 2, 8]),
+    guard = true,
+    tune(),
+}
+cl_program! {
     mod vast = "tests/programs/kernels/tuned.cl",
     define(FAULT = 0, STEP = 1),
     runtime_define(
@@ -348,4 +355,29 @@ fn results_are_compared_within_a_tolerance() {
         vectors(2.0).difference(&vectors(1.0), None).unwrap(),
         "element 1 is 2.0, not 1.0"
     );
+}
+
+#[test]
+fn a_failed_guard_counts_against_its_own_candidate_only() -> Result<()> {
+    let Bench {
+        ctx, cache: _cache, ..
+    } = Bench::new()?;
+    let (places, out) = (&ctx.upload(&[3])?, &mut ctx.zeros(1)?);
+    // The workload itself never waits for the device.
+    let report = guarded::tune(&ctx, |program| {
+        program
+            .look_up()?
+            .run(1, guarded::LookUpArgs { places, out })
+    })?;
+    assert_eq!(report.trials().len(), 3);
+    for trial in report.trials() {
+        let is_too_small = trial.defines.SIZE == 2;
+        assert_eq!(trial.outcome != Outcome::Passed, is_too_small, "{report}");
+        assert_eq!(
+            trial.reason.contains("outside `table`"),
+            is_too_small,
+            "{report}"
+        );
+    }
+    Ok(())
 }
