@@ -1,6 +1,6 @@
 //! The C99 preprocessor, run as a typical device would run it.
 //!
-//! Besides tokens, it records what another device could see differently (see [`device`]), and what
+//! Besides tokens, it records what another device could see differently (see `device`), and what
 //! each `#include` led to, which the flat source is later built from.
 
 mod branch;
