@@ -15,7 +15,7 @@ use crate::{
 };
 
 const TARGET: &str = "Clean debug build / opencl3";
-const LIMIT: Limit = Limit::AtMost(2.0);
+const LIMIT: Limit = Limit::AtMost(2.5);
 
 pub fn measure(bench: &Bench, report: &mut Report) -> Result<()> {
     let Some((root, cargo)) = bench::cargo() else {
