@@ -97,6 +97,14 @@ impl Atoms {
         !self.entry(atom).is_known
     }
 
+    /// Whether `atom` comes from memory, and may have as many values as `all`.
+    pub fn is_data_that_fills(&self, atom: Atom, all: Interval) -> bool {
+        let Entry {
+            sources, interval, ..
+        } = self.entry(atom);
+        *sources != 0 && interval.high.saturating_sub(interval.low) >= all.high - all.low
+    }
+
     pub fn count_varying(&self, sum: &Sum) -> usize {
         let mut count = 0;
         for term in &sum.terms {
@@ -255,12 +263,16 @@ impl Atoms {
 
     /// The number in `interval` that differs from `sum` by a multiple of the interval's length.
     pub fn wrap(&mut self, sum: &Sum, interval: Interval) -> Sum {
-        let shifted = sum - interval.low;
-        let wrapped = match self.is_known(sum) {
-            true => self.result(Operation::And, shifted, Sum::constant(interval.count() - 1)),
-            false => self.remainder(&shifted, &Sum::constant(interval.count())),
-        };
-        &wrapped + interval.low
+        if self.is_known(sum) {
+            return self.low_bits(sum, interval);
+        }
+        &self.remainder(&(sum - interval.low), &Sum::constant(interval.count())) + interval.low
+    }
+
+    /// The same number as one atom, which keeps no relation to the atoms of `sum`.
+    pub fn low_bits(&mut self, sum: &Sum, interval: Interval) -> Sum {
+        let mask = Sum::constant(interval.count() - 1);
+        &self.result(Operation::And, sum - interval.low, mask) + interval.low
     }
 
     /// The result of `operation`, with no simplification but that of constants.

@@ -7,7 +7,7 @@ use clbake_interface::proof::Operation;
 use super::{
     atoms::{Atoms, Definition},
     memo::{AtomSet, set_of},
-    sum::Sum,
+    sum::{Atom, Sum},
 };
 
 /// More facts than this are not kept, as each makes every later bound slower to find.
@@ -82,6 +82,12 @@ impl Facts {
         if self.list.len() < MOST_FACTS && !fact.sum.is_lost && !self.list.contains(&fact) {
             Rc::make_mut(&mut self.list).push(fact);
         }
+    }
+
+    pub fn mention(&self, atom: Atom) -> bool {
+        let is_about =
+            |fact: &Fact| fact.varying & set_of(atom) != 0 && fact.sum.coefficient(atom) != 0;
+        self.list.iter().any(is_about)
     }
 
     /// The facts that `other` lacks.

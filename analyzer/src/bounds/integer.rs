@@ -33,6 +33,9 @@ impl Analysis<'_> {
         if self.atoms.interval(sum).is_within(all) {
             return sum.clone();
         }
+        if self.is_scrambled(facts, sum, all) {
+            return self.atoms.low_bits(sum, all);
+        }
         if !self.atoms.is_known(sum) && facts.ends(&mut self.atoms, sum).interval().is_within(all) {
             return sum.clone();
         }
@@ -40,6 +43,17 @@ impl Analysis<'_> {
             wrapped if wrapped.is_lost => self.any_of(all, &[sum]),
             wrapped => wrapped,
         }
+    }
+
+    /// Whether `sum` adds up data that may fill `all`, and that no branch has tested. Hashes are made
+    /// of such sums, and looking for their limits would take long and find none.
+    fn is_scrambled(&self, facts: &Facts, sum: &Sum, all: Interval) -> bool {
+        let mut untested = sum
+            .terms
+            .iter()
+            .map(|term| term.0)
+            .filter(|&atom| self.atoms.is_data_that_fills(atom, all) && !facts.mention(atom));
+        untested.nth(1).is_some()
     }
 
     /// The exact value of an integer that is not erratic.

@@ -143,3 +143,14 @@ fn a_refusal_names_the_access() {
         "k.cl:4:20 writes `t[..][15]`, and `t[..]` has 8 elements"
     );
 }
+
+#[test]
+fn a_hash_of_data_is_bounded_by_a_test_or_a_mask() {
+    let hash = "uint x = b[0], y = b[1], h = (x * 31 + y) ^ (y << 5);";
+    kernel(&format!("{hash} if (h < 40) a[h] = 0;")).needs(0, 40);
+    kernel(&format!("{hash} if (x + y < 40) a[x + y] = 0;")).needs(0, 40);
+    kernel(&format!("{hash} a[(x + y) % 40] = 0;")).needs(0, 40);
+    kernel(&format!("{hash} a[(x + y) >> 27] = 0;")).needs(0, 32);
+    // The sum may have wrapped round, so it says nothing of its parts.
+    kernel(&format!("{hash} if (x + y < 40) a[x] = 0;")).needs_guards("writes `a`");
+}
