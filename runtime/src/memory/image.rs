@@ -61,7 +61,7 @@ macro_rules! owning_image {
                 pixels: &[P],
             ) -> Result<Self> {
                 let kind = &image_kind::$kind;
-                let image = UntypedImage::undefined(context, kind, size.widen(1), format)?;
+                let image = UntypedImage::undefined(context, kind, size.padded(1), format)?;
                 write(&image, image.whole(), pixels).map(|()| Self(image))
             }
 
@@ -71,7 +71,7 @@ macro_rules! owning_image {
             /// The device lacks the size or the format.
             pub fn zeros(context: &Context, size: $size, format: ImageFormat) -> Result<Self> {
                 let kind = &image_kind::$kind;
-                let image = UntypedImage::undefined(context, kind, size.widen(1), format)?;
+                let image = UntypedImage::undefined(context, kind, size.padded(1), format)?;
                 image.fill_with_bits(Default::default()).map(|()| Self(image))
             }
 
@@ -145,7 +145,7 @@ macro_rules! owning_image {
                 source: &Self,
                 source_origin: $size,
             ) -> Result<()> {
-                self.0.copy_region_from(area(origin, size), &source.0, source_origin.widen(0))
+                self.0.copy_region_from(area(origin, size), &source.0, source_origin.padded(0))
             }
 
             /// Like [`copy_region_from`](Self::copy_region_from), with this image as the source. The
@@ -159,7 +159,7 @@ macro_rules! owning_image {
                 size: $size,
                 source_origin: $size,
             ) -> Result<()> {
-                self.0.copy_region_from(area(origin, size), &self.0, source_origin.widen(0))
+                self.0.copy_region_from(area(origin, size), &self.0, source_origin.padded(0))
             }
 
             /// Replaces all pixels with the elements of `source`, on the device and without waiting.
@@ -262,19 +262,19 @@ fn write<P: Pixel>(image: &UntypedImage, area: Area, from: &[P]) -> Result<()> {
 
 fn area<S: Size>(origin: S, size: S) -> Area {
     Area {
-        origin: origin.widen(0),
-        size: size.widen(1),
+        origin: origin.padded(0),
+        size: size.padded(1),
     }
 }
 
 /// A size or a position, in as many dimensions as an image has.
 trait Size {
-    fn widen(self, unused: usize) -> [usize; 3];
+    fn padded(self, unused: usize) -> [usize; 3];
     fn narrow(size: [usize; 3]) -> Self;
 }
 
 impl Size for usize {
-    fn widen(self, unused: usize) -> [usize; 3] {
+    fn padded(self, unused: usize) -> [usize; 3] {
         [self, unused, unused]
     }
 
@@ -284,7 +284,7 @@ impl Size for usize {
 }
 
 impl<const N: usize> Size for [usize; N] {
-    fn widen(self, unused: usize) -> [usize; 3] {
+    fn padded(self, unused: usize) -> [usize; 3] {
         std::array::from_fn(|axis| self.get(axis).copied().unwrap_or(unused))
     }
 
