@@ -47,15 +47,15 @@ pub enum ErrorKind {
     InvalidArgument,
     /// The device, driver or binary cannot do what was asked.
     Unsupported,
-    /// A launch from safe code could touch memory outside its arguments, and was refused; or a guard
-    /// has stopped such an access.
-    OutOfBounds,
     /// A command was enqueued, and failed when it ran.
     LaunchFailed,
     /// A file could not be read or written.
     Io,
     /// An OpenCL call failed; [`Error::call`] and [`Error::code`] say which and how.
     Driver,
+    /// A launch from safe code could touch memory outside its arguments, and was refused; or a guard
+    /// has stopped such an access.
+    OutOfBounds,
     /// An edited file declares a kernel, type or constant differently than the Rust code was
     /// compiled for, so it cannot be reloaded.
     InterfaceChanged,
