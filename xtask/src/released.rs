@@ -76,6 +76,8 @@ fn work_dir() -> Result<PathBuf> {
 fn compare_apis(release: &Path) -> Result<()> {
     let mut command = shell::cargo();
     command.args(["semver-checks", "--all-features", "--release-type", "minor"]);
+    // It ignores the lock files, and the newest dependencies may need a newer Rust.
+    command.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback");
     command.args(PUBLIC_CRATES.iter().flat_map(|name| ["--package", name]));
     shell::run(command.arg("--baseline-root").arg(release))
 }
