@@ -27,8 +27,8 @@ kernel void scatter_anywhere(global int *x, global const int *places) {
 }
 
 kernel void large_frame(global int *x) {
-    int own[2048] = {0};
-    own[get_global_id(0) % 2048] = 1;
+    int own[1024] = {0};
+    own[get_global_id(0) % 1024] = 1;
     x[get_global_id(0)] = own[0];
 }
 
