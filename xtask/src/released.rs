@@ -91,6 +91,7 @@ fn run_tests(release: &Path) -> Result<()> {
     fs::copy(shell::root().join("Cargo.lock"), release.join("Cargo.lock"))?;
     // The wording of the compiler's errors is free to improve.
     fs::remove_dir_all(release.join("tests/ui/fail"))?;
+    leave_type_error_to_the_driver(release)?;
 
     let mut command = shell::cargo();
     command
@@ -99,6 +100,16 @@ fn run_tests(release: &Path) -> Result<()> {
         .env("CARGO_TARGET_DIR", work_dir()?.join("build"));
     let no_pocl = "PoCL is missing; `cargo xtask test --install` installs it";
     Driver::pocl().context(no_pocl)?.run(&mut command)
+}
+
+/// One test wants the driver's error for a kernel that no driver builds. `cargo check` would refuse
+/// that kernel first.
+fn leave_type_error_to_the_driver(release: &Path) -> Result<()> {
+    const FILE: &str = "\"tests/cases/error_type.cl\",";
+    let test = release.join("tests/programs/driver_errors.rs");
+    let unchecked = format!("{FILE} check = \"interface\",");
+    let text = fs::read_to_string(&test)?.replacen(FILE, &unchecked, 1);
+    Ok(fs::write(test, text)?)
 }
 
 /// Leaves the root package as the workspace's only member, with the runtime's device tests added.
