@@ -207,7 +207,8 @@ impl Facts {
     pub fn possibility(&self, atoms: &mut Atoms) -> Sum {
         let mut least = Sum::ZERO;
         for fact in self.list.iter().filter(|fact| !fact.is_about_type) {
-            let limit = self.limit(atoms, &fact.sum);
+            // A deeper search, for each of many facts, would cost more than all else.
+            let limit = Search::new(atoms, self).sum(&fact.sum, TOP_LEVEL - 1);
             if let Some(sum) = limit.at_launch.filter(|_| limit.sources == 0) {
                 least = Some(atoms.min(&least, &sum))
                     .filter(|sum| !sum.is_lost)
