@@ -4,15 +4,16 @@
 //! the round of a loop or the contents of memory. Equal operations give the same atom, so what is
 //! learnt of one use of an expression holds for the others.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use clbake_interface::proof::{Input, Operation};
+use rustc_hash::FxHashMap;
 
 use super::{
     facts::Fact,
     interval::{INFINITE, Interval, add_highs, multiply},
-    limit::Ends,
-    memo::Memo,
+    limit::{Ends, LARGEST_USEFUL},
+    memo::{AtomSet, Memo, set_of},
     sum::{Atom, Sum, greatest_common_divisor},
 };
 
@@ -36,13 +37,15 @@ struct Entry {
     interval: Interval,
     is_known: bool,
     sources: Params,
+    /// `None` until they are asked for.
+    consequences: Option<Rc<[Fact]>>,
 }
 
 #[derive(Default)]
 pub(super) struct Atoms {
     entries: Vec<Entry>,
-    inputs: HashMap<Input, Atom>,
-    results: HashMap<(Operation, Sum, Sum), Atom>,
+    inputs: FxHashMap<Input, Atom>,
+    results: FxHashMap<(Operation, Sum, Sum), Atom>,
     pub memo: Memo,
     /// How much work has been done, in steps of roughly equal cost.
     pub effort: usize,
@@ -81,8 +84,13 @@ impl Atoms {
             interval,
             is_known,
             sources,
+            consequences: None,
         });
         Atom(self.entries.len() as u32 - 1)
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
     }
 
     fn entry(&self, atom: Atom) -> &Entry {
@@ -111,6 +119,17 @@ impl Atoms {
             count += usize::from(self.varies(term.0));
         }
         count
+    }
+
+    /// The atoms of `sum` that vary.
+    pub fn varying(&self, sum: &Sum) -> AtomSet {
+        let mut set = 0;
+        for &(atom, _) in &sum.terms {
+            if self.varies(atom) {
+                set |= set_of(atom);
+            }
+        }
+        set
     }
 
     pub fn is_known(&self, sum: &Sum) -> bool {
@@ -149,12 +168,20 @@ impl Atoms {
         let (mut negated_low, mut high) = (-sum.constant, sum.constant);
         for &(atom, coefficient) in &sum.terms {
             let own = self.entry(atom).interval;
-            let (down, up) = match coefficient > 0 {
-                true => (-own.low, own.high),
-                false => (own.high, -own.low),
+            let (down, up) = match coefficient {
+                1 => (-own.low, own.high),
+                -1 => (own.high, -own.low),
+                2.. => (
+                    multiply(-own.low, coefficient),
+                    multiply(own.high, coefficient),
+                ),
+                _ => (
+                    multiply(own.high, -coefficient),
+                    multiply(own.low, coefficient),
+                ),
             };
-            negated_low = add_highs(negated_low, multiply(down, coefficient.abs()));
-            high = add_highs(high, multiply(up, coefficient.abs()));
+            negated_low = add_highs(negated_low, down);
+            high = add_highs(high, up);
         }
         Interval::new(-negated_low, high)
     }
@@ -303,8 +330,22 @@ impl Atoms {
         Sum::of(atom)
     }
 
+    /// The facts that follow from the definition of `atom`.
+    pub fn consequences(&mut self, atom: Atom) -> Rc<[Fact]> {
+        if let Some(facts) = &self.entry(atom).consequences {
+            return facts.clone();
+        }
+        let sums = self.margins(atom).into_iter();
+        let facts = Rc::from_iter(sums.map(|sum| {
+            let is_about_type = sum.constant > LARGEST_USEFUL;
+            Fact::new(self, sum, is_about_type)
+        }));
+        self.entries[atom.0 as usize].consequences = Some(facts.clone());
+        facts
+    }
+
     /// Sums that the definition of `atom` keeps from being negative.
-    pub fn consequences(&mut self, atom: Atom) -> Vec<Sum> {
+    fn margins(&mut self, atom: Atom) -> Vec<Sum> {
         let own = Sum::of(atom);
         let of_remainder =
             |remainder: Sum, divisor: &Sum| vec![&(divisor - &remainder) - 1, remainder];

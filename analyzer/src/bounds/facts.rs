@@ -16,18 +16,17 @@ const MOST_FACTS: usize = 96;
 /// A sum that is not negative.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Fact {
+    /// The atoms of the sum that vary. It comes first because it tells most facts apart.
+    pub varying: AtomSet,
     pub sum: Rc<Sum>,
     /// Whether it only says that a value fits its type, which is of no use as a bound on an index.
     pub is_about_type: bool,
-    /// The atoms of the sum that vary.
-    pub varying: AtomSet,
 }
 
 impl Fact {
     pub fn new(atoms: &Atoms, sum: Sum, is_about_type: bool) -> Self {
-        let varying = sum.terms.iter().filter(|term| atoms.varies(term.0));
         Self {
-            varying: varying.fold(0, |set, term| set | set_of(term.0)),
+            varying: atoms.varying(&sum),
             sum: Rc::new(sum),
             is_about_type,
         }
@@ -90,14 +89,31 @@ impl Facts {
         self.list.iter().any(is_about)
     }
 
+    /// The facts of each that come after those with which both start. Two paths mostly have a long
+    /// past in common, and no list has a fact twice.
+    fn after_common_start<'f>(&'f self, other: &'f Self) -> [&'f [Fact]; 2] {
+        let pairs = self.list.iter().zip(other.list.iter());
+        let count = pairs
+            .take_while(|(own, theirs)| Rc::ptr_eq(&own.sum, &theirs.sum))
+            .count();
+        [&self.list[count..], &other.list[count..]]
+    }
+
     /// The facts that `other` lacks.
     pub fn beyond(&self, other: &Self) -> Vec<Fact> {
-        let is_new = |fact: &&Fact| !other.list.contains(fact);
-        self.list.iter().filter(is_new).cloned().collect()
+        let [own, theirs] = self.after_common_start(other);
+        own.iter()
+            .filter(|fact| !theirs.contains(fact))
+            .cloned()
+            .collect()
     }
 
     pub fn are_among(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.list, &other.list) || self.list.iter().all(|own| other.list.contains(own))
+        if Rc::ptr_eq(&self.list, &other.list) {
+            return true;
+        }
+        let [own, theirs] = self.after_common_start(other);
+        own.iter().all(|fact| theirs.contains(fact))
     }
 
     /// The facts that `other` has too.

@@ -79,9 +79,16 @@ pub(super) fn add_highs(left: i128, right: i128) -> i128 {
     if left == INFINITE || right == INFINITE {
         return INFINITE;
     }
-    left.saturating_add(right).max(-INFINITE)
+    match left.saturating_add(right) {
+        i128::MIN => -INFINITE,
+        total => total,
+    }
 }
 
 pub(super) fn multiply(left: i128, right: i128) -> i128 {
-    left.saturating_mul(right).max(-INFINITE)
+    match left.overflowing_mul(right) {
+        (product, false) if product != i128::MIN => product,
+        _ if (left < 0) == (right < 0) => INFINITE,
+        _ => -INFINITE,
+    }
 }

@@ -27,7 +27,7 @@ const MOST_CANCELLATIONS: u8 = 3;
 /// How many definitions deep the search goes, which bounds its use of the stack.
 const MOST_NESTING: usize = 24;
 /// A constant limit above this comes from the range of a type. No real buffer would meet it.
-const LARGEST_USEFUL: i128 = (1 << 30) - 2;
+pub(super) const LARGEST_USEFUL: i128 = (1 << 30) - 2;
 /// With more effort spent, only the ranges of types are used, until the analysis gives up.
 pub(super) const MOST_EFFORT: usize = 400_000;
 
@@ -246,20 +246,49 @@ impl<'a> Search<'a> {
     }
 
     fn sum(&mut self, sum: &Sum, level: u8) -> Limit {
-        if self.atoms.count_varying(sum) < 2 {
+        if sum.is_lost || self.atoms.count_varying(sum) < 2 {
             return self.atom_by_atom(sum, level);
         }
+        // Neighbouring elements differ only in the constant, and so share one search.
+        let question = self.atoms.memo.question_about(&sum.terms, level);
+        let limit = match self.recall(question) {
+            Some(limit) => limit,
+            None => {
+                let outer = mem::take(&mut self.consulted);
+                let limit = self.by_cancelling(&(sum - sum.constant), level);
+                self.remember(question, &limit, outer);
+                limit
+            }
+        };
+        let constant = Limit::known(self.atoms, Sum::constant(sum.constant));
+        limit.plus_times(1, &constant).tidy()
+    }
+
+    fn recall(&mut self, question: Question) -> Option<Limit> {
+        let answer = self.atoms.memo.find(question, self.facts)?;
+        self.consulted |= answer.consulted;
+        Some(answer.limit.clone())
+    }
+
+    /// `outer` is what had been consulted before the question was asked.
+    fn remember(&mut self, question: Question, limit: &Limit, outer: AtomSet) {
+        let answer = Answer {
+            limit: limit.clone(),
+            facts: self.facts.clone(),
+            consulted: self.consulted,
+        };
+        self.atoms.memo.insert(question, answer);
+        self.consulted |= outer;
+    }
+
+    fn by_cancelling(&mut self, sum: &Sum, level: u8) -> Limit {
         let mut facts = match level {
             0 => Vec::new(),
             _ => self.facts.list.to_vec(),
         };
         for &(atom, _) in &sum.terms {
             if self.atoms.varies(atom) {
-                let consequences = self.atoms.consequences(atom).into_iter();
-                facts.extend(consequences.map(|sum| {
-                    let is_about_type = sum.constant > LARGEST_USEFUL;
-                    Fact::new(self.atoms, sum, is_about_type)
-                }));
+                facts.extend_from_slice(&self.atoms.consequences(atom));
             }
         }
         self.cancelling(sum, level, &facts, MOST_CANCELLATIONS)
@@ -270,8 +299,11 @@ impl<'a> Search<'a> {
         if depth == 0 || self.atoms.count_varying(sum) < 2 || self.atoms.effort > MOST_EFFORT {
             return best;
         }
+        let own = self.atoms.varying(sum);
         for (index, fact) in facts.iter().enumerate() {
-            if let Some(factor) = self.cancelling_factor(sum, &fact.sum) {
+            if fact.varying & own != 0
+                && let Some(factor) = self.cancelling_factor(sum, &fact.sum)
+            {
                 let rest = sum.plus_times(factor, &fact.sum);
                 let limit = self.cancelling(&rest, level, &facts[index + 1..], depth - 1);
                 best = self.improved(&best, limit, fact);
@@ -326,10 +358,9 @@ impl<'a> Search<'a> {
         if level > 0 {
             self.consulted |= set_of(atom);
         }
-        let question = Question::new(atom, is_up, level);
-        if let Some(answer) = self.atoms.memo.find(question, self.facts) {
-            self.consulted |= answer.consulted;
-            return answer.limit.clone();
+        let question = Question::about_atom(atom, is_up, level);
+        if let Some(limit) = self.recall(question) {
+            return limit;
         }
         // A fact about an operand may mention the result.
         if level > 0 && self.open.contains(&question) {
@@ -361,13 +392,7 @@ impl<'a> Search<'a> {
             }
         }
         self.open.pop();
-        let answer = Answer {
-            limit: best.clone(),
-            facts: facts.clone(),
-            consulted: self.consulted,
-        };
-        self.atoms.memo.insert(question, answer);
-        self.consulted |= outer;
+        self.remember(question, &best, outer);
         best
     }
 

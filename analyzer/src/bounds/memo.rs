@@ -1,9 +1,11 @@
-//! Remembers the limits of atoms, each with the facts that it depends on.
+//! Remembers the limits of atoms and of sums, each with the facts that it depends on.
 //!
-//! Most branches add facts that have nothing to do with a given atom, so its limit is found once and
+//! Most branches add facts that have nothing to do with a given value, so its limit is found once and
 //! then serves many places of the kernel.
 
 use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 
 use super::{
     facts::{Fact, Facts},
@@ -21,15 +23,24 @@ pub(super) fn set_of(atom: Atom) -> AtomSet {
     1 << (atom.0 % AtomSet::BITS)
 }
 
-/// Asks for the limit of an atom or of its negation, at some level.
+/// Asks for a limit at some level. The number tells it from the other questions of its kind.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Question(usize);
+pub(super) enum Question {
+    /// That of an atom or of its negation.
+    Atom(usize),
+    /// That of a sum of several atoms.
+    Sum(usize),
+}
 
 impl Question {
-    pub fn new(atom: Atom, is_up: bool, level: u8) -> Self {
-        let row = atom.0 as usize * (usize::from(TOP_LEVEL) + 1) + usize::from(level);
-        Self(2 * row + usize::from(is_up))
+    pub fn about_atom(atom: Atom, is_up: bool, level: u8) -> Self {
+        let row = 2 * atom.0 as usize + usize::from(is_up);
+        Self::Atom(number(row, level))
     }
+}
+
+fn number(row: usize, level: u8) -> usize {
+    row * (usize::from(TOP_LEVEL) + 1) + usize::from(level)
 }
 
 pub(super) struct Answer {
@@ -52,11 +63,33 @@ impl Answer {
 
 /// For each question, its latest answers.
 #[derive(Default)]
-pub(super) struct Memo(Vec<Vec<Answer>>);
+pub(super) struct Memo {
+    about_atoms: Vec<Vec<Answer>>,
+    about_sums: Vec<Vec<Answer>>,
+    /// The terms of each sum that has been asked about, numbered in that order.
+    sums: FxHashMap<Vec<(Atom, i128)>, usize>,
+}
 
 impl Memo {
+    pub fn question_about(&mut self, terms: &[(Atom, i128)], level: u8) -> Question {
+        let next = self.sums.len();
+        let row = *self.sums.entry(terms.to_vec()).or_insert(next);
+        Question::Sum(number(row, level))
+    }
+
+    fn answers(&mut self, question: Question) -> &mut Vec<Answer> {
+        let (table, number) = match question {
+            Question::Atom(number) => (&mut self.about_atoms, number),
+            Question::Sum(number) => (&mut self.about_sums, number),
+        };
+        if table.len() <= number {
+            table.resize_with(number + 1, Vec::new);
+        }
+        &mut table[number]
+    }
+
     pub fn find(&mut self, question: Question, facts: &Facts) -> Option<&Answer> {
-        let answers = self.0.get_mut(question.0)?;
+        let answers = self.answers(question);
         let index = answers.iter().rposition(|one| one.holds_with(facts))?;
         // The next question most likely comes with the same facts.
         answers[index..].rotate_left(1);
@@ -66,10 +99,7 @@ impl Memo {
     }
 
     pub fn insert(&mut self, question: Question, answer: Answer) {
-        if self.0.len() <= question.0 {
-            self.0.resize_with(question.0 + 1, Vec::new);
-        }
-        let answers = &mut self.0[question.0];
+        let answers = self.answers(question);
         if answers.len() == MOST_ANSWERS {
             answers.remove(0);
         }

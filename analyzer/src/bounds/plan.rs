@@ -1,8 +1,7 @@
 //! Turns the demands of an analysis into conditions for the host, and checks for a guarded copy.
 
-use std::collections::HashMap;
-
 use clbake_interface::proof::{Condition, Input, Operation, Plan, Risk, Step};
+use rustc_hash::FxHashMap;
 
 use super::{
     Analysis, Analyzed, Refusal, Signed,
@@ -162,7 +161,7 @@ fn unproved_text(risk: &Risk) -> String {
 fn without_repeats(tested: Vec<Demand>) -> Vec<(Demand, [Sum; 2])> {
     let mut kept: Vec<Option<(Demand, [Sum; 2])>> = Vec::new();
     // For tests that differ only in a constant: that constant, and where the test is kept.
-    let mut alike: HashMap<_, Vec<(i128, usize)>> = HashMap::new();
+    let mut alike: FxHashMap<_, Vec<(i128, usize)>> = FxHashMap::default();
     for mut demand in tested {
         let Some(test) = demand.test.take() else {
             continue;
@@ -205,11 +204,16 @@ struct Writer {
     inputs: Vec<Input>,
     constants: Vec<i128>,
     steps: Vec<(Operation, Slot, Slot)>,
-    known_steps: HashMap<(Operation, Slot, Slot), Slot>,
-    known_atoms: HashMap<Atom, Slot>,
+    known_steps: FxHashMap<(Operation, Slot, Slot), Slot>,
+    /// By the index of an atom, its slot once it is written.
+    known_atoms: Vec<Option<Slot>>,
 }
 
 impl Writer {
+    fn slot_of(&self, atom: Atom) -> Option<Slot> {
+        self.known_atoms[atom.0 as usize]
+    }
+
     fn index(&self, slot: Slot) -> u32 {
         (match slot {
             Slot::Input(index) => index,
@@ -237,11 +241,12 @@ impl Writer {
     }
 
     fn sum(&mut self, atoms: &Atoms, sum: &Sum) -> Slot {
+        self.known_atoms.resize(atoms.count(), None);
         // An atom comes after those in its definition, whose chain can be of any length.
         let mut pending = Vec::from_iter(sum.terms.iter().map(|term| term.0));
         while let Some(&atom) = pending.last() {
             let slot = match &*atoms.definition(atom) {
-                _ if self.known_atoms.contains_key(&atom) => {
+                _ if self.slot_of(atom).is_some() => {
                     pending.pop();
                     continue;
                 }
@@ -250,9 +255,12 @@ impl Writer {
                     Slot::Input(self.inputs.len() - 1)
                 }
                 Definition::Result(operation, left, right) => {
-                    let operands = left.terms.iter().chain(&right.terms).map(|term| term.0);
                     let count = pending.len();
-                    pending.extend(operands.filter(|atom| !self.known_atoms.contains_key(atom)));
+                    for &(operand, _) in left.terms.iter().chain(&right.terms) {
+                        if self.slot_of(operand).is_none() {
+                            pending.push(operand);
+                        }
+                    }
                     if pending.len() > count {
                         continue;
                     }
@@ -263,7 +271,7 @@ impl Writer {
                     unreachable!("limits hold only known atoms")
                 }
             };
-            self.known_atoms.insert(atom, slot);
+            self.known_atoms[atom.0 as usize] = Some(slot);
         }
         self.sum_of_written(sum)
     }
@@ -271,7 +279,7 @@ impl Writer {
     fn sum_of_written(&mut self, sum: &Sum) -> Slot {
         let mut total = None;
         for &(atom, coefficient) in &sum.terms {
-            let mut slot = self.known_atoms[&atom];
+            let mut slot = self.slot_of(atom).expect("its atoms are written first");
             let is_subtracted = coefficient < 0 && total.is_some();
             let factor = if is_subtracted {
                 -coefficient

@@ -18,7 +18,7 @@ pub(super) struct Sum {
 }
 
 /// Below this magnitude, adding two coefficients cannot overflow.
-const LARGEST: u128 = 1 << 120;
+const LARGEST: i128 = 1 << 120;
 
 impl Sum {
     pub const ZERO: Self = Self::constant(0);
@@ -32,7 +32,7 @@ impl Sum {
         Self {
             constant,
             terms: Vec::new(),
-            is_lost: constant.unsigned_abs() > LARGEST,
+            is_lost: constant > LARGEST || constant < -LARGEST,
         }
     }
 
@@ -65,47 +65,62 @@ impl Sum {
 
     /// `self + factor * other`.
     pub fn plus_times(&self, factor: i128, other: &Self) -> Self {
-        self.checked_plus_times(factor, other).unwrap_or(Self::LOST)
-    }
-
-    fn checked_plus_times(&self, factor: i128, other: &Self) -> Option<Self> {
-        if self.is_lost || other.is_lost {
-            return None;
-        }
-        let combine = |own: i128, theirs: i128| {
-            let result = own.checked_add(theirs.checked_mul(factor)?)?;
-            (result.unsigned_abs() <= LARGEST).then_some(result)
-        };
-        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
-        let mut rest = &self.terms[..];
-        for &(atom, theirs) in &other.terms {
-            let mut own = 0;
-            while let [first, later @ ..] = rest
-                && first.0.0 <= atom.0
-            {
-                if first.0.0 == atom.0 {
-                    own = first.1;
-                } else {
-                    terms.push(*first);
-                }
-                rest = later;
-            }
-            match combine(own, theirs)? {
-                0 => {}
-                coefficient => terms.push((atom, coefficient)),
-            }
-        }
-        terms.extend_from_slice(rest);
-        Some(Self {
-            constant: combine(self.constant, other.constant)?,
-            terms,
-            is_lost: false,
-        })
+        self.without_plus_times(None, factor, other)
     }
 
     /// The sum with `replacement` in the place of `atom`.
     pub fn replace(&self, atom: Atom, replacement: &Self) -> Self {
-        self.plus_times(self.coefficient(atom), &(replacement - &Self::of(atom)))
+        self.without_plus_times(Some(atom), self.coefficient(atom), replacement)
+    }
+
+    /// `self + factor * other`, without the term that `self` has for the atom `dropped`.
+    fn without_plus_times(&self, dropped: Option<Atom>, factor: i128, other: &Self) -> Self {
+        let mut is_lost = self.is_lost || other.is_lost;
+        let mut combine = |own: i128, theirs: i128| {
+            let (product, overflows) = theirs.overflowing_mul(factor);
+            let (result, total_overflows) = own.overflowing_add(product);
+            is_lost |= overflows || total_overflows || result > LARGEST || result < -LARGEST;
+            result
+        };
+        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
+        let (mut left, mut right) = (self.terms.as_slice(), other.terms.as_slice());
+        loop {
+            let term = match (left, right) {
+                ([], []) => break,
+                ([own, rest @ ..], _) if matches!(dropped, Some(atom) if atom.0 == own.0.0) => {
+                    left = rest;
+                    continue;
+                }
+                ([own, rest @ ..], [theirs, others @ ..]) if own.0.0 == theirs.0.0 => {
+                    (left, right) = (rest, others);
+                    (own.0, combine(own.1, theirs.1))
+                }
+                ([own, rest @ ..], [theirs, ..]) if own.0.0 < theirs.0.0 => {
+                    left = rest;
+                    *own
+                }
+                ([own, rest @ ..], []) => {
+                    left = rest;
+                    *own
+                }
+                (_, [theirs, others @ ..]) => {
+                    right = others;
+                    (theirs.0, combine(0, theirs.1))
+                }
+            };
+            if term.1 != 0 {
+                terms.push(term);
+            }
+        }
+        let constant = combine(self.constant, other.constant);
+        match is_lost {
+            true => Self::LOST,
+            false => Self {
+                constant,
+                terms,
+                is_lost,
+            },
+        }
     }
 
     /// The greatest number that divides every coefficient; zero if there are none.
