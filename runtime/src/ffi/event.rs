@@ -4,6 +4,7 @@ use std::{ffi::c_void, marker::PhantomData, time::Duration};
 
 use opencl3::event::{
     self as cl, CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS, CL_EVENT_COMMAND_QUEUE, CL_QUEUED,
+    CL_RUNNING, CL_SUBMITTED,
 };
 
 use super::{OwnedEvent, call, keep_code_loaded, recording};
@@ -29,10 +30,23 @@ impl OwnedEvent {
 
     /// Blocks the host until the command has ended. Its queue must have been flushed.
     pub(crate) fn wait(&self) -> Result<()> {
-        // SAFETY: the list has the one event that is counted.
-        let waited = unsafe { call!(clWaitForEvents(1, &self.raw())) };
+        let waited = self.wait_unrecorded();
         recording::write_ended();
         waited
+    }
+
+    fn wait_unrecorded(&self) -> Result<()> {
+        // SAFETY: the list has the one event that is counted.
+        unsafe { call!(clWaitForEvents(1, &self.raw())) }
+    }
+
+    /// For a driver that completes events late: makes the status final if a wait for a later command
+    /// may have covered this one, which has then at least been submitted.
+    pub(crate) fn catch_up(&self) {
+        if let Ok(CL_SUBMITTED | CL_RUNNING) = self.status() {
+            // The status tells if it has failed.
+            let _ = self.wait_unrecorded();
+        }
     }
 
     /// When the command, which has ended, was queued, was submitted, started and ended. `None` if the

@@ -1,7 +1,8 @@
 //! Times every command while the process is being [profiled](profile).
 //!
 //! Each command then gets an event, which is kept until it has ended. The events are looked at when the
-//! application waits or transfers, so the profile adds no wait and no thread of its own.
+//! application waits or transfers, so the profile adds no thread of its own. Nor does it add a wait, unless
+//! the driver completes events late.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -36,6 +37,7 @@ struct Backlog {
     number: usize,
     users: usize,
     clock: Clock,
+    completes_events_late: bool,
     /// They end in this order.
     commands: VecDeque<Command>,
 }
@@ -49,7 +51,12 @@ struct Command {
 
 impl OwnedQueue {
     /// Has this queue's commands recorded, until a matching [`stop_recording`](Self::stop_recording).
-    pub(crate) fn start_recording(&self, device: &dyn Display, clock: Clock) {
+    pub(crate) fn start_recording(
+        &self,
+        device: &dyn Display,
+        clock: Clock,
+        completes_events_late: bool,
+    ) {
         if !profile::is_on() {
             return;
         }
@@ -63,6 +70,7 @@ impl OwnedQueue {
                 number: *made,
                 users: 0,
                 clock,
+                completes_events_late,
                 commands: VecDeque::new(),
             }
         });
@@ -145,11 +153,18 @@ impl Queues {
         for Backlog {
             number,
             clock,
+            completes_events_late,
             commands,
             ..
         } in self.live.values_mut()
         {
-            while let Some(command) = commands.front().filter(|first| first.event.has_ended()) {
+            while let Some(command) = commands.front() {
+                if *completes_events_late {
+                    command.event.catch_up();
+                }
+                if !command.event.has_ended() {
+                    break;
+                }
                 records.command(*number, &command.work, command.times(*clock));
                 commands.pop_front();
             }

@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use opencl3::event::{CL_COMPLETE, CL_RUNNING, CL_SUBMITTED};
+use opencl3::event::CL_COMPLETE;
 
 use super::{QueueState, Report};
 use crate::{
@@ -93,11 +93,8 @@ impl Failures {
     /// Fails if any launch has. After a wait, that covers every launch that was waited for.
     pub(crate) fn check(&self) -> Result<()> {
         if self.events_complete_late {
-            // A launch that was waited for has at least been submitted. Its event tells if it failed.
             for event in self.events_of(|launch| launch.report.is_some()) {
-                if let Ok(CL_SUBMITTED | CL_RUNNING) = event.status() {
-                    let _ = event.wait();
-                }
+                event.catch_up();
             }
         }
         self.check_ended()

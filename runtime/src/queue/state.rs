@@ -42,7 +42,11 @@ impl QueueState {
     }
 
     fn new(handle: OwnedQueue, bit: u64, device: &Device, handles: &Arc<()>) -> Arc<Self> {
-        handle.start_recording(device, device.clock());
+        handle.start_recording(
+            device,
+            device.clock(),
+            device.quirks().completes_events_late,
+        );
         Arc::new(Self {
             handle: Arc::new(handle),
             bit,
