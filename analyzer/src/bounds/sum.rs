@@ -17,8 +17,9 @@ pub(super) struct Sum {
     pub is_lost: bool,
 }
 
-/// Below this magnitude, adding two coefficients cannot overflow.
+/// Between these, adding two coefficients cannot overflow.
 const LARGEST: i128 = 1 << 120;
+const SMALLEST: i128 = -LARGEST;
 
 impl Sum {
     pub const ZERO: Self = Self::constant(0);
@@ -32,7 +33,7 @@ impl Sum {
         Self {
             constant,
             terms: Vec::new(),
-            is_lost: constant > LARGEST || constant < -LARGEST,
+            is_lost: !matches!(constant, SMALLEST..=LARGEST),
         }
     }
 
@@ -79,7 +80,7 @@ impl Sum {
         let mut combine = |own: i128, theirs: i128| {
             let (product, overflows) = theirs.overflowing_mul(factor);
             let (result, total_overflows) = own.overflowing_add(product);
-            is_lost |= overflows || total_overflows || result > LARGEST || result < -LARGEST;
+            is_lost |= overflows || total_overflows || !matches!(result, SMALLEST..=LARGEST);
             result
         };
         let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
