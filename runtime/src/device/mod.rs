@@ -218,6 +218,9 @@ impl Device {
             name: &name,
             driver_version: &driver_version,
         });
+        if quirks.frees_sub_devices_early {
+            handle.keep_forever()?;
+        }
         Ok(Self(Arc::new(Inner {
             platform,
             index,

@@ -31,6 +31,9 @@ pub struct Quirks {
     /// Its profiling times count ticks of 125/3 ns, not nanoseconds (Apple's driver on its own GPUs;
     /// tinygrad scales them so).
     pub profiles_in_ticks: bool,
+    /// It frees a sub-device that its own threads and objects still use. A context holds no reference to
+    /// one (PoCL 3.1), nor do the parts that it was divided into (PoCL before 5, by its source).
+    pub frees_sub_devices_early: bool,
 
     // Programs and binaries.
     /// It builds one program at a time in a process, and has a cache that processes share (NVIDIA 580,
@@ -186,6 +189,7 @@ impl Quirks {
             Driver::Pocl => Self {
                 runs_commands_on_caller: device.name.starts_with("basic"),
                 fails_after_fork: !device.name.starts_with("basic"),
+                frees_sub_devices_early: is_before(5),
                 builds_one_at_a_time: true,
                 binary_is_pocl_archive: is_cpu,
                 aborts_on_long_kernel_names: is_cpu && is_before(4),

@@ -1,6 +1,6 @@
 //! Platforms and devices.
 
-use std::{ffi::c_void, ptr};
+use std::{ffi::c_void, mem, ptr};
 
 use opencl3::{
     context::context::CL_CONTEXT_DEVICES,
@@ -18,7 +18,7 @@ pub(crate) struct PlatformHandle(usize);
 pub(crate) struct DeviceHandle {
     address: usize,
     /// Keeps a sub-device alive. The devices that a platform lists live as long as the process.
-    _reference: Option<OwnedDevice>,
+    reference: Option<OwnedDevice>,
 }
 
 impl PlatformHandle {
@@ -45,7 +45,7 @@ impl PlatformHandle {
         })?;
         let handle = |address| DeviceHandle {
             address,
-            _reference: None,
+            reference: None,
         };
         Ok(addresses.into_iter().map(handle).collect())
     }
@@ -68,6 +68,14 @@ impl DeviceHandle {
         self.address as _
     }
 
+    /// Makes a sub-device live as long as the process, by a reference that is never released.
+    pub(crate) fn keep_forever(&self) -> Result<()> {
+        if let Some(reference) = &self.reference {
+            mem::forget(reference.try_clone()?);
+        }
+        Ok(())
+    }
+
     /// Divides the device into `count` sub-devices. `properties` lacks the 0 that ends it.
     pub(crate) fn partition(&self, properties: &[isize], count: u32) -> Result<Vec<Self>> {
         // A list of counts ends in a 0 of its own.
@@ -86,7 +94,7 @@ impl DeviceHandle {
         let handle = |id: *mut c_void| Self {
             address: id as usize,
             // SAFETY: the handle takes the new reference.
-            _reference: Some(unsafe { OwnedDevice::from_raw(id) }),
+            reference: Some(unsafe { OwnedDevice::from_raw(id) }),
         };
         Ok(ids.into_iter().take(made as usize).map(handle).collect())
     }
@@ -107,7 +115,7 @@ impl OwnedContext {
         let reference = unsafe { OwnedDevice::retain(address as _)? };
         Ok(DeviceHandle {
             address,
-            _reference: Some(reference),
+            reference: Some(reference),
         })
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use clbake::{Context, Device, ErrorKind, Queue, Result, args};
 
 use crate::{SOURCE, assert_contains, build, context, refusal};
@@ -47,6 +49,26 @@ fn sub_devices_run_kernels_or_are_unsupported() -> Result<()> {
     refusal(device.partition_equally(units + 1));
     for counts in [&[][..], &[1, 0], &[units, 1], &[u32::MAX, 2]] {
         refusal(device.partition_by_counts(counts));
+    }
+    Ok(())
+}
+
+/// Freeing an event reads its device, and a driver's own thread may be the last to hold the event.
+#[test]
+fn a_sub_device_lives_as_long_as_its_events() -> Result<()> {
+    let device = context().device();
+    if device.partition_properties().unwrap_or_default().is_empty() {
+        // The test above covers these.
+        return Ok(());
+    }
+    // A freed sub-device leaves its address to a later one.
+    let (mut addresses, mut events) = (HashSet::new(), Vec::new());
+    for _ in 0..20 {
+        let parts = device.partition_by_counts(&[1])?;
+        assert!(addresses.insert(parts[0].raw()), "a sub-device was freed");
+        let event = Context::from_devices(&parts)?.queue().marker()?;
+        event.wait()?;
+        events.push(event.to_opencl3()?);
     }
     Ok(())
 }
