@@ -108,8 +108,13 @@ impl Facts {
             .collect()
     }
 
+    /// Whether both are copies of one list. Equal facts that were learnt apart are not.
+    pub fn are_same(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.list, &other.list)
+    }
+
     pub fn are_among(&self, other: &Self) -> bool {
-        if Rc::ptr_eq(&self.list, &other.list) {
+        if self.are_same(other) {
             return true;
         }
         let [own, theirs] = self.after_common_start(other);

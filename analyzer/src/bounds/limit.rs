@@ -22,8 +22,8 @@ use super::{
 };
 
 pub(super) const TOP_LEVEL: u8 = 2;
-/// How many facts may be added to one sum.
-const MOST_CANCELLATIONS: u8 = 3;
+/// For each level, how many facts may be added to one sum.
+const MOST_CANCELLATIONS: [u8; TOP_LEVEL as usize + 1] = [1, 1, 3];
 /// How many definitions deep the search goes, which bounds its use of the stack.
 const MOST_NESTING: usize = 24;
 /// A constant limit above this comes from the range of a type. No real buffer would meet it.
@@ -291,7 +291,7 @@ impl<'a> Search<'a> {
                 facts.extend_from_slice(&self.atoms.consequences(atom));
             }
         }
-        self.cancelling(sum, level, &facts, MOST_CANCELLATIONS)
+        self.cancelling(sum, level, &facts, MOST_CANCELLATIONS[usize::from(level)])
     }
 
     fn cancelling(&mut self, sum: &Sum, level: u8, facts: &[Fact], depth: u8) -> Limit {

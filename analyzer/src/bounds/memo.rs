@@ -3,8 +3,6 @@
 //! Most branches add facts that have nothing to do with a given value, so its limit is found once and
 //! then serves many places of the kernel.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -56,7 +54,7 @@ impl Answer {
         let matters = |fact: &&Fact| fact.varying & self.consulted != 0;
         let [own, theirs] = [&self.facts.list, &facts.list];
         self.consulted == 0
-            || Rc::ptr_eq(own, theirs)
+            || self.facts.are_same(facts)
             || own.iter().filter(matters).eq(theirs.iter().filter(matters))
     }
 }

@@ -111,9 +111,10 @@ impl Analysis<'_> {
         }
         let first_steps = writer.steps.len() as u32;
         let mut reached = Vec::new();
-        for (demand, _) in &kept {
-            let possibility = demand.facts.possibility(&mut self.atoms);
-            reached.push(writer.sum(&self.atoms, &possibility));
+        for neighbours in kept.chunk_by(|one, next| one.0.facts.are_same(&next.0.facts)) {
+            let possibility = neighbours[0].0.facts.possibility(&mut self.atoms);
+            let slot = writer.sum(&self.atoms, &possibility);
+            reached.resize(reached.len() + neighbours.len(), slot);
         }
         let conditions = kept.into_iter().zip(slots).zip(reached);
         let conditions = conditions.map(|(((demand, _), [value, limit]), reached)| Condition {
