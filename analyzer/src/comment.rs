@@ -7,7 +7,7 @@ const LONGEST: usize = 16 << 10;
 
 /// The comment directly above the line that starts with the token at `pos`.
 pub(crate) fn above(sources: &Sources<'_>, pos: Pos) -> String {
-    let (inclusion, offset) = sources.split(pos);
+    let (inclusion, offset) = sources.positions.split(pos);
     let code = inclusion.file.text.code();
     let start = (offset.saturating_sub(LONGEST)..=offset).find(|&at| code.is_char_boundary(at));
     let before = start
@@ -42,7 +42,7 @@ pub(crate) fn above(sources: &Sources<'_>, pos: Pos) -> String {
 
 /// The comment on the rest of the line after the one-byte token at `pos`.
 pub(crate) fn beside(sources: &Sources<'_>, pos: Pos) -> String {
-    let (inclusion, offset) = sources.split(pos);
+    let (inclusion, offset) = sources.positions.split(pos);
     let code = inclusion.file.text.code();
     let end = (0..=code.len().min(offset + 2 * LONGEST)).rfind(|&at| code.is_char_boundary(at));
     let after = end

@@ -103,7 +103,7 @@ impl<'c, 'a> Context<'c, 'a> {
         let token = self.token(index);
         let name = token
             .has(Token::EXPANDED)
-            .then(|| self.unit.sources.token_at(token.pos).to_owned())?;
+            .then(|| self.unit.sources.positions.token_at(token.pos).to_owned())?;
         Some(self.unit.symbols.intern(&name))
     }
 

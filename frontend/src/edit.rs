@@ -61,7 +61,7 @@ pub fn read_edited(
         "rebuild the application, or undo this edit"
     };
     let change = Diagnostic {
-        location: place.map(|pos| preprocessor.unit.sources.location(pos, pos)),
+        location: place.map(|pos| preprocessor.unit.sources.positions.location(pos, pos)),
         help: Some(help.to_owned()),
         ..Diagnostic::new(Severity::Error, message)
     };

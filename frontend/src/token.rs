@@ -97,6 +97,11 @@ impl Dep {
         self.0 & Self::RUNTIME != 0
     }
 
+    /// The index in [`Unit::causes`](crate::unit::Unit::causes) of the macro that it depends on.
+    pub fn cause_index(self) -> usize {
+        usize::from(self.0 & !Self::RUNTIME) - 1
+    }
+
     #[must_use]
     pub fn or(self, other: Self) -> Self {
         if self.0 == 0 || other.0 & Self::RUNTIME > self.0 & Self::RUNTIME {

@@ -21,7 +21,7 @@ pub struct Unit<'a> {
     pub errors: usize,
     /// While set, problems are counted but not shown.
     pub quiet: bool,
-    causes: Vec<Sym>,
+    pub causes: Vec<Sym>,
     problems: Vec<Details>,
 }
 
@@ -92,8 +92,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn cause_name(&self, dep: Dep) -> &str {
-        self.symbols
-            .text(self.causes[usize::from(dep.0 & !Dep::RUNTIME) - 1])
+        self.symbols.text(self.causes[dep.cause_index()])
     }
 
     /// A symbol in backticks, with invisible characters escaped, and cut short if it is long.
@@ -132,7 +131,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn diagnostics(&mut self) -> Vec<Diagnostic> {
-        let order = |problem: &Details| problem.pos.map(|pos| self.sources.order(pos));
+        let order = |problem: &Details| problem.pos.map(|pos| self.sources.positions.order(pos));
         let mut problems = Vec::new();
         for problem in std::mem::take(&mut self.problems) {
             let key = order(&problem);
@@ -141,21 +140,25 @@ impl<'a> Unit<'a> {
         }
         let render = |mut problem: Details| {
             if let Some(pos) = problem.pos {
-                problem.notes.extend(self.sources.include_chain(pos));
+                problem
+                    .notes
+                    .extend(self.sources.positions.include_chain(pos));
             }
             let related = problem
                 .related
                 .into_iter()
                 .map(|([first, last], message)| Related {
-                    location: self.sources.location(first, last),
+                    location: self.sources.positions.location(first, last),
                     message,
                 });
             Diagnostic {
                 severity: problem.severity,
                 message: problem.message,
-                location: problem
-                    .pos
-                    .map(|pos| self.sources.location(pos, problem.last.unwrap_or(pos))),
+                location: problem.pos.map(|pos| {
+                    self.sources
+                        .positions
+                        .location(pos, problem.last.unwrap_or(pos))
+                }),
                 related: related.collect(),
                 notes: problem.notes,
                 help: problem.help,

@@ -1,7 +1,7 @@
 //! Makes sure that the tree is the code that every driver compiles, and holds nothing that the
 //! analysis would walk past.
 
-use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clbake_frontend::{
     Check, DefineValue,
@@ -75,7 +75,7 @@ pub(super) struct Certainty<'a> {
     /// The functions that other builds may declare differently, with a place where they do.
     elsewhere: Vec<(Sym, usize)>,
     /// For each function, whether it has been found certain.
-    checked: RefCell<Vec<bool>>,
+    checked: Vec<AtomicBool>,
 }
 
 impl<'a> Certainty<'a> {
@@ -97,7 +97,11 @@ impl<'a> Certainty<'a> {
             program,
             skipped,
             elsewhere,
-            checked: vec![false; program.functions.len()].into(),
+            checked: program
+                .functions
+                .iter()
+                .map(|_| AtomicBool::new(false))
+                .collect(),
         }
     }
 
@@ -191,8 +195,8 @@ impl<'a> Certainty<'a> {
 
     pub fn check_function(&self, id: FunctionId) -> Analyzed {
         let function = &self.program.functions[id];
-        let (Definition::Body(body), false) =
-            (function.definition, self.checked.borrow()[id.0 as usize])
+        let is_checked = &self.checked[id.0 as usize];
+        let (Definition::Body(body), false) = (function.definition, is_checked.load(Relaxed))
         else {
             return Ok(());
         };
@@ -225,7 +229,7 @@ impl<'a> Certainty<'a> {
         }
         check_statements(body)?;
         check_head(function)?;
-        self.checked.borrow_mut()[id.0 as usize] = true;
+        is_checked.store(true, Relaxed);
         Ok(())
     }
 

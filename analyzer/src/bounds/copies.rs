@@ -7,7 +7,7 @@
 
 use clbake_interface::proof::{Plan, Reason, Verdict};
 
-use super::{Prover, Signed, guards::Guards, plan::Findings};
+use super::{guards::Guards, prover::KernelFindings};
 use crate::{
     context::Context,
     print::guarded,
@@ -17,24 +17,23 @@ use crate::{
 /// The plans of one kernel, each with the guards of the copy that it needs.
 pub(super) struct Candidates {
     /// The index of the kernel's proof.
-    pub proof: usize,
-    pub kernel: FunctionId,
-    pub plans: Vec<(Plan, Option<Guards>)>,
+    proof: usize,
+    kernel: FunctionId,
+    plans: Vec<(Plan, Option<Guards>)>,
 }
 
-impl Prover<'_> {
-    pub(super) fn guarded_plans(
-        &mut self,
-        kernel: FunctionId,
-        first: Findings,
-    ) -> Vec<(Plan, Option<Guards>)> {
-        let mut plans = vec![(first.plan, first.gap.map(|_| first.guards))];
-        if first.has_guardable_conditions
-            && let Ok(last) = self.analyse(kernel, Signed::Wraps)
-        {
+impl Candidates {
+    pub fn new(proof: usize, kernel: FunctionId, findings: KernelFindings) -> Self {
+        let KernelFindings { exact, wrapping } = findings;
+        let mut plans = vec![(exact.plan, exact.gap.map(|_| exact.guards))];
+        if let Some(last) = wrapping {
             plans.push((last.plan, Some(last.guards)));
         }
-        plans
+        Self {
+            proof,
+            kernel,
+            plans,
+        }
     }
 }
 

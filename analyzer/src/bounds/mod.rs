@@ -31,6 +31,7 @@ mod object;
 mod place;
 mod plan;
 mod printf;
+mod prover;
 mod source;
 mod state;
 mod statement;
@@ -53,7 +54,7 @@ use self::{
     limit::MOST_EFFORT,
     memory::{ReadKey, Touch},
     object::param_set,
-    plan::Findings,
+    prover::{KernelFindings, Prover},
     source::Source,
     statement::Exit,
     sum::Sum,
@@ -67,8 +68,6 @@ use crate::{
 
 /// How deep expressions, statements and calls may nest, all counted together.
 const MOST_DEPTH: usize = 160;
-/// The effort for all kernels of a program. Each may spend [`MOST_EFFORT`].
-const PROGRAM_EFFORT: usize = 4 * MOST_EFFORT;
 
 /// Why a kernel has no proof.
 pub(crate) struct Refusal {
@@ -141,50 +140,39 @@ pub(crate) fn prove(
         Certainty::new(&source, program, skipped),
         assignment::assignments(program),
     );
-    let mut prover = Prover {
+    let prover = Prover {
         cx: &source,
         program,
         certainty: &certainty,
         assignments: &assignments,
         guard: proving.guard,
-        effort: 0,
     };
-    let (mut found, mut is_certain) = (Proofs::default(), false);
-    let mut guarded = Vec::new();
-    for &id in kernels {
-        let name = program.functions[id].name;
-        let kernel = source.text(name.sym).to_owned();
-        if proving
-            .only
-            .as_ref()
-            .is_some_and(|only| !only.contains(&kernel))
-        {
-            continue;
-        }
-        let findings = match is_certain {
-            true => Ok(()),
-            false => certainty.check_program(name.span()),
-        };
-        is_certain = findings.is_ok();
-        let reason = |refusal: &Refusal| Reason {
-            place: source.place_of(refusal.span),
-            text: refusal.text.clone(),
-        };
-        let verdict = match findings.and_then(|()| prover.analyse(id, Signed::MustFit)) {
+    let mut kernels = kernels.to_vec();
+    if let Some(only) = &proving.only {
+        kernels.retain(|&id| only.iter().any(|name| name == prover.name_of(id)));
+    }
+    let (analyses, effort) = prover.analyse_all(&kernels);
+
+    let (mut found, mut guarded) = (Proofs::default(), Vec::new());
+    let reason = |refusal: &Refusal| Reason {
+        place: source.place_of(refusal.span),
+        text: refusal.text.clone(),
+    };
+    for (id, analysis) in kernels.into_iter().zip(analyses) {
+        let kernel = prover.name_of(id).to_owned();
+        let verdict = match analysis {
             Ok(findings) if proving.guard => {
-                guarded.push(Candidates {
-                    proof: found.proofs.len(),
-                    kernel: id,
-                    plans: prover.guarded_plans(id, findings),
-                });
+                guarded.push(Candidates::new(found.proofs.len(), id, findings));
                 Verdict::Runs(Vec::new())
             }
-            Ok(Findings { gap: Some(gap), .. }) => Verdict::NeedsGuards(reason(&gap)),
-            Ok(Findings { plan, .. }) => Verdict::Runs(vec![plan]),
+            Ok(KernelFindings { exact, .. }) => match exact.gap {
+                Some(gap) => Verdict::NeedsGuards(reason(&gap)),
+                None => Verdict::Runs(vec![exact.plan]),
+            },
             Err(refusal) => {
-                found
-                    .dependent_kernels
-                    .extend(refusal.is_about_define.then(|| kernel.clone()));
+                if refusal.is_about_define {
+                    found.dependent_kernels.push(kernel.clone());
+                }
                 Verdict::Refused(reason(&refusal))
             }
         };
@@ -202,45 +190,8 @@ pub(crate) fn prove(
         }
     }
     // Reading a token costs about as much as a step of the analysis.
-    found.effort = prover.effort + cx.tokens.len();
+    found.effort = effort + cx.tokens.len();
     found
-}
-
-/// What the analyses of one program's kernels share.
-struct Prover<'a> {
-    cx: &'a Source<'a>,
-    program: &'a Program,
-    certainty: &'a Certainty<'a>,
-    assignments: &'a [Assignment],
-    guard: bool,
-    effort: usize,
-}
-
-impl Prover<'_> {
-    fn analyse(&mut self, kernel: FunctionId, signed: Signed) -> Analyzed<Findings> {
-        let (mut lessons, mut effort) = (Lessons::default(), 0);
-        loop {
-            if self.effort > PROGRAM_EFFORT {
-                let text =
-                    "is not analysed, because the kernels before it have used up the time for that";
-                return Err(Refusal::new(
-                    self.program.functions[kernel].name.span(),
-                    text,
-                ));
-            }
-            let mut analysis = Analysis::new(self, kernel, signed, lessons);
-            analysis.atoms.effort = effort;
-            let findings = match analysis.run_kernel() {
-                Ok(()) if analysis.has_relied_on_mistakes() => None,
-                outcome => Some(outcome.and_then(|()| analysis.findings(self.guard))),
-            };
-            self.effort += analysis.atoms.effort - effort;
-            if let Some(findings) = findings {
-                return findings;
-            }
-            (lessons, effort) = (analysis.lessons, analysis.atoms.effort);
-        }
-    }
 }
 
 /// One run over one kernel.

@@ -151,6 +151,7 @@ impl Exporter<'_, '_> {
                 .cx
                 .unit
                 .sources
+                .positions
                 .token_at(self.cx.token(parameter.type_at).pos)
                 .to_owned();
             params.push(Param {

@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
         let length = if previous.has(Token::EXPANDED) {
             0
         } else {
-            self.cx.unit.sources.token_at(previous.pos).len()
+            self.cx.unit.sources.positions.token_at(previous.pos).len()
         };
         let message = format!(
             "expected {wanted_text} before {}",
@@ -94,7 +94,7 @@ impl Parser<'_, '_> {
 
     /// Whether the next token is on a later line than the one before it.
     pub(super) fn starts_line(&self) -> bool {
-        let line = |token: Token| self.cx.unit.sources.file_and_line(token.pos);
+        let line = |token: Token| self.cx.unit.sources.positions.file_and_line(token.pos);
         self.at > 0 && line(self.cx.token(self.at - 1)) != line(self.token)
     }
 
@@ -119,7 +119,7 @@ impl Parser<'_, '_> {
         match token.kind {
             Kind::End => "the end of the program".to_owned(),
             Kind::Keyword if !token.has(Token::EXPANDED) => {
-                format!("`{}`", self.cx.unit.sources.token_at(token.pos))
+                format!("`{}`", self.cx.unit.sources.positions.token_at(token.pos))
             }
             _ => self.cx.unit.quote(token.sym),
         }

@@ -161,7 +161,7 @@ impl Walk<'_, '_> {
         }
         for line in lines {
             let failure = line.failure.map(|(message, pos)| {
-                let (inclusion, offset) = unit.sources.split(pos);
+                let (inclusion, offset) = unit.sources.positions.split(pos);
                 let (name, line) =
                     inclusion.presumed(offset, inclusion.file.text.written_offset(offset));
                 (

@@ -4,7 +4,7 @@
 //! compiles that header when its macros choose another, each `#define` of those macros also
 //! defines a marker with its fingerprint, which is tested at the `#include`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Instance, Walk};
 use crate::{
@@ -94,7 +94,7 @@ impl Walk<'_, '_> {
         &mut self,
         copy: Instance<'_>,
         directive: Directive,
-    ) -> Result<(Rc<File>, Option<usize>, Choice), String> {
+    ) -> Result<(Arc<File>, Option<usize>, Choice), String> {
         if let Some(Visit::Include {
             file,
             inclusion,
@@ -127,7 +127,7 @@ impl Walk<'_, '_> {
         &mut self,
         header: &Header,
         copy: Instance<'_>,
-    ) -> Result<Rc<File>, Failure> {
+    ) -> Result<Arc<File>, Failure> {
         self.preprocessor.unit.sources.find(header, copy.file)
     }
 }

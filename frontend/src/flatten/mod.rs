@@ -10,7 +10,7 @@ mod include;
 mod variadic;
 mod writer;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub(crate) use self::checks::NoChecks;
 pub use self::checks::{
@@ -44,7 +44,9 @@ pub(crate) fn flatten(preprocessor: &mut Preprocessor<'_>, checks: &dyn Interfac
             walk.out.generate(line);
         }
         for root in walk.preprocessor.roots.clone() {
-            let file = walk.preprocessor.unit.sources.inclusions[root].file.clone();
+            let file = walk.preprocessor.unit.sources.positions.inclusions[root]
+                .file
+                .clone();
             walk.file(&file, Some(root));
         }
         let mut choosers = std::mem::take(&mut walk.choosers);
@@ -112,8 +114,9 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// Writes one copy of `file`. `inclusion` is the preprocessor's pass through that copy.
-    fn file(&mut self, file: &Rc<File>, inclusion: Option<usize>) {
-        let base = inclusion.map(|index| self.preprocessor.unit.sources.inclusions[index].base);
+    fn file(&mut self, file: &Arc<File>, inclusion: Option<usize>) {
+        let base =
+            inclusion.map(|index| self.preprocessor.unit.sources.positions.inclusions[index].base);
         let copy = Instance {
             file,
             inclusion,
@@ -211,7 +214,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         let written = text.written_start(offset);
         let (name, line) = match copy.inclusion {
             Some(index) => {
-                self.preprocessor.unit.sources.inclusions[index].presumed(offset, written)
+                self.preprocessor.unit.sources.positions.inclusions[index].presumed(offset, written)
             }
             None => (None, text.line_at(written)),
         };
@@ -294,7 +297,7 @@ impl<'w, 'a> Walk<'w, 'a> {
 /// A copy of a file in the flat source.
 #[derive(Clone, Copy)]
 struct Instance<'c> {
-    file: &'c Rc<File>,
+    file: &'c Arc<File>,
     inclusion: Option<usize>,
     base: Option<Pos>,
 }

@@ -1,6 +1,6 @@
 //! Writes the flat text, with a `#line` and an entry in the line map wherever the numbering jumps.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::{
     Flat,
@@ -11,7 +11,7 @@ use crate::{
 /// A line of one of the user's files.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Origin {
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub line: u32,
 }
 

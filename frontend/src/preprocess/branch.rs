@@ -1,6 +1,6 @@
 //! Conditional inclusion (C99 6.10.1): choosing a branch, and skipping the others.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{DirectiveLine, Preprocessor, device, skipped::Skipped};
 use crate::{
@@ -60,7 +60,7 @@ impl Preprocessor<'_> {
             .last()
             .is_some_and(|frame| frame.outer_groups == self.groups.len())
         {
-            let word = self.unit.sources.token_at(line.pos());
+            let word = self.unit.sources.positions.token_at(line.pos());
             let problem = Problem::error(line.pos(), format!("this `#{word}` has no `#if`"));
             // After an error, its `#if` may be the directive that was not understood.
             if self.unit.errors == 0 {
@@ -128,7 +128,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn note_skipped(&mut self, text: Option<(Rc<File>, usize, usize)>) {
+    fn note_skipped(&mut self, text: Option<(Arc<File>, usize, usize)>) {
         let tokens_before = self.output.tokens.len();
         self.output.skipped.push(Skipped {
             tokens_before,

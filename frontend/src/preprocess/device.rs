@@ -4,7 +4,7 @@
 //! defines or undefines, taken or not, gets a [`Fork`], and passes the dependence on to the
 //! conditions and tokens that use it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{
     Preprocessor, branch::BranchId, fingerprint, macros::Origin, predefined::is_known_extension,
@@ -242,7 +242,7 @@ impl Preprocessor<'_> {
     }
 
     /// Records a directive that only other builds run, and those of the headers that it leads to.
-    pub(super) fn note_untaken(&mut self, file: &Rc<File>, directive: Directive, dep: Dep) {
+    pub(super) fn note_untaken(&mut self, file: &Arc<File>, directive: Directive, dep: Dep) {
         let mut headers = Vec::from_iter(self.note_one_untaken(file, directive, dep));
         while let Some(header) = headers.pop() {
             if self.seen(&header).is_none() && self.output.untaken.add_file(&header, dep) {
@@ -258,7 +258,7 @@ impl Preprocessor<'_> {
         file: &File,
         directive: Directive,
         dep: Dep,
-    ) -> Option<Rc<File>> {
+    ) -> Option<Arc<File>> {
         let code = file.text.code();
         let fingerprint = match directive.verb {
             Verb::Define => Some(fingerprint(file, directive, &mut self.unit.symbols)),

@@ -332,7 +332,7 @@ impl Preprocessor<'_> {
     }
 
     fn misused(&mut self, name: Token, definition: &Macro, how: String) {
-        let (file, line) = self.unit.sources.file_and_line(definition.pos);
+        let (file, line) = self.unit.sources.positions.file_and_line(definition.pos);
         let note = format!("the macro is defined at {file}:{line}");
         let message = format!("this use of the macro {} {how}", self.unit.quote(name.sym));
         self.unit

@@ -1,6 +1,6 @@
 //! `#include`, `__has_include` and `#pragma once`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{DirectiveLine, Mode, Preprocessor, Visit, macros::Origin};
 use crate::{
@@ -62,7 +62,7 @@ impl Preprocessor<'_> {
             }
             None => self.enter(file.clone(), Some(pos)),
         };
-        if inclusion.is_some() && self.unit.sources.token_at(line.pos()) == "import" {
+        if inclusion.is_some() && self.unit.sources.positions.token_at(line.pos()) == "import" {
             self.include_once();
         }
         let visit = Visit::Include {
@@ -116,7 +116,7 @@ impl Preprocessor<'_> {
     /// The header that a computed `#include` names with the macros as they are now.
     pub(crate) fn computed_header(
         &mut self,
-        file: &Rc<File>,
+        file: &Arc<File>,
         directive: Directive,
     ) -> Option<(Header, Choice)> {
         let mark = self.unit.mark();

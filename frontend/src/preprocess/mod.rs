@@ -17,7 +17,7 @@ mod skipped;
 mod substitute;
 mod untaken;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub(crate) use include::Choice;
 pub(crate) use macros::fingerprint;
@@ -90,7 +90,7 @@ pub struct Definition {
 /// What a directive did, where its text alone does not say.
 pub(crate) enum Visit {
     Include {
-        file: Rc<File>,
+        file: Arc<File>,
         /// `None` if a guard made it needless to enter the file.
         inclusion: Option<usize>,
         choice: Choice,
@@ -121,7 +121,7 @@ impl Visits {
 
 /// A file that is being read.
 struct Frame {
-    file: Rc<File>,
+    file: Arc<File>,
     inclusion: usize,
     /// The text up to the next directive.
     cursor: Cursor,
@@ -140,7 +140,7 @@ pub struct Preprocessor<'a> {
     pub once: Table<Option<Dep>>,
     mode: Mode,
     /// The files still to be joined, last first.
-    queue: Vec<(Rc<File>, Origin)>,
+    queue: Vec<(Arc<File>, Origin)>,
     origin: Origin,
     frames: Vec<Frame>,
     groups: Vec<Group>,
@@ -298,7 +298,7 @@ impl<'a> Preprocessor<'a> {
         Some(directive)
     }
 
-    fn enter(&mut self, file: Rc<File>, parent: Option<Pos>) -> Option<usize> {
+    fn enter(&mut self, file: Arc<File>, parent: Option<Pos>) -> Option<usize> {
         let entered = self.unit.sources.enter(&file, parent);
         let inclusion = entered
             .map_err(|limit| self.unit.exceed(limit, parent))
@@ -307,7 +307,7 @@ impl<'a> Preprocessor<'a> {
             cursor: Cursor {
                 at: 0,
                 end: text_end(&file, 0),
-                base: self.unit.sources.inclusions[inclusion].base,
+                base: self.unit.sources.positions.inclusions[inclusion].base,
             },
             file,
             inclusion,
@@ -384,7 +384,7 @@ impl<'a> Preprocessor<'a> {
                 ));
             }
             Verb::Unknown => {
-                let word = self.unit.sources.token_at(line.pos()).to_owned();
+                let word = self.unit.sources.positions.token_at(line.pos()).to_owned();
                 let word = self.unit.symbols.intern(&word);
                 let message = format!("{} is not a directive", self.unit.quote(word));
                 self.unit.report(Problem::error(line.pos(), message));
@@ -423,14 +423,14 @@ impl<'a> Preprocessor<'a> {
         let name = text(1).map(|quoted| {
             let bytes = crate::literal::bytes(quoted.strip_prefix('"')?.strip_suffix('"')?)?;
             let name = String::from_utf8_lossy(&bytes);
-            Some(Rc::from(path::portable(&name, &mut std::iter::empty())))
+            Some(Arc::from(path::portable(&name, &mut std::iter::empty())))
         });
         let (Some(number), None | Some(Some(_)), Some(frame)) = (number, &name, self.frames.last())
         else {
             let message = "`#line` takes a line number, and may take a file name in quotes";
             return self.unit.report(Problem::error(line.pos(), message));
         };
-        let changes = &mut self.unit.sources.inclusions[frame.inclusion].renumberings;
+        let changes = &mut self.unit.sources.positions.inclusions[frame.inclusion].renumberings;
         changes.push(Renumbering {
             offset: line.directive.end as usize,
             line: number as u32,
@@ -449,7 +449,7 @@ impl<'a> Preprocessor<'a> {
 /// A directive in one inclusion of its file.
 #[derive(Clone)]
 struct DirectiveLine {
-    file: Rc<File>,
+    file: Arc<File>,
     base: Pos,
     directive: Directive,
 }

@@ -261,7 +261,7 @@ impl Preprocessor<'_> {
 
     /// Replaces `__LINE__` or one of its kin, and says whether it did.
     pub(super) fn expand_dynamic(&mut self, name: &Token) -> bool {
-        let (inclusion, offset) = self.unit.sources.split(name.pos);
+        let (inclusion, offset) = self.unit.sources.positions.split(name.pos);
         let (renamed, line) =
             inclusion.presumed(offset, inclusion.file.text.written_offset(offset));
         let (kind, text) = match self.unit.symbols.text(name.sym) {

@@ -1,6 +1,6 @@
 //! What stands between two declarations in the builds that take another branch there.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Output;
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 pub(super) struct Skipped {
     pub tokens_before: usize,
     /// The file with the start and the end of the text; `None` for a header that is included there.
-    pub text: Option<(Rc<File>, usize, usize)>,
+    pub text: Option<(Arc<File>, usize, usize)>,
 }
 
 impl Output {

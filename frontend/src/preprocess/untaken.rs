@@ -1,6 +1,6 @@
 //! The code that we skipped and that other builds may compile.
 
-use std::{collections::BTreeSet, rc::Rc};
+use std::{collections::BTreeSet, sync::Arc};
 
 use crate::{
     lexer::Cursor,
@@ -35,7 +35,7 @@ pub struct SkippedKernel {
 
 /// Skipped text between two directives.
 struct Stretch {
-    file: Rc<File>,
+    file: Arc<File>,
     start: usize,
     end: usize,
     dep: Dep,
@@ -69,7 +69,7 @@ impl Untaken {
     /// Adds text between two directives, and says whether it is new.
     pub(super) fn add(
         &mut self,
-        file: &Rc<File>,
+        file: &Arc<File>,
         base: Option<Pos>,
         start: usize,
         end: usize,
@@ -89,7 +89,7 @@ impl Untaken {
     }
 
     /// Adds all the text of a file, and says whether it is new.
-    pub(super) fn add_file(&mut self, file: &Rc<File>, dep: Dep) -> bool {
+    pub(super) fn add_file(&mut self, file: &Arc<File>, dep: Dep) -> bool {
         if !self.add(file, None, WHOLE_FILE, 0, dep) {
             return false;
         }
@@ -297,7 +297,7 @@ fn written(
     is_last: &mut dyn FnMut(Token, usize) -> bool,
 ) -> Vec<Token> {
     const MOST: usize = 4096;
-    let (inclusion, at) = sources.split(pos);
+    let (inclusion, at) = sources.positions.split(pos);
     let code = inclusion.file.text.code();
     let mut cursor = Cursor {
         at,

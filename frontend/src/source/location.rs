@@ -1,8 +1,8 @@
 //! Turns positions into what a reader knows: file, line, column and snippet.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{Inclusion, Sources};
+use super::Inclusion;
 use crate::{Location, lexer, token::Pos};
 
 /// How many bytes of a long line are shown on either side of the problem.
@@ -12,7 +12,7 @@ const LINKS: usize = 8;
 
 impl Inclusion {
     /// The line of a written offset after `#line`, and the file's name if `#line` gave it one.
-    pub fn presumed(&self, offset: usize, written_offset: usize) -> (Option<&Rc<str>>, u32) {
+    pub fn presumed(&self, offset: usize, written_offset: usize) -> (Option<&Arc<str>>, u32) {
         let text = &self.file.text;
         let line = text.line_at(written_offset);
         match self
@@ -29,7 +29,23 @@ impl Inclusion {
     }
 }
 
-impl Sources<'_> {
+/// All inclusions of a program, in the order of their positions.
+#[derive(Default)]
+pub struct Positions {
+    pub inclusions: Vec<Inclusion>,
+}
+
+impl Positions {
+    /// The inclusion that holds `pos`, and the offset in its file.
+    pub fn split(&self, pos: Pos) -> (&Inclusion, usize) {
+        let index = self
+            .inclusions
+            .partition_point(|inclusion| inclusion.base <= pos);
+        let inclusion = &self.inclusions[index - 1];
+        let offset = (pos - inclusion.base) as usize;
+        (inclusion, offset.min(inclusion.file.text.code().len()))
+    }
+
     pub fn file_and_line(&self, pos: Pos) -> (&str, u32) {
         let (inclusion, offset) = self.split(pos);
         let (name, line) = inclusion.presumed(offset, inclusion.file.text.written_offset(offset));

@@ -11,11 +11,12 @@ mod text;
 use std::{
     collections::BTreeMap,
     io::{self, Read},
-    rc::Rc,
+    sync::Arc,
 };
 
 pub use fingerprint::fingerprint;
 pub use link::Link;
+pub use location::Positions;
 pub(crate) use outline::{Directive, Outline, Verb};
 pub(crate) use text::Text;
 
@@ -34,14 +35,14 @@ pub struct File {
     input: Option<usize>,
     pub path: String,
     /// What the flat source calls it: unique, and never absolute.
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub text: Text,
     pub outline: Outline,
 }
 
 /// One pass of the preprocessor through a file.
 pub struct Inclusion {
-    pub file: Rc<File>,
+    pub file: Arc<File>,
     pub base: Pos,
     /// The `#include` that led here.
     pub parent: Option<Pos>,
@@ -53,7 +54,7 @@ pub struct Renumbering {
     /// The offset of the first line that it applies to.
     pub offset: usize,
     pub line: u32,
-    pub name: Option<Rc<str>>,
+    pub name: Option<Arc<str>>,
 }
 
 /// The operand of an `#include`.
@@ -100,14 +101,14 @@ pub struct Sources<'a> {
     request: &'a Request,
     /// Every path that was tried, and by its number what came of it.
     paths: Symbols,
-    loaded: Vec<Result<Rc<File>, Failure>>,
+    loaded: Vec<Result<Arc<File>, Failure>>,
     /// The files with `#pragma once`, by the last part of their path.
     once_names: Symbols,
-    once_files: Vec<Vec<Rc<File>>>,
+    once_files: Vec<Vec<Arc<File>>>,
     names: Symbols,
     files: usize,
     pub inputs: Vec<Input>,
-    pub inclusions: Vec<Inclusion>,
+    pub positions: Positions,
     loaded_bytes: usize,
     entered_bytes: usize,
     directives: usize,
@@ -125,7 +126,7 @@ impl<'a> Sources<'a> {
             names: Symbols::default(),
             files: 0,
             inputs: Vec::new(),
-            inclusions: Vec::new(),
+            positions: Positions::default(),
             loaded_bytes: 0,
             entered_bytes: 0,
             directives: 0,
@@ -133,13 +134,13 @@ impl<'a> Sources<'a> {
     }
 
     /// Loads one of the request's own files, which may be wrapped in C string literals.
-    pub fn load_root(&mut self, path: &str) -> Result<Rc<File>, Failure> {
+    pub fn load_root(&mut self, path: &str) -> Result<Arc<File>, Failure> {
         let key = link::join("", path, self.open);
         self.load(path, &key, literal::unwrap)
     }
 
     /// Searches for a header, and records the outcome.
-    pub fn find(&mut self, header: &Header, from: &File) -> Result<Rc<File>, Failure> {
+    pub fn find(&mut self, header: &Header, from: &File) -> Result<Arc<File>, Failure> {
         let found = self.search(header, from);
         if let Some(asker) = from.input {
             let input = found.as_ref().ok().and_then(|file| file.input);
@@ -154,7 +155,7 @@ impl<'a> Sources<'a> {
         found
     }
 
-    fn search(&mut self, header: &Header, from: &File) -> Result<Rc<File>, Failure> {
+    fn search(&mut self, header: &Header, from: &File) -> Result<Arc<File>, Failure> {
         for path in self.candidates(header, from) {
             match self.load(&path, &path, |_| None) {
                 Err(Failure::Missing) => {}
@@ -189,7 +190,7 @@ impl<'a> Sources<'a> {
         path: &str,
         key: &str,
         unwrap: fn(&str) -> Option<String>,
-    ) -> Result<Rc<File>, Failure> {
+    ) -> Result<Arc<File>, Failure> {
         if let Some(known) = self.loaded.get(self.paths.intern(key).0 as usize) {
             return known.clone();
         }
@@ -231,7 +232,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Makes a file of `code`, which does not come from the caller.
-    pub fn add(&mut self, path: &str, code: String) -> Result<Rc<File>, Failure> {
+    pub fn add(&mut self, path: &str, code: String) -> Result<Arc<File>, Failure> {
         self.add_file(path, code, None)
     }
 
@@ -240,7 +241,7 @@ impl<'a> Sources<'a> {
         path: &str,
         code: String,
         input: Option<usize>,
-    ) -> Result<Rc<File>, Failure> {
+    ) -> Result<Arc<File>, Failure> {
         let text = Text::new(code);
         let outline = Outline::new(text.code(), limit::DIRECTIVES - self.directives)
             .ok_or(Failure::Exceeds(Limit::Directives))?;
@@ -257,7 +258,7 @@ impl<'a> Sources<'a> {
             outline,
         };
         if !file.outline.has_once {
-            return Ok(Rc::new(file));
+            return Ok(Arc::new(file));
         }
         // Without the file system, equal text is the only sign that an absolute and a relative
         // path lead to one file.
@@ -270,16 +271,16 @@ impl<'a> Sources<'a> {
             path::may_be_same(&other.path, path) && other.text.code() == file.text.code()
         });
         file.identity = twin.map_or(id, |twin| twin.identity);
-        let file = Rc::new(file);
+        let file = Arc::new(file);
         namesakes.push(file.clone());
         Ok(file)
     }
 
-    fn unique_name(&mut self, path: &str, mut number: usize) -> Rc<str> {
+    fn unique_name(&mut self, path: &str, mut number: usize) -> Arc<str> {
         let roots = self.request.files.iter().map(|file| path::parent(file));
         let folders = self.request.include.iter().map(String::as_str);
         let plain = path::portable(path, &mut roots.chain(folders));
-        let mut name: Rc<str> = plain.as_str().into();
+        let mut name: Arc<str> = plain.as_str().into();
         while !self.names.insert(&name) {
             name = format!("{number}/{plain}").into();
             number += 1;
@@ -288,29 +289,19 @@ impl<'a> Sources<'a> {
     }
 
     /// Starts an inclusion, and gives its index.
-    pub fn enter(&mut self, file: &Rc<File>, parent: Option<Pos>) -> Result<usize, Limit> {
+    pub fn enter(&mut self, file: &Arc<File>, parent: Option<Pos>) -> Result<usize, Limit> {
         let base = self.entered_bytes;
         self.entered_bytes += file.text.code().len() + limit::INCLUSION_BYTES;
         // The built-in macros and the first few files' overhead are not the user's to pay for.
         if self.entered_bytes > limit::SOURCE_BYTES + (64 << 10) {
             return Err(Limit::Source);
         }
-        self.inclusions.push(Inclusion {
+        self.positions.inclusions.push(Inclusion {
             file: file.clone(),
             base: base as Pos,
             parent,
             renumberings: Vec::new(),
         });
-        Ok(self.inclusions.len() - 1)
-    }
-
-    /// The inclusion that holds `pos`, and the offset in its file.
-    pub fn split(&self, pos: Pos) -> (&Inclusion, usize) {
-        let index = self
-            .inclusions
-            .partition_point(|inclusion| inclusion.base <= pos);
-        let inclusion = &self.inclusions[index - 1];
-        let offset = (pos - inclusion.base) as usize;
-        (inclusion, offset.min(inclusion.file.text.code().len()))
+        Ok(self.positions.inclusions.len() - 1)
     }
 }
