@@ -1,11 +1,11 @@
-//! Holds the crate's source to its shape: layers without a cycle, raw calls only in `ffi`, few files
+//! Holds the source of `clbake-host` to its shape: layers without a cycle, raw calls only in `ffi`, few files
 //! with `unsafe`, and drivers told apart only in the table of quirks. The CLI is held to having no
 //! cycle.
 
 use std::{fs, path::Path};
 
 /// Each top-level module may import only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 14] = [
     "error",
     "settings",
     "trace",
@@ -18,7 +18,6 @@ const LAYERS: [&str; 15] = [
     "program",
     "launch",
     "tuning",
-    "program_macro",
     "private",
     "lib",
 ];
@@ -104,7 +103,7 @@ fn sources(folder: &str) -> Vec<Source> {
 
 /// The paths of the files outside `ffi` that are `chosen`.
 fn outside_ffi(chosen: impl Fn(&Source) -> bool) -> Vec<String> {
-    let sources = sources("runtime")
+    let sources = sources("host")
         .into_iter()
         .filter(|source| source.layer() != "ffi");
     sources.filter(chosen).map(|source| source.path).collect()
@@ -113,7 +112,7 @@ fn outside_ffi(chosen: impl Fn(&Source) -> bool) -> Vec<String> {
 #[test]
 fn each_layer_imports_only_those_below_it() {
     let rank = |name: &str| LAYERS.iter().position(|layer| *layer == name);
-    for source in sources("runtime") {
+    for source in sources("host") {
         let own = rank(source.layer()).unwrap_or_else(|| panic!("{} is in no layer", source.path));
         for import in source.imports() {
             assert!(

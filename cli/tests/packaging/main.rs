@@ -17,13 +17,15 @@ use support::{Run, Scratch, assert_has, checkout, package, target_folder_lock};
 use toml_edit::{DocumentMut, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 8] = [
+const PUBLISHED: [&str; 10] = [
     "clbake",
     "clbake-analyzer",
     "clbake-bundle",
     "clbake-cli",
     "clbake-frontend",
+    "clbake-host",
     "clbake-interface",
+    "clbake-lean",
     "clbake-macros",
     "clbake-tuning",
 ];

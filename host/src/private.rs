@@ -4,7 +4,6 @@ pub use std::{string::String, sync::Arc};
 
 use clbake_bundle::DeviceIdentity;
 pub use clbake_interface::{DefineValue, Number};
-pub use clbake_macros::cl_program;
 
 use crate::device::{Device, Platform, unregistered};
 pub use crate::{

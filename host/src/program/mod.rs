@@ -47,7 +47,7 @@ use crate::{
 
 /// OpenCL C that is built for every device of a context, and from which kernels are taken.
 ///
-/// Cheap to clone, and shared freely between threads. What [`cl_program!`](crate::cl_program)
+/// Cheap to clone, and shared freely between threads. What `cl_program!`
 /// generates dereferences to this type.
 #[derive(Clone)]
 // Fields drop in order, and the program goes before its context.

@@ -1,6 +1,6 @@
 //! Finds the fastest run-time defines for a device, with the application's own call as the workload.
 //!
-//! The option `tune(..)` of [`cl_program!`](crate::cl_program) adds these functions to a module:
+//! The option `tune(..)` of `cl_program!` adds these functions to a module:
 //!
 //! | Function | Meaning |
 //! |---|---|

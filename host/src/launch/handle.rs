@@ -10,7 +10,7 @@ use crate::{
     program::{Program, embedded::Embedded},
 };
 
-/// A typed handle that [`cl_program!`](crate::cl_program) has generated, such as `VecAddKernel`.
+/// A typed handle that `cl_program!` has generated, such as `VecAddKernel`.
 /// Only the macro implements it.
 pub trait KernelHandle: Sized {
     /// The program and the kernel that it was generated for.
@@ -27,7 +27,7 @@ impl Program {
     /// several. The arguments are passed by position.
     ///
     /// # Errors
-    /// The program is not from [`cl_program!`](crate::cl_program), it has no such kernel, or the
+    /// The program is not from `cl_program!`, it has no such kernel, or the
     /// kernel takes other types than the handle.
     pub fn kernel_as<H: KernelHandle>(&self, name: &str) -> Result<H> {
         let program = self.name();
