@@ -18,6 +18,7 @@ use clbake_frontend::{
     table::Table,
     token::{Pos, Token},
 };
+use clbake_lean::{Collect, PushAll};
 
 use crate::{
     typed::{FunctionId, Program},
@@ -73,7 +74,7 @@ impl Assertions<'_> {
         parameters
             .iter()
             .map(|&id| self.program.variables[id].ty)
-            .collect()
+            .collect_vec()
     }
 }
 
@@ -86,7 +87,7 @@ impl InterfaceChecks for Assertions<'_> {
                 first: self.tokens[kernel.head.start as usize].pos,
             }
         };
-        self.kernels.iter().map(place).collect()
+        self.kernels.iter().map(place).collect_vec()
     }
 
     /// Declares the tags that a kernel is the first to name, or they would be new types in each
@@ -147,7 +148,7 @@ impl InterfaceChecks for Assertions<'_> {
                     format!("#pragma OPENCL EXTENSION {extension} : enable"),
                     "#endif".to_owned(),
                 ];
-                lines.extend(texts.map(|text| CheckLine {
+                lines.push_all(texts.map(|text| CheckLine {
                     text,
                     failure: None,
                 }));
@@ -290,7 +291,7 @@ impl Checks<'_> {
                 TypeKind::Record(_) | TypeKind::Enum(_) => {
                     has_names = true;
                     features |= self.reach(held);
-                    named.extend(types.layout(held).map(|_| held));
+                    named.push_all(types.layout(held).map(|_| held));
                 }
                 TypeKind::Pointer(_) => {
                     has_names = true;
@@ -313,7 +314,9 @@ impl Checks<'_> {
         );
         let failure = Some((message, kernel.pos));
         if presence == Presence::Marked {
-            let mut tests: Vec<_> = needed(features).map(|(test, _)| test.to_owned()).collect();
+            let mut tests = needed(features)
+                .map(|(test, _)| test.to_owned())
+                .collect_vec();
             tests.extend(
                 (has_names || !sizes.is_empty())
                     .then(|| format!("defined({})", likely_marker(index))),
@@ -492,7 +495,7 @@ impl Facts<'_> {
         let own = format!("__typeof__((({}*)0)->{path})", self.root);
         let expected = match (self.speller.base(ty), types.kind(ty)) {
             (Some(spelling), _) => {
-                self.held.extend(types.origin(ty).map(|_| ty));
+                self.held.push_all(types.origin(ty).map(|_| ty));
                 spelling
             }
             (None, TypeKind::Record(index)) => match self

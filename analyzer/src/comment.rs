@@ -1,6 +1,7 @@
 //! The comments that document a declaration.
 
 use clbake_frontend::{source::Sources, token::Pos};
+use clbake_lean::Collect;
 
 /// Longer comments are not read, which keeps the work for each declaration bounded.
 const LONGEST: usize = 16 << 10;
@@ -50,12 +51,12 @@ pub(crate) fn beside(sources: &Sources<'_>, pos: Pos) -> String {
         .unwrap_or_default()
         .trim_start_matches([' ', '\t']);
     let lines = if let Some(comment) = after.strip_prefix("//") {
-        Vec::from_iter(
-            comment
-                .lines()
-                .next()
-                .map(|line| line.trim_start_matches(['/', '!', '<'])),
-        )
+        comment
+            .lines()
+            .next()
+            .map(|line| line.trim_start_matches(['/', '!', '<']))
+            .into_iter()
+            .collect_vec()
     } else {
         let comment = after
             .strip_prefix("/*")
@@ -113,27 +114,27 @@ fn block(comment: &str) -> Vec<&str> {
                 line
             }
         })
-        .collect()
+        .collect_vec()
 }
 
 /// Joins lines without rulers and shared indentation; empty if they are a licence or code.
 fn prose(lines: &[&str]) -> String {
     let is_ruler =
         |line: &str| line.trim().len() >= 3 && line.chars().all(|c| "=-*/#~_+ \t".contains(c));
-    let lines: Vec<_> = lines
+    let lines = lines
         .iter()
         .map(|line| if is_ruler(line) { "" } else { line.trim_end() })
-        .collect();
+        .collect_vec();
     let written = || lines.iter().filter(|line| !line.is_empty());
     if 2 * written().filter(|line| is_code(line.trim_start())).count() > written().count() {
         return String::new();
     }
     let indentation = |line: &&str| line.len() - line.trim_start_matches([' ', '\t']).len();
     let shared = written().map(indentation).min().unwrap_or(0);
-    let lines: Vec<_> = lines
+    let lines = lines
         .iter()
         .map(|line| line.get(shared..).unwrap_or_default())
-        .collect();
+        .collect_vec();
     let text = lines.join("\n").trim().to_owned();
     let lower = text.to_lowercase();
     let marks = [

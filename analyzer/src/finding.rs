@@ -6,6 +6,7 @@
 //! warning that says why.
 
 use clbake_frontend::{symbol::Sym, token::Dep, unit::Problem};
+use clbake_lean::PushAll;
 
 use crate::{
     context::Context,
@@ -68,7 +69,7 @@ impl Finding {
 
     /// Shows where `name` is declared.
     pub fn declared(mut self, name: Option<Name>) -> Self {
-        self.declarations.extend(name);
+        self.declarations.push_all(name);
         self
     }
 

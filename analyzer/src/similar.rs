@@ -1,5 +1,7 @@
 //! Finds the name that was probably meant.
 
+use clbake_lean::Collect;
+
 /// Longer names are not compared, since that takes time quadratic in their length.
 const LONGEST_NAME: usize = 64;
 
@@ -46,7 +48,7 @@ fn distance(a: &[u8], b: &[u8]) -> usize {
     let same = |i: usize, j: usize| a[i].eq_ignore_ascii_case(&b[j]);
     let mut rows = [
         vec![0; b.len() + 1],
-        (0..=b.len()).collect(),
+        (0..=b.len()).collect_vec(),
         vec![0; b.len() + 1],
     ];
     for i in 0..a.len() {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use clbake_lean::{Collect, Order};
+
 use crate::{
     DeviceIdentity, Digest, Error, Features, Packed, PackedInterface, Target,
     container::Container,
@@ -45,8 +47,8 @@ impl<'a> Bundle<'a> {
 
     /// The file. Equal contents give equal bytes, in whichever order they were added.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
-        let mut programs: Vec<_> = self.programs.iter().collect();
-        programs.sort_by_key(|program| (&program.name, program.id));
+        let mut programs = self.programs.iter().collect_vec();
+        programs.order_by_key(|program| (&program.name, program.id));
         BUNDLE.write(|writer| writer.list(&programs, |writer, program| program.write(writer)))
     }
 
@@ -62,7 +64,7 @@ impl<'a> Bundle<'a> {
                 .programs
                 .into_iter()
                 .map(BakedProgram::into_owned)
-                .collect(),
+                .collect_vec(),
         }
     }
 }
@@ -125,7 +127,7 @@ impl<'a> BakedProgram<'a> {
             id: self.id,
             source: self.source,
             interface: self.interface.into_owned(),
-            entries: entries.collect(),
+            entries: entries.collect_vec(),
         }
     }
 
@@ -134,8 +136,8 @@ impl<'a> BakedProgram<'a> {
         writer.raw(&self.id);
         writer.raw(&self.source);
         self.interface.write(writer);
-        let mut entries: Vec<_> = self.entries.iter().collect();
-        entries.sort_by_key(|entry| entry.key());
+        let mut entries = self.entries.iter().collect_vec();
+        entries.order_by_key(|entry| entry.key());
         writer.list(&entries, |writer, entry| entry.write(writer));
     }
 

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, fmt};
 
+use clbake_lean::Collect;
+
 use crate::{
     Error,
     wire::{Reader, Writer},
@@ -55,7 +57,7 @@ impl Features {
 
     pub(crate) fn write(&self, writer: &mut Writer) {
         for names in [&self.present, &self.absent] {
-            writer.texts(&Vec::from_iter(names.iter().cloned()));
+            writer.texts(&names.iter().cloned().collect_vec());
         }
     }
 
@@ -71,11 +73,17 @@ impl Features {
 impl fmt::Display for Features {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phrase = |(word, names): (&str, &BTreeSet<String>)| {
-            let names = Vec::from_iter(names.iter().map(String::as_str));
+            let names = names.iter().map(String::as_str).collect_vec();
             (!names.is_empty()).then(|| format!("{word} {}", names.join(", ")))
         };
         let phrases = [("with", &self.present), ("without", &self.absent)];
-        f.write_str(&Vec::from_iter(phrases.into_iter().filter_map(phrase)).join(" and "))
+        f.write_str(
+            &phrases
+                .into_iter()
+                .filter_map(phrase)
+                .collect_vec()
+                .join(" and "),
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 //! They belong to the stored format: every later release must compute the same bytes again.
 
 use clbake_interface::DefineValue;
+use clbake_lean::Collect;
 
 use crate::{Digest, sha256, wire::Writer};
 
@@ -89,5 +90,5 @@ pub fn defines_label(defines: &[(&str, DefineValue)]) -> String {
             format!("{name}=text {}", String::from_iter(digits))
         }
     };
-    Vec::from_iter(defines.iter().map(label)).join(", ")
+    defines.iter().map(label).collect_vec().join(", ")
 }

@@ -7,6 +7,8 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use clbake_lean::Collect;
+
 use crate::{
     Diagnostic, Flat, Open, Reading, Request, Severity,
     flatten::{CheckLine, InterfaceChecks, KernelPlace, NoChecks, Presence},
@@ -168,7 +170,7 @@ impl Declaration {
         let words = words.filter(|word| word.trim_matches('_') != "restrict");
         Self {
             first: tokens[0],
-            words: words.map(str::to_owned).collect(),
+            words: words.map(str::to_owned).collect_vec(),
             pack: 0,
             is_function: false,
         }
@@ -261,11 +263,11 @@ impl InterfaceChecks for OriginalChecks<'_> {
             let first = declaration.first.pos;
             Some(KernelPlace { name, first })
         };
-        self.kernels.iter().filter_map(place).collect()
+        self.kernels.iter().filter_map(place).collect_vec()
     }
 
     fn prelude(&self, _: &Symbols) -> Vec<String> {
-        self.flat.prelude().map(str::to_owned).collect()
+        self.flat.prelude().map(str::to_owned).collect_vec()
     }
 
     fn lines(&self, _: &Symbols, _: &[Presence]) -> Option<Vec<CheckLine>> {
@@ -280,6 +282,6 @@ impl InterfaceChecks for OriginalChecks<'_> {
             text: text.to_owned(),
             failure: message.and_then(failure),
         };
-        Some(self.flat.checks().map(line).collect())
+        Some(self.flat.checks().map(line).collect_vec())
     }
 }

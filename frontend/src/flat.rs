@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write};
 
+use clbake_lean::Collect;
+
 use crate::{
     DefineValue,
     request::{is_identifier, text_lines},
@@ -177,7 +179,7 @@ impl Head {
                 failed_check: None,
             }
         });
-        map.spans = spans.chain(map.spans).collect();
+        map.spans = spans.chain(map.spans).collect_vec();
         Flat {
             text: self.text + &flat.text,
             lines: map,

@@ -37,6 +37,8 @@ pub mod value;
 
 use std::{collections::BTreeMap, io};
 
+use clbake_lean::{Collect, Order};
+
 use self::{
     preprocess::{Mode, Preprocessor},
     source::Sources,
@@ -113,7 +115,7 @@ pub fn preprocess(request: &Request, open: &mut Open<'_>) -> (Vec<String>, Vec<D
     } = Preprocessor::read(request, open);
     let spelling = |token: &token::Token| unit.symbols.text(token.sym).to_owned();
     (
-        output.tokens.iter().map(spelling).collect(),
+        output.tokens.iter().map(spelling).collect_vec(),
         unit.diagnostics(),
     )
 }
@@ -129,7 +131,7 @@ impl<'a> Preprocessor<'a> {
         let flat = flatten::flatten(&mut self, checks);
         let diagnostics = self.unit.diagnostics();
         let mut inputs = self.unit.sources.inputs;
-        inputs.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        inputs.order_by(|a, b| a.path.cmp(&b.path));
         Reading {
             flat,
             inputs,

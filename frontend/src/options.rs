@@ -1,5 +1,7 @@
 //! Compiler options as people paste them from a host program or a command line.
 
+use clbake_lean::PushAll;
+
 use crate::Request;
 
 pub(crate) fn add(request: &mut Request, text: &str) -> Result<(), String> {
@@ -59,7 +61,7 @@ fn split(text: &str) -> Result<Vec<String>, String> {
                 None
             }
             _ if character.is_whitespace() && quote.is_none() => {
-                words.extend(word.take());
+                words.push_all(word.take());
                 continue;
             }
             _ => Some(character),
@@ -71,7 +73,7 @@ fn split(text: &str) -> Result<Vec<String>, String> {
             "the options open a {quote} quote that they do not close"
         ));
     }
-    words.extend(word);
+    words.push_all(word);
     words.retain(|word| !word.is_empty());
     Ok(words)
 }

@@ -2,6 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
+use clbake_lean::{Collect, PushAll};
+
 use crate::{
     DefineValue,
     lexer::{comment_end, line_end, quoted},
@@ -215,14 +217,14 @@ pub(crate) fn text_lines(name: &str, text: &str) -> Result<Vec<String>, String> 
     let text = text.trim_start_matches('\u{feff}').to_owned() + "\n\n";
     one_line(&text).map_err(refuse)?;
     let blank = |bytes: &[u8], out: &mut Vec<u8>| {
-        out.extend(
+        out.push_all(
             bytes
                 .iter()
                 .map(|&byte| if byte == b'\n' { byte } else { b' ' }),
         );
     };
     let code = replace_gaps(&text, blank).map_err(refuse)?;
-    let lines: Vec<_> = code.trim_end().split('\n').map(str::to_owned).collect();
+    let lines = code.trim_end().split('\n').map(str::to_owned).collect_vec();
     match lines
         .iter()
         .position(|line| line.trim_start().starts_with('#'))

@@ -1,5 +1,7 @@
 //! What every stage shares while one program is read: symbols, files and problems.
 
+use clbake_lean::{Collect, PushAll};
+
 use crate::{
     Diagnostic, Related, Severity,
     limit::Limit,
@@ -142,7 +144,7 @@ impl<'a> Unit<'a> {
             if let Some(pos) = problem.pos {
                 problem
                     .notes
-                    .extend(self.sources.positions.include_chain(pos));
+                    .push_all(self.sources.positions.include_chain(pos));
             }
             let related = problem
                 .related
@@ -159,13 +161,13 @@ impl<'a> Unit<'a> {
                         .positions
                         .location(pos, problem.last.unwrap_or(pos))
                 }),
-                related: related.collect(),
+                related: related.collect_vec(),
                 notes: problem.notes,
                 help: problem.help,
                 runtime_define: problem.runtime_define,
             }
         };
-        problems.into_iter().map(render).collect()
+        problems.into_iter().map(render).collect_vec()
     }
 }
 

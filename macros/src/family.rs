@@ -12,6 +12,7 @@ use std::collections::{HashMap, VecDeque};
 use clbake_bundle::{RequiredSizes, defines_label};
 use clbake_frontend::{Check, Define, Diagnostic, Open, Reading, Request};
 use clbake_interface::{Comparison, DefineValue, Interface, Number, ParamKind, Scalar, Type};
+use clbake_lean::{Collect, PushAll};
 
 use crate::invocation::{Choice, RuntimeDefines, product};
 
@@ -36,12 +37,14 @@ pub fn generalise(
         members: Vec::new(),
     };
     if reading.errors().next().is_some() {
-        let sample = Vec::from_iter(family.sample.iter().cloned().enumerate());
+        let sample = family.sample.iter().cloned().enumerate().collect_vec();
         family.explain_suffix(&sample, &mut reading.diagnostics);
     } else if let Some(first) = blames.first().cloned() {
         let result = family.compare(&reading.interface, blames);
         let result = result.and_then(|()| family.generalise(&mut reading, &first));
-        reading.diagnostics.extend(result.err().map(|error| *error));
+        reading
+            .diagnostics
+            .push_all(result.err().map(|error| *error));
     }
     reading
 }
@@ -55,13 +58,13 @@ pub fn required_sizes(
     let reading = clbake_analyzer::read(&with_fixed(request, values), open);
     let kernels = reading.interface.kernels.into_iter();
     let sizes = kernels.filter_map(|kernel| Some((kernel.name, kernel.reqd_work_group_size?)));
-    sizes.collect()
+    sizes.collect_vec()
 }
 
 /// Removes the errors that only say that a declaration may change with a run-time define.
 fn take_blames(reading: &mut Reading) -> Vec<Diagnostic> {
     let is_blame = |diagnostic: &mut Diagnostic| diagnostic.runtime_define.is_some();
-    reading.diagnostics.extract_if(.., is_blame).collect()
+    reading.diagnostics.extract_if(.., is_blame).collect_vec()
 }
 
 /// A request for the declarations alone, in which these run-time defines are ordinary ones.
@@ -78,7 +81,7 @@ pub fn with_fixed(request: &Request, values: &[(&str, DefineValue)]) -> Request 
             DefineValue::Flag(false) => continue,
             DefineValue::Text(text) => text,
         };
-        request.defines.extend(Define::new(name, text).ok());
+        request.defines.push_all(Define::new(name, text).ok());
     }
     request
 }
@@ -135,9 +138,13 @@ impl Family<'_, '_> {
     /// The configurations, or else the combinations of the blamed defines if they are few.
     fn combinations(&self, blamed: &[usize]) -> Vec<Fixed> {
         let configs = self.defines.configs.iter();
-        let configs =
-            Vec::from_iter(configs.map(|config| config.iter().cloned().enumerate().collect()));
-        let lists = Vec::from_iter(blamed.iter().map(|&index| self.defines.known_values(index)));
+        let configs = configs
+            .map(|config| config.iter().cloned().enumerate().collect_vec())
+            .collect_vec();
+        let lists = blamed
+            .iter()
+            .map(|&index| self.defines.known_values(index))
+            .collect_vec();
         let count = lists.iter().map(Vec::len).fold(1, usize::saturating_mul);
         let are_all = !configs.is_empty() && self.defines.tuning.is_none();
         if are_all || count > MOST_COMBINATIONS {
@@ -145,8 +152,8 @@ impl Family<'_, '_> {
         }
         let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();
         combinations
-            .map(|values| blamed.iter().copied().zip(values).collect())
-            .collect()
+            .map(|values| blamed.iter().copied().zip(values).collect_vec())
+            .collect_vec()
     }
 
     /// Reads each value of one define. Returns the further blames, with the values that show them.
@@ -166,7 +173,7 @@ impl Family<'_, '_> {
         for value in known.iter().chain(&widths) {
             let fixed = [&fixed[..], &[(index, value.clone())]].concat();
             match self.admit(&fixed, blame) {
-                Ok(blames) => further.extend(blames.into_iter().map(|new| (new, fixed.clone()))),
+                Ok(blames) => further.push_all(blames.into_iter().map(|new| (new, fixed.clone()))),
                 Err(_) if !known.is_empty() && !known.contains(value) => {}
                 Err(refusal) => return Err(refusal),
             }
@@ -212,7 +219,7 @@ impl Family<'_, '_> {
         let named = |(index, value): &(usize, DefineValue)| {
             (&*self.defines.declared[*index].name, value.clone())
         };
-        let request = with_fixed(self.request, &Vec::from_iter(fixed.iter().map(named)));
+        let request = with_fixed(self.request, &fixed.iter().map(named).collect_vec());
         clbake_analyzer::read(&request, self.open)
     }
 
@@ -352,9 +359,9 @@ impl Family<'_, '_> {
         blame: &Diagnostic,
     ) -> Result<Vec<(String, String)>, Refusal> {
         let declared = &self.defines.declared;
-        let mut deciding = Vec::from_iter(
-            (0..declared.len()).filter(|&index| declared[index].works_in_conditions()),
-        );
+        let mut deciding = (0..declared.len())
+            .filter(|&index| declared[index].works_in_conditions())
+            .collect_vec();
         if !self.decide(&deciding, width_in) {
             let mut refusal = blame.clone();
             refusal
@@ -363,7 +370,11 @@ impl Family<'_, '_> {
             return Err(refusal.into());
         }
         for index in deciding.clone() {
-            let others = Vec::from_iter(deciding.iter().copied().filter(|&other| other != index));
+            let others = deciding
+                .iter()
+                .copied()
+                .filter(|&other| other != index)
+                .collect_vec();
             if self.decide(&others, width_in) {
                 deciding = others;
             }
@@ -379,7 +390,7 @@ impl Family<'_, '_> {
                 }
             });
             let case = (
-                Vec::from_iter(tests).join(" && "),
+                tests.collect_vec().join(" && "),
                 width_in(member).map(vector_name).unwrap_or_default(),
             );
             if !cases.contains(&case) {
@@ -397,7 +408,7 @@ impl Family<'_, '_> {
                 .iter()
                 .map(|&index| format!("{:?}", member.choice[index]));
             let width = width_in(member);
-            *widths.entry(Vec::from_iter(values)).or_insert(width) == width
+            *widths.entry(values.collect_vec()).or_insert(width) == width
         })
     }
 }

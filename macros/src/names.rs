@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use clbake_interface::{Interface, ParamKind, Type};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, Span};
 
 /// The keywords of every edition that may be written raw.
@@ -103,13 +104,13 @@ impl Scope {
                 let is_free = |name: &&str| legal(name) == *name && !self.taken.contains(*name);
                 (name, name.filter(is_free).map(|name| self.claim(name)))
             })
-            .collect();
+            .collect_vec();
         let rest = |(index, claimed)| match claimed {
             (_, Some(ident)) => ident,
             (Some(name), None) => self.claim(name),
             (None, None) => self.claim(&fallback(index)),
         };
-        exact.into_iter().enumerate().map(rest).collect()
+        exact.into_iter().enumerate().map(rest).collect_vec()
     }
 
     /// [`Scope::claim_all`] for names that were all written in the source.
@@ -145,11 +146,11 @@ impl TypeNames {
     pub fn new(interface: &Interface) -> Self {
         let mut scope = Scope::with_taken(FIXED_TYPES.iter().copied());
 
-        let mut records: Vec<_> = interface
+        let mut records = interface
             .records
             .iter()
             .map(|record| record.name.as_deref().map(|name| scope.claim(name)))
-            .collect();
+            .collect_vec();
         scope
             .taken
             .extend(FIXED_VALUES.iter().map(|&name| name.to_owned()));
@@ -157,13 +158,13 @@ impl TypeNames {
             .enums
             .iter()
             .map(|item| scope.claim(&item.name))
-            .collect();
+            .collect_vec();
 
         let mut per_kernel = |suffix| -> Vec<_> {
             let kernels = interface.kernels.iter();
             kernels
                 .map(|kernel| scope.claim(&(camel_case(&kernel.name) + suffix)))
-                .collect()
+                .collect_vec()
         };
         let (args, handles) = (per_kernel("Args"), per_kernel("Kernel"));
 
@@ -172,7 +173,7 @@ impl TypeNames {
             .into_iter()
             .map(|name| name.unwrap_or_else(|| scope.claim("Anon")));
         Self {
-            records: records.collect(),
+            records: records.collect_vec(),
             enums,
             args,
             handles,

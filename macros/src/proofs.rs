@@ -9,6 +9,7 @@ use clbake_analyzer::{Proved, Proving};
 use clbake_bundle::defines_label;
 use clbake_frontend::{Open, Reading, Request};
 use clbake_interface::DefineValue;
+use clbake_lean::{Collect, Order, PushAll};
 
 use crate::{
     family,
@@ -53,7 +54,7 @@ pub fn read(
             proof.defines = values
                 .iter()
                 .map(|value| defines_label(slice::from_ref(value)))
-                .collect();
+                .collect_vec();
             found.push(proof);
         }
         let section = format!("#if {}\n{}#endif\n", condition(&values), own.guarded_text);
@@ -63,7 +64,7 @@ pub fn read(
     }
     let proofs = &mut reading.interface.proofs;
     proofs.retain(|proof| found.iter().all(|own| own.kernel != proof.kernel));
-    proofs.extend(found);
+    proofs.push_all(found);
     guarded_text.extend(sections);
     if !guarded_text.is_empty() {
         reading.flat.add_guards(&guarded_text);
@@ -89,16 +90,16 @@ fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
         && let Some(mut points) = tuning.space.list(MOST_CHOICES)
     {
         // The effort may run out, and the default is the one choice that every device can load.
-        points.sort_by_key(|point| *point != tuning.default);
+        points.order_by_key(|point| *point != tuning.default);
         let named = |point: &Vec<usize>| defines.named(&tuning.choice(point));
-        return points.iter().map(named).collect();
+        return points.iter().map(named).collect_vec();
     }
     if !defines.configs.is_empty() {
         return defines
             .configs
             .iter()
             .map(|config| defines.named(config))
-            .collect();
+            .collect_vec();
     }
     let known = defines.declared.iter().enumerate();
     let known = known.map(|(index, define)| (&*define.name, defines.known_values(index)));
@@ -109,6 +110,6 @@ fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
     }
     let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();
     combinations
-        .map(|values| names.iter().copied().zip(values).collect())
-        .collect()
+        .map(|values| names.iter().copied().zip(values).collect_vec())
+        .collect_vec()
 }

@@ -5,6 +5,7 @@ use std::{error::Error, fs, path::Path, process};
 use clbake_bundle::{
     BakedProgram, Build, Bundle, PackedInterface, Recording, Task, defines_label, sha256,
 };
+use clbake_lean::{Collect, Order};
 
 use crate::{
     family,
@@ -24,11 +25,11 @@ pub fn write(
         .programs
         .iter()
         .filter_map(|program| program.source.as_ref());
-    let mut inputs: Vec<_> = sources
+    let mut inputs = sources
         .flat_map(|source| &source.inputs)
         .map(|input| input.path.clone())
-        .collect();
-    inputs.sort();
+        .collect_vec();
+    inputs.order();
     inputs.dedup();
     let rust_file = invocation.span().unwrap().local_file();
     let rust_file = rust_file
@@ -43,7 +44,7 @@ pub fn write(
         rust_file: rust_file.to_string_lossy().into_owned(),
         inputs,
         binary_only: resolved.binary_only,
-        tasks: tasks.collect::<Result<_, _>>()?,
+        tasks: tasks.collect_ok()?,
     };
 
     let bytes = recording
@@ -113,11 +114,11 @@ fn task(
         },
         text_hash: program.source.as_ref().map(Source::text_hash),
         options: program.request.driver_options(),
-        builds: builds.collect(),
+        builds: builds.collect_vec(),
         unlisted: defines
             .unlisted()
             .map(|define| define.name.clone())
-            .collect(),
+            .collect_vec(),
         requires: program.request.requires.clone(),
     })
 }

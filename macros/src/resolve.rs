@@ -10,6 +10,7 @@ use std::{collections::HashSet, io, path::PathBuf};
 
 use clbake_bundle::{Bundle, Digest, ProgramOptions, defines_label, source_hash, text_hash};
 use clbake_frontend::{Diagnostic, Flat, Input, Interface, Request, Severity};
+use clbake_lean::{Collect, Order, PushAll};
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 
@@ -81,9 +82,7 @@ impl Source {
     }
 
     pub fn text_hash(&self) -> Digest {
-        text_hash(&Vec::from_iter(
-            self.inputs.iter().map(|input| &*input.text),
-        ))
+        text_hash(&self.inputs.iter().map(|input| &*input.text).collect_vec())
     }
 }
 
@@ -127,7 +126,7 @@ pub fn resolve(invocation: &Invocation, binary_only: bool) -> Resolved {
     let bundle_path = package.dir.join(bundle_path);
     resolved
         .watched
-        .extend(file.is_ok().then(|| bundle_path.clone()));
+        .push_all(file.is_ok().then(|| bundle_path.clone()));
 
     let mut resolver = Resolver {
         invocation,
@@ -180,11 +179,16 @@ fn programs(invocation: &Invocation) -> Vec<ResolvedProgram> {
     let variants = invocation.variants.iter();
     let variants =
         variants.map(|variant| program(Some(&variant.name), variant.request(&invocation.request)));
-    variants.collect()
+    variants.collect_vec()
 }
 
 fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest {
-    let spellings = |paths: &[String]| paths.iter().map(|path| invocation.spelling(path)).collect();
+    let spellings = |paths: &[String]| {
+        paths
+            .iter()
+            .map(|path| invocation.spelling(path))
+            .collect_vec()
+    };
     let (defines, declared) = (
         request.defines.iter(),
         invocation.runtime_defines.declared.iter(),
@@ -195,10 +199,10 @@ fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest 
         include: spellings(&request.include),
         defines: defines
             .map(|define| (define.name(), define.value()))
-            .collect(),
+            .collect_vec(),
         runtime_defines: declared
             .map(|define| (define.ident.to_string(), define.ty.to_string()))
-            .collect(),
+            .collect_vec(),
         std: request.std.to_string(),
         options: &request.options,
         requires: &request.requires,
@@ -218,10 +222,10 @@ impl Resolver<'_> {
     /// `bundle` is the file if it is there, or what is wrong with it.
     fn run(&mut self, bundle: &Result<Option<Bundle<'_>>, String>) {
         let files = &self.invocation.files;
-        let missing: Vec<_> = files
+        let missing = files
             .iter()
             .filter(|file| !self.package.locate(&file.value).is_file())
-            .collect();
+            .collect_vec();
         let holds_us = match bundle {
             Ok(Some(bundle)) => self
                 .resolved
@@ -309,7 +313,7 @@ impl Resolver<'_> {
                 .inputs
                 .iter()
                 .map(|input| self.package.locate(&input.path));
-            self.resolved.watched.extend(paths);
+            self.resolved.watched.push_all(paths);
             program.source = Some(Source {
                 flat: reading.flat,
                 inputs: reading.inputs,
@@ -318,7 +322,7 @@ impl Resolver<'_> {
             });
             diagnostics.push(reading.diagnostics);
         }
-        self.resolved.watched.sort();
+        self.resolved.watched.order();
         self.resolved.watched.dedup();
 
         for diagnostic in diagnostics.iter().flatten() {
@@ -341,10 +345,10 @@ impl Resolver<'_> {
 
     /// Names the variants that have `diagnostic`, unless all of them do.
     fn variants_note(&self, diagnostic: &Diagnostic, by_program: &[Vec<Diagnostic>]) -> String {
-        let affected: Vec<_> = std::iter::zip(&self.resolved.programs, by_program)
+        let affected = std::iter::zip(&self.resolved.programs, by_program)
             .filter(|(_, diagnostics)| diagnostics.contains(diagnostic))
             .map(|(program, _)| format!("`{}`", program.name))
-            .collect();
+            .collect_vec();
         if affected.len() == by_program.len() {
             return String::new();
         }

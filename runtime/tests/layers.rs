@@ -6,20 +6,8 @@ use std::{fs, path::Path};
 
 /// Each top-level module may import only those before it.
 const LAYERS: [&str; 14] = [
-    "error",
-    "settings",
-    "trace",
-    "types",
-    "ffi",
-    "device",
-    "queue",
-    "memory",
-    "cache",
-    "program",
-    "launch",
-    "tuning",
-    "private",
-    "lib",
+    "error", "settings", "trace", "types", "ffi", "device", "queue", "memory", "cache", "program",
+    "launch", "tuning", "private", "lib",
 ];
 
 const MOST_FILES_WITH_UNSAFE: usize = 16;

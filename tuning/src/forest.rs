@@ -4,6 +4,8 @@
 //! cope with the cliffs that kernels have, as when registers spill, and they disagree where little
 //! was measured, which tells the search where it can still learn.
 
+use clbake_lean::Collect;
+
 use crate::Random;
 
 const TREES: usize = 16;
@@ -29,12 +31,16 @@ struct Cut {
 impl Forest {
     /// There must be a sample.
     pub(crate) fn grow(samples: &[Sample<'_>], random: &mut Random) -> Self {
-        Self((0..TREES).map(|_| Tree::grow(samples, random)).collect())
+        Self(
+            (0..TREES)
+                .map(|_| Tree::grow(samples, random))
+                .collect_vec(),
+        )
     }
 
     /// The mean of the trees' predictions, and their standard deviation.
     pub(crate) fn predict(&self, point: &[usize]) -> (f64, f64) {
-        let scores = Vec::from_iter(self.0.iter().map(|tree| tree.predict(point)));
+        let scores = self.0.iter().map(|tree| tree.predict(point)).collect_vec();
         let count = scores.len() as f64;
         let mean = scores.iter().sum::<f64>() / count;
         let squares = scores.iter().map(|score| (score - mean).powi(2));
@@ -45,9 +51,9 @@ impl Forest {
 impl Tree {
     /// Splits at the best of random cuts on half of the axes, until each leaf has one point.
     fn grow(samples: &[Sample<'_>], random: &mut Random) -> Self {
-        let mut cuts = Vec::from_iter(
-            (0..samples[0].0.len()).filter_map(|axis| Cut::draw(axis, samples, random)),
-        );
+        let mut cuts = (0..samples[0].0.len())
+            .filter_map(|axis| Cut::draw(axis, samples, random))
+            .collect_vec();
         random.shuffle(&mut cuts);
         cuts.truncate(cuts.len().div_ceil(2));
         let rated = cuts.into_iter().map(|cut| (cut, cut.merit(samples)));

@@ -6,6 +6,8 @@
 
 use std::collections::HashSet;
 
+use clbake_lean::{Collect, PushAll};
+
 use crate::{Point, Random, Space, forest::Forest};
 
 /// A space of at most this many points is listed, so that the search knows when it has seen all.
@@ -62,9 +64,9 @@ impl<'a> Search<'a> {
         let has_model = self.measured.len() >= RANDOM_START && self.measured[0].1 > 0.0;
         let mut candidates = Vec::new();
         if has_model {
-            candidates.extend((0..NEIGHBOURS).filter_map(|_| self.neighbour()));
+            candidates.push_all((0..NEIGHBOURS).filter_map(|_| self.neighbour()));
         }
-        candidates.extend((0..STRANGERS).filter_map(|_| self.random_point()));
+        candidates.push_all((0..STRANGERS).filter_map(|_| self.random_point()));
         candidates.retain(|point| !self.taken.contains(point));
         if candidates.is_empty() {
             let untaken = self
@@ -72,7 +74,7 @@ impl<'a> Search<'a> {
                 .iter()
                 .flatten()
                 .filter(|point| !self.taken.contains(*point));
-            candidates.extend(untaken.cloned());
+            candidates.push_all(untaken.cloned());
         }
         let point = match has_model {
             true => self.most_promising(candidates),
@@ -89,7 +91,7 @@ impl<'a> Search<'a> {
         let axes = self.space.axes().iter();
         let target = axes
             .map(|axis| self.random.below(axis.values.len()))
-            .collect();
+            .collect_vec();
         self.space.near(target, &[], &mut self.random)
     }
 
@@ -99,8 +101,9 @@ impl<'a> Search<'a> {
         let mut target = self.measured[random.below(self.measured.len().min(PARENTS))]
             .0
             .clone();
-        let mut changed =
-            Vec::from_iter((0..axes.len()).filter(|&axis| axes[axis].values.len() > 1));
+        let mut changed = (0..axes.len())
+            .filter(|&axis| axes[axis].values.len() > 1)
+            .collect_vec();
         random.shuffle(&mut changed);
         changed.truncate(1 + random.below(3));
         for &axis in &changed {
@@ -121,7 +124,7 @@ impl<'a> Search<'a> {
         let samples = fastest.iter().chain(others);
         // The square makes the differences among fast points count for more than those among slow ones.
         let samples = samples.map(|(point, speed)| (&point[..], (speed / top_speed).powi(2)));
-        let forest = Forest::grow(&Vec::from_iter(samples), &mut self.random);
+        let forest = Forest::grow(&samples.collect_vec(), &mut self.random);
         // Proposals differ in how much they favour the unknown, so that those made at once differ too.
         let boldness = self.random.below(101) as f64 / 50.0;
         let rated = candidates.into_iter().map(|point| {

@@ -4,6 +4,8 @@
 
 use std::ops::ControlFlow;
 
+use clbake_lean::{Collect, Order};
+
 use crate::{
     Random,
     condition::{Condition, integer},
@@ -47,8 +49,13 @@ impl Space {
         configs: Vec<Vec<Vec<usize>>>,
         only: Option<&str>,
     ) -> Result<Self, String> {
-        let integers = |axis: &Axis| axis.values.iter().map(|value| integer(value)).collect();
-        let integers: Vec<Option<_>> = axes.iter().map(integers).collect();
+        let integers = |axis: &Axis| {
+            axis.values
+                .iter()
+                .map(|value| integer(value))
+                .collect_some()
+        };
+        let integers: Vec<Option<_>> = axes.iter().map(integers).collect_vec();
         let resolve = |name: &str| match axes.iter().position(|axis| axis.name == name) {
             Some(index) if integers[index].is_some() => Ok(index),
             Some(_) => Err(format!("`{name}` is not an integer, a `bool` or a flag")),
@@ -101,16 +108,16 @@ impl Space {
         if self.contains(&target) {
             return Some(target);
         }
-        let mut axes = Vec::from_iter(0..self.axes.len());
+        let mut axes = (0..self.axes.len()).collect_vec();
         random.shuffle(&mut axes);
-        axes.sort_by_key(|axis| !keep.contains(axis));
+        axes.order_by_key(|axis| !keep.contains(axis));
         let nearest_first = |axis: usize| {
-            let mut values = Vec::from_iter(0..self.axes[axis].values.len());
+            let mut values = (0..self.axes[axis].values.len()).collect_vec();
             random.shuffle(&mut values);
-            values.sort_by_key(|value| value.abs_diff(target[axis]));
+            values.order_by_key(|value| value.abs_diff(target[axis]));
             (axis, values)
         };
-        let route = Vec::from_iter(axes.into_iter().map(nearest_first));
+        let route = axes.into_iter().map(nearest_first).collect_vec();
         self.first_on(&route, STEPS_FOR_ONE)
     }
 
@@ -118,7 +125,7 @@ impl Space {
     pub fn values(&self, point: &[usize]) -> Vec<(String, String)> {
         let value =
             |(axis, &index): (&Axis, &usize)| (axis.name.clone(), axis.values[index].clone());
-        self.axes.iter().zip(point).map(value).collect()
+        self.axes.iter().zip(point).map(value).collect_vec()
     }
 
     /// The point with these values. The error says why there is none.
@@ -138,7 +145,7 @@ impl Space {
                 .or_else(|| listed.iter().position(|other| is_same_number(other, value)))
                 .ok_or_else(|| format!("{value:?} is not a listed value of `{name}`"))
         };
-        let point = self.axes.iter().map(index).collect::<Result<Point, _>>()?;
+        let point = self.axes.iter().map(index).collect_ok()?;
         match self.contains(&point) {
             true => Ok(point),
             false => Err("`only` or `configs` rules it out".to_owned()),
@@ -160,10 +167,10 @@ impl Space {
     fn route_in_order(&self, fixed: &[Option<usize>]) -> Vec<(usize, Vec<usize>)> {
         let indices = |axis: usize| match fixed[axis] {
             Some(index) => (axis, vec![index]),
-            None => (axis, (0..self.axes[axis].values.len()).collect()),
+            None => (axis, (0..self.axes[axis].values.len()).collect_vec()),
         };
-        let mut route = Vec::from_iter((0..self.axes.len()).map(indices));
-        route.sort_by_key(|(axis, _)| fixed[*axis].is_none());
+        let mut route = (0..self.axes.len()).map(indices).collect_vec();
+        route.order_by_key(|(axis, _)| fixed[*axis].is_none());
         route
     }
 
@@ -194,7 +201,7 @@ impl Space {
         visit: &mut dyn FnMut(Point) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let Some(((axis, values), rest)) = route.split_first() else {
-            return visit(chosen.iter().copied().flatten().collect());
+            return visit(chosen.iter().copied().flatten().collect_vec());
         };
         for &value in values {
             if *steps == 0 {

@@ -9,6 +9,8 @@
 
 use std::fmt::{self, Write};
 
+use clbake_lean::Collect;
+
 /// The format that this release writes.
 const VERSION: u32 = 1;
 const ARROW: &str = "->";
@@ -129,7 +131,7 @@ impl fmt::Display for Winner {
 /// `GROUP=16 WORK=8`, on one line whatever the values are.
 pub fn label(values: &[(String, String)]) -> String {
     let pair = |(name, value): &(String, String)| format!("{name}={}", quoted(value));
-    Vec::from_iter(values.iter().map(pair)).join(" ")
+    values.iter().map(pair).collect_vec().join(" ")
 }
 
 /// A mistake in the file.
@@ -174,14 +176,17 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
 /// A further winner goes where it sorts, so that those of two machines seldom meet in a merge.
 pub fn insert(text: &str, new: &Winner) -> Result<String, Damage> {
     let old = parse(text)?;
-    let mut kept = Vec::from_iter(lines(text).map(str::to_owned));
+    let mut kept = lines(text).map(str::to_owned).collect_vec();
     if !lines(text).any(|line| matches!(parse_line(line), Ok(Line::Version))) {
         kept.push(
             "# The winners of `cargo clbake tune`, one on each line. Commit this file.".to_owned(),
         );
         kept.push(format!("version {VERSION}"));
     }
-    let replaced = Vec::from_iter(old.iter().filter(|(_, old)| old.slot() == new.slot()));
+    let replaced = old
+        .iter()
+        .filter(|(_, old)| old.slot() == new.slot())
+        .collect_vec();
     let later = || old.iter().find(|(_, old)| old.slot() > new.slot());
     let place = replaced.first().copied().or_else(later);
     for (line, _) in replaced.iter().rev() {

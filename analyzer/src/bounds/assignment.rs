@@ -1,6 +1,7 @@
 //! The assignments in a program's text, which suggest how a loop changes its variables.
 
 use clbake_frontend::symbol::{Sym, sym};
+use clbake_lean::Order;
 
 use crate::typed::{ExprId, ExprKind, Program, VariableId};
 
@@ -68,7 +69,7 @@ pub(super) fn assignments(program: &Program) -> Vec<Assignment> {
             operand,
         });
     }
-    found.sort_by_key(|assignment| assignment.start);
+    found.order_by_key(|assignment| assignment.start);
     found
 }
 

@@ -3,6 +3,7 @@
 
 use clbake_frontend::{Scalar, symbol::sym};
 use clbake_interface::proof::{GROUP_LIMIT, ID_LIMIT, Input};
+use clbake_lean::Collect;
 
 use super::{
     Analysis, Analyzed, Signed,
@@ -346,7 +347,7 @@ impl Analysis<'_> {
         }
         let mut lanes = Vec::new();
         for lane in 0..usize::from(width) {
-            let operands = Vec::from_iter(arguments.iter().map(|lanes| &lanes[lane]));
+            let operands = arguments.iter().map(|lanes| &lanes[lane]).collect_vec();
             let sum = self.integer_function(&state.facts, call, &operands, scalar);
             let mut result = self.integer(sum, scalar, is_uniform);
             result.fits = matches!(call.name, "min" | "max" | "clamp")
@@ -376,7 +377,7 @@ impl Analysis<'_> {
             return self.sum_as(facts, value, scalar);
         }
         let numbers = operands.iter().map(|value| self.number(facts, value));
-        let numbers: Vec<Sum> = numbers.collect::<Option<_>>()?;
+        let numbers: Vec<Sum> = numbers.collect_some()?;
         let atoms = &mut self.atoms;
         Some(match (name, &numbers[..]) {
             ("min", [left, right]) => atoms.min(left, right),
@@ -436,7 +437,7 @@ impl Analysis<'_> {
                 self.any_of(Interval::new(0, 8 * i128::from(scalar.size())), &[value])
             }
             ("mul_hi" | "rotate" | "bitselect" | "add_sat" | "sub_sat" | "hadd" | "rhadd", _) => {
-                self.any_of(all, &Vec::from_iter(&numbers))
+                self.any_of(all, &(&numbers).into_iter().collect_vec())
             }
             (_, [value]) if name.starts_with("convert_") => {
                 let raised = atoms.max(value, &Sum::constant(all.low));

@@ -2,6 +2,7 @@
 
 use clbake_frontend::{RecordKind, Scalar};
 use clbake_interface::proof::{Edges, Input};
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Analysis, Analyzed, Refusal,
@@ -82,7 +83,7 @@ impl Analysis<'_> {
                 return;
             }
             TypeKind::Bool => return,
-            _ => return found.extend(self.integer_type(ty).map(|scalar| (start, scalar))),
+            _ => return found.push_all(self.integer_type(ty).map(|scalar| (start, scalar))),
         };
         let size = self.bytes_of(element).unwrap_or(0);
         for index in 0..length.min(MOST_INTEGERS as u64) {
@@ -132,7 +133,9 @@ impl Analysis<'_> {
         let (functions, own) = (&self.program.functions, &self.program.functions[declared]);
         let types = |function: &'_ Function| {
             let parameters = function.parameters.iter();
-            Vec::from_iter(parameters.map(|&id| self.program.variables[id].ty.unqualified()))
+            parameters
+                .map(|&id| self.program.variables[id].ty.unqualified())
+                .collect_vec()
         };
         let defines = |other: &Function| {
             other.name.sym == own.name.sym
@@ -181,7 +184,7 @@ impl Analysis<'_> {
         self.open_calls.pop();
 
         let mut returns = self.take_exits(exits, ExitKind::Return);
-        returns.extend(end?.map(|state| Exit::new(ExitKind::Return, state)));
+        returns.push_all(end?.map(|state| Exit::new(ExitKind::Return, state)));
         if self.call == 0 {
             return Ok(self.opaque(false));
         }

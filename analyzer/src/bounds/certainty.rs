@@ -8,6 +8,7 @@ use clbake_frontend::{
     symbol::{Sym, sym},
     token::{Dep, Kind, Token},
 };
+use clbake_lean::{Collect, PushAll};
 
 use super::{Analyzed, Refusal, source::Source};
 use crate::{
@@ -89,7 +90,7 @@ impl<'a> Certainty<'a> {
             let is_in_function = definitions(program)
                 .any(|own| (own.start as usize + 1..own.end as usize).contains(at));
             if !is_in_function {
-                elsewhere.extend(names.iter().flatten().map(|&name| (name, *at)));
+                elsewhere.push_all(names.iter().flatten().map(|&name| (name, *at)));
             }
         }
         Self {
@@ -101,7 +102,7 @@ impl<'a> Certainty<'a> {
                 .functions
                 .iter()
                 .map(|_| AtomicBool::new(false))
-                .collect(),
+                .collect_vec(),
         }
     }
 
@@ -373,26 +374,34 @@ impl<'a> Certainty<'a> {
     fn literal_operands(&self, body: &Body) -> Vec<u32> {
         let program = self.program;
         let values = |items: &Initializer| {
-            Vec::from_iter(items.iter().filter_map(|item| match *item {
-                InitializerItem::Value(id) => Some(id),
-                _ => None,
-            }))
+            items
+                .iter()
+                .filter_map(|item| match *item {
+                    InitializerItem::Value(id) => Some(id),
+                    _ => None,
+                })
+                .collect_vec()
         };
-        let mut kinds = Vec::from_iter(body.statements.iter().map(|statement| &statement.kind));
+        let mut kinds = body
+            .statements
+            .iter()
+            .map(|statement| &statement.kind)
+            .collect_vec();
         let mut pending: Vec<ExprId> = Vec::new();
         while let Some(kind) = kinds.pop() {
             match kind {
                 StatementKind::Declaration(items) => {
                     for &item in items {
                         if let Item::Variable(id) = item {
-                            pending
-                                .extend(program.variables[id].initializer.iter().flat_map(values));
+                            pending.push_all(
+                                program.variables[id].initializer.iter().flat_map(values),
+                            );
                         }
                     }
                 }
                 StatementKind::For(header) => {
                     kinds.push(&header.start);
-                    pending.extend(header.condition.into_iter().chain(header.step));
+                    pending.push_all(header.condition.into_iter().chain(header.step));
                 }
                 &(StatementKind::Expression(id)
                 | StatementKind::If(id)
@@ -438,14 +447,16 @@ impl<'a> Certainty<'a> {
                     place: left,
                     value: right,
                     ..
-                } => pending.extend([left, right]),
+                } => pending.push_all([left, right]),
                 ExprKind::Conditional { condition, yes, no } => {
-                    pending.extend([condition, yes, no])
+                    pending.push_all([condition, yes, no])
                 }
                 ExprKind::Call(_, run) | ExprKind::VectorLiteral(run) => {
                     pending.extend(program.arguments(run))
                 }
-                ExprKind::CompoundLiteral(id) => pending.extend(values(&program.initializers[id])),
+                ExprKind::CompoundLiteral(id) => {
+                    pending.push_all(values(&program.initializers[id]))
+                }
                 _ => {}
             }
         }
@@ -498,14 +509,14 @@ fn check_statements(body: &Body) -> Analyzed {
         let (id, inner) = (StatementId(index), StatementId(index + 1));
         let text = match statement.kind {
             StatementKind::Switch(_) if matches!(body.get(inner).kind, StatementKind::Block) => {
-                expected.extend(body.inside(inner).into_iter().filter(|&id| is_label(id)));
+                expected.push_all(body.inside(inner).into_iter().filter(|&id| is_label(id)));
                 continue;
             }
             StatementKind::Case(_) | StatementKind::Default if !expected.contains(&id) => {
                 "has a label of a `switch` inside another statement"
             }
             StatementKind::Case(_) | StatementKind::Default => {
-                expected.extend((inner != statement.next).then_some(inner));
+                expected.push_all((inner != statement.next).then_some(inner));
                 continue;
             }
             StatementKind::Goto(_) => "uses `goto`",

@@ -6,6 +6,7 @@
 //! in every launch.
 
 use clbake_interface::proof::{Plan, Reason, Verdict};
+use clbake_lean::Collect;
 
 use super::{guards::Guards, prover::KernelFindings};
 use crate::{
@@ -48,7 +49,7 @@ pub(super) fn print(
         let guards = own.plans.iter().filter_map(|plan| plan.1.as_ref());
         guards.map(|guards| (own.kernel, guards))
     });
-    let (text, copies) = guarded::print(cx, program, &Vec::from_iter(wanted));
+    let (text, copies) = guarded::print(cx, program, &wanted.collect_vec());
     let mut copies = copies.into_iter();
     let verdict = |own: Candidates| {
         let (mut plans, mut unprintable) = (Vec::new(), None);
@@ -70,5 +71,5 @@ pub(super) fn print(
         };
         (own.proof, verdict)
     };
-    (text, kernels.into_iter().map(verdict).collect())
+    (text, kernels.into_iter().map(verdict).collect_vec())
 }

@@ -7,6 +7,7 @@ use clbake_frontend::{
     value::Value as Constant,
 };
 use clbake_interface::proof::Input;
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Analysis, Analyzed, Refusal,
@@ -281,7 +282,7 @@ impl Analysis<'_> {
                 let lanes = left.iter().zip(&right).map(|(left, right)| {
                     self.arithmetic(&state.facts, at, operator, [left, right], scalar)
                 });
-                let lanes = lanes.collect();
+                let lanes = lanes.collect_vec();
                 self.vector(lanes, scalar)
             }
             _ => self.opaque(is_uniform),
@@ -408,7 +409,7 @@ impl Analysis<'_> {
         for (&id, value) in ids.iter().zip(values).filter(|_| is_integer(scalar)) {
             let ty = self.program.expressions[id].ty;
             match self.program.types.class(ty) {
-                Class::Vector(_, count) => lanes.extend(self.lanes(&value, scalar, count)),
+                Class::Vector(_, count) => lanes.push_all(self.lanes(&value, scalar, count)),
                 _ => lanes.push(self.convert(state, value, ty, Ty::scalar(scalar))),
             }
         }
@@ -447,7 +448,9 @@ impl Analysis<'_> {
                 };
                 let lanes = self.lanes(&whole, scalar, width.next_power_of_two());
                 let picked = self.components(id, components)?.1.into_iter();
-                let mut picked: Vec<_> = picked.map(|lane| lanes[lane as usize].clone()).collect();
+                let mut picked = picked
+                    .map(|lane| lanes[lane as usize].clone())
+                    .collect_vec();
                 Ok(match picked.len() {
                     1 => picked.remove(0),
                     _ => self.vector(picked, scalar),
@@ -529,7 +532,7 @@ impl Analysis<'_> {
             let fits = part.is(self.program.expressions[id].ty) && Some(end) <= self.bytes_of(ty);
             (fits && !is_array).then_some((start, end))
         };
-        let places: Option<Vec<_>> = ids.iter().enumerate().map(place).collect();
+        let places = ids.iter().enumerate().map(place).collect_some();
         let Some(places) = places.filter(|_| items.len() == ids.len() + 2) else {
             return Ok(self.opaque(
                 values

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use clbake_interface::proof::Operation;
+use clbake_lean::Collect;
 
 use super::{
     atoms::{Atoms, Definition},
@@ -105,7 +106,7 @@ impl Facts {
         own.iter()
             .filter(|fact| !theirs.contains(fact))
             .cloned()
-            .collect()
+            .collect_vec()
     }
 
     /// Whether both are copies of one list. Equal facts that were learnt apart are not.
@@ -128,7 +129,7 @@ impl Facts {
         }
         let is_shared = |fact: &&Fact| other.list.contains(fact);
         Self {
-            list: Rc::new(self.list.iter().filter(is_shared).cloned().collect()),
+            list: Rc::new(self.list.iter().filter(is_shared).cloned().collect_vec()),
         }
     }
 }

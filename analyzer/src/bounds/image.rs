@@ -2,6 +2,7 @@
 
 use clbake_frontend::{ImageKind, Scalar, symbol::sym};
 use clbake_interface::proof::{Edges, Input, Risk, Target};
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Analysis, Analyzed,
@@ -39,7 +40,7 @@ impl Analysis<'_> {
         while let Some(id) = pending.pop() {
             let expression = self.program.expressions[id];
             match expression.kind {
-                ExprKind::Binary(sym::BAR, left, right) => pending.extend([left, right]),
+                ExprKind::Binary(sym::BAR, left, right) => pending.push_all([left, right]),
                 ExprKind::Convert(inner) => pending.push(inner),
                 ExprKind::Verbatim => {
                     let tokens = self.cx.tokens[expression.span.indices()].iter();
@@ -109,7 +110,7 @@ impl Analysis<'_> {
             ("get_image_dim", _) => {
                 let count = if kind == ImageKind::Image3d { 4 } else { 2 };
                 let lanes = (0..count).map(|axis| size(sizes.get(axis), Scalar::Int));
-                return Ok(self.vector(lanes.collect(), Scalar::Int));
+                return Ok(self.vector(lanes.collect_vec(), Scalar::Int));
             }
             (name, _) if name.starts_with("get_") => return Ok(self.opaque(true)),
             (_, [_, _]) if is_write => (None, 1),

@@ -10,6 +10,7 @@ use clbake_frontend::{
     value::is_signed,
 };
 use clbake_interface::proof::{Operation, Risk};
+use clbake_lean::PushAll;
 
 use super::{
     Analysis, Signed,
@@ -329,7 +330,7 @@ impl Analysis<'_> {
             }
             // `&` of truths is true only if both are, and `|` is false only if both are.
             let decided = usize::from(operation == Operation::And);
-            implied[decided].extend(self.implied_by(operand, decided));
+            implied[decided].push_all(self.implied_by(operand, decided));
         }
         if operation != Operation::Xor && ends.interval() == Interval::new(0, 1) && sources == 0 {
             let are_truths = [a, b].map(|own| own.is_within(Interval::new(0, 1))) == [true; 2];

@@ -10,6 +10,7 @@ use clbake_frontend::{
     value::is_signed,
 };
 use clbake_interface::proof::Risk;
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Analysis,
@@ -90,11 +91,10 @@ impl Analysis<'_> {
             if guesses.iter().any(|guess| guess.variable == variable) {
                 continue;
             }
-            let all = Vec::from_iter(
-                assignments
-                    .iter()
-                    .filter(|one| one.variable == first.variable),
-            );
+            let all = assignments
+                .iter()
+                .filter(|one| one.variable == first.variable)
+                .collect_vec();
             for cell in entry.variables[variable].1.0.iter() {
                 let shape = match sum_in(&cell.value) {
                     Some(_)
@@ -380,9 +380,9 @@ impl Analysis<'_> {
                     .objects
                     .iter()
                     .filter(|object| !guess.objects.contains(object));
-                let objects = Vec::from_iter(objects.copied());
+                let objects = objects.copied().collect_vec();
                 holds &= objects.is_empty();
-                guess.objects.extend(objects);
+                guess.objects.push_all(objects);
                 true
             }
             (Kind::Integer(_, own), Kind::Integer(_, theirs)) => own == theirs,

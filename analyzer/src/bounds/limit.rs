@@ -12,6 +12,7 @@
 use std::mem;
 
 use clbake_interface::proof::Operation;
+use clbake_lean::Collect;
 
 use super::{
     atoms::{Atoms, Definition, Params},
@@ -435,7 +436,7 @@ impl<'a> Search<'a> {
                 _ => own.up.or_always(),
             });
             let low = (other.low < 0).then(|| -&own.down.or_always());
-            Vec::from_iter(high.into_iter().chain(low))
+            high.into_iter().chain(low).collect_vec()
         };
         let mut greatest: Option<Sum> = None;
         let (xs, ys) = (corners(left, b), corners(right, a));

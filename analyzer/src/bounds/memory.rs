@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use clbake_frontend::{AddressSpace, Scalar};
 use clbake_interface::proof::Risk;
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Analysis, Analyzed,
@@ -215,7 +216,7 @@ impl Analysis<'_> {
             // Bytes other than 0 and 1 would be undefined.
             (TypeKind::Bool, _) => return self.opaque(true),
             (TypeKind::Vector(scalar, width @ ..=4), _) if crate::types::is_integer(scalar) => {
-                let lanes = (0..width).map(|_| fresh(self, scalar)).collect();
+                let lanes = (0..width).map(|_| fresh(self, scalar)).collect_vec();
                 return self.vector(lanes, scalar);
             }
             (_, Some(scalar)) => scalar,
@@ -424,7 +425,7 @@ impl Analysis<'_> {
                             && other.bytes.start < write.bytes.end
                             && write.bytes.start < other.bytes.end
                     };
-                    contested.extend(others.clone().any(meets).then_some(write.object));
+                    contested.push_all(others.clone().any(meets).then_some(write.object));
                 }
             }
         }

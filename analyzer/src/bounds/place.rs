@@ -2,6 +2,7 @@
 
 use clbake_frontend::AddressSpace;
 use clbake_interface::proof::{Operation, Risk, Target};
+use clbake_lean::Collect;
 
 use super::{
     Analysis, Analyzed,
@@ -155,7 +156,7 @@ impl Analysis<'_> {
                     Some(lanes) => lanes.get(component as usize).copied(),
                     None => Some(component * size),
                 };
-                let lanes: Option<Vec<u64>> = picked.into_iter().map(offset).collect();
+                let lanes: Option<Vec<u64>> = picked.into_iter().map(offset).collect_some();
                 match lanes.ok_or_else(|| self.refuse(id, "names a missing component"))?[..] {
                     [only] => {
                         place.pointer = place.pointer.moved(Some(&Sum::constant(only.into())));
@@ -185,7 +186,7 @@ impl Analysis<'_> {
             _ => return Err(self.refuse_unknown(id)),
         };
         let picked = (0..count).map(|lane| components >> (4 * lane) & 0xf);
-        Ok((scalar.size(), picked.collect()))
+        Ok((scalar.size(), picked.collect_vec()))
     }
 
     /// The length of the array or vector `id`.

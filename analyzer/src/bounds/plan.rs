@@ -1,6 +1,7 @@
 //! Turns the demands of an analysis into conditions for the host, and checks for a guarded copy.
 
 use clbake_interface::proof::{Condition, Input, Operation, Plan, Risk, Step};
+use clbake_lean::Collect;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -131,14 +132,14 @@ impl Analysis<'_> {
             |&index: &u32| param_set(index).is_some_and(|own| self.all_trusted() & own != 0);
         Plan {
             guarded: None,
-            conditions: conditions.collect(),
-            steps: writer.steps.iter().map(step).collect(),
+            conditions: conditions.collect_vec(),
+            steps: writer.steps.iter().map(step).collect_vec(),
             inputs: writer.inputs,
             constants: writer.constants,
             first_steps,
             unchanging: (0..self.kernel.parameters.len() as u32)
                 .filter(is_trusted)
-                .collect(),
+                .collect_vec(),
             written: self.lessons.written.clone(),
             required_size: self.required_size,
             private_bytes: self.private_bytes,
@@ -188,7 +189,7 @@ fn without_repeats(tested: Vec<Demand>) -> Vec<(Demand, [Sum; 2])> {
             kept.push(Some((demand, test)));
         }
     }
-    kept.into_iter().flatten().collect()
+    kept.into_iter().flatten().collect_vec()
 }
 
 /// A slot, before it is known how many there are of each kind.
@@ -244,7 +245,7 @@ impl Writer {
     fn sum(&mut self, atoms: &Atoms, sum: &Sum) -> Slot {
         self.known_atoms.resize(atoms.count(), None);
         // An atom comes after those in its definition, whose chain can be of any length.
-        let mut pending = Vec::from_iter(sum.terms.iter().map(|term| term.0));
+        let mut pending = sum.terms.iter().map(|term| term.0).collect_vec();
         while let Some(&atom) = pending.last() {
             let slot = match &*atoms.definition(atom) {
                 _ if self.slot_of(atom).is_some() => {

@@ -2,6 +2,7 @@
 //! the format must be a literal that matches them (OpenCL C 3.0, 6.15.14).
 
 use clbake_frontend::{Scalar, literal};
+use clbake_lean::PushAll;
 
 use super::{Analysis, Analyzed, state::State};
 use crate::{
@@ -43,7 +44,7 @@ impl Analysis<'_> {
                 let mut bytes = Vec::new();
                 for token in &self.cx.tokens[expression.span.indices()] {
                     let text = self.cx.text(token.sym).strip_prefix('"')?;
-                    bytes.extend(literal::bytes(text.strip_suffix('"')?)?);
+                    bytes.push_all(literal::bytes(text.strip_suffix('"')?)?);
                 }
                 (!bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
             }

@@ -2,6 +2,7 @@
 //! gets to its end. A jump leaves its state among the *exits*, for its target to pick up.
 
 use clbake_frontend::{AddressSpace, symbol::sym};
+use clbake_lean::Collect;
 
 use super::{
     Analysis, Analyzed, Refusal,
@@ -204,7 +205,7 @@ impl Analysis<'_> {
     /// Removes the exits of `kind` that came after the first `count`.
     pub(super) fn take_exits(&mut self, count: usize, kind: ExitKind) -> Vec<Exit> {
         let taken = self.exits.extract_if(count.., |exit| exit.kind == kind);
-        taken.collect()
+        taken.collect_vec()
     }
 
     /// Joins those exits with `state`.

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
+use clbake_lean::Collect;
+
 /// An integer that is not split any further: an index into [`Atoms`](super::atoms::Atoms).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Atom(pub u32);
@@ -135,7 +137,7 @@ impl Sum {
         let divide = |&(atom, coefficient): &(Atom, i128)| (atom, coefficient.div_euclid(divisor));
         Self {
             constant: self.constant.div_euclid(divisor),
-            terms: self.terms.iter().map(divide).collect(),
+            terms: self.terms.iter().map(divide).collect_vec(),
             is_lost: self.is_lost,
         }
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use clbake_frontend::Scalar;
+use clbake_lean::Collect;
 
 use super::{guards::Object, sum::Sum};
 
@@ -59,7 +60,7 @@ impl Pointer {
     pub fn objects_with(&self, others: &[Object]) -> Vec<Object> {
         let is_new = |object: &&Object| !self.objects.contains(object);
         let all = self.objects.iter().chain(others.iter().filter(is_new));
-        all.copied().collect()
+        all.copied().collect_vec()
     }
 }
 
@@ -144,7 +145,7 @@ impl Cells {
             value: change(cell),
             ..*cell
         };
-        Self(Rc::new(self.0.iter().map(changed).collect()))
+        Self(Rc::new(self.0.iter().map(changed).collect_vec()))
     }
 
     pub fn overlapping(&self, start: u64, end: u64) -> &[Cell] {
@@ -184,7 +185,7 @@ impl Cells {
             end: cell.end - start,
             ..cell
         };
-        Self(Rc::new(cells.map(moved).collect()))
+        Self(Rc::new(cells.map(moved).collect_vec()))
     }
 
     /// Replaces these bytes with `new`, whose offsets are counted from `start`.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use clbake_frontend::Scalar;
+use clbake_lean::Collect;
 
 use super::{
     Analysis,
@@ -24,7 +25,7 @@ impl Analysis<'_> {
             end: (index + 1) * scalar.size(),
             value,
         });
-        Value::new(Kind::Parts(Cells(Rc::new(cells.collect()))), is_uniform)
+        Value::new(Kind::Parts(Cells(Rc::new(cells.collect_vec()))), is_uniform)
     }
 
     /// The components of a vector, or a scalar `width` times.
@@ -44,6 +45,6 @@ impl Analysis<'_> {
             ),
             _ => self.opaque(value.is_uniform),
         };
-        (0..width.into()).map(lane).collect()
+        (0..width.into()).map(lane).collect_vec()
     }
 }

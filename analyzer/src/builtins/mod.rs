@@ -8,6 +8,7 @@ mod table;
 
 pub(crate) use clbake_frontend::preprocess::DRIVER_CONSTANTS as CONSTANTS;
 use clbake_frontend::{ImageKind, Scalar, symbol::Sym};
+use clbake_lean::{Collect, PushAll};
 
 pub(crate) use self::overloads::{Accepts, Checking, Overload, Pointee, checking};
 use self::table::ROWS;
@@ -205,7 +206,7 @@ pub(crate) fn functions_like(name: &str) -> Vec<String> {
                     let fitting = choices
                         .iter()
                         .filter(|part| start.len() + part.len() <= name.len() + 3);
-                    longer.extend(fitting.map(|part| format!("{start}{part}")));
+                    longer.push_all(fitting.map(|part| format!("{start}{part}")));
                 }
             }
             made = longer;
@@ -229,5 +230,5 @@ pub(crate) fn type_words() -> Vec<String> {
         .flat_map(|width| SCALARS.map(|scalar| format!("{}{width}", scalar.name())));
     vectors
         .chain(OTHERS.iter().map(|&name| name.to_owned()))
-        .collect()
+        .collect_vec()
 }

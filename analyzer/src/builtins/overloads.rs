@@ -1,6 +1,7 @@
 //! Turns the rows of the table into the overloads of one function.
 
 use clbake_frontend::{Access, AddressSpace, ImageKind, Scalar};
+use clbake_lean::Collect;
 
 use super::{
     parts_of,
@@ -73,7 +74,7 @@ fn add_row(
         .signatures
         .split(';')
         .map(|text| Signature::parse(text, named, types))
-        .collect();
+        .collect_vec();
     for &width in if width.is_some() {
         width.as_slice()
     } else {

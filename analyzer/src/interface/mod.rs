@@ -10,6 +10,7 @@ use clbake_frontend::{
     table::Table,
     token::{Dep, Pos},
 };
+use clbake_lean::{Collect, PushAll};
 
 use crate::{
     comment,
@@ -173,7 +174,7 @@ impl Exporter<'_, '_> {
             self.reported.push(self.dep);
             self.report_dependence(kernel);
         }
-        self.view.callable.extend(is_callable.then_some(id));
+        self.view.callable.push_all(is_callable.then_some(id));
         self.view.interface.kernels.push(Kernel {
             name,
             doc,
@@ -342,7 +343,7 @@ impl Exporter<'_, '_> {
             return Some(Type::Scalar(repr));
         };
         let constant = |&(name, value)| (self.cx.unit.symbols.text(name).to_owned(), value);
-        let constants = definition.constants.iter().map(constant).collect();
+        let constants = definition.constants.iter().map(constant).collect_vec();
         self.enums
             .set(id.0 as usize, Some(self.view.interface.enums.len()));
         self.view.interface.enums.push(Enum {

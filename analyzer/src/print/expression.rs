@@ -7,6 +7,7 @@ use clbake_frontend::{
     token::Kind,
     value::{ASSIGNMENT, COMMA, CONDITIONAL, precedence},
 };
+use clbake_lean::PushAll;
 
 use self::Piece::{Operand, Text, Whole};
 use super::{Printed, Printer, Unprintable};
@@ -55,7 +56,7 @@ impl Printer<'_, '_> {
                         self.text.push('(');
                         stack.push(text(")"));
                     }
-                    stack.extend(pieces.into_iter().rev());
+                    stack.push_all(pieces.into_iter().rev());
                 }
             }
         }
@@ -190,7 +191,7 @@ impl Printer<'_, '_> {
     fn list(&self, head: Piece, arguments: Arguments) -> Vec<Piece> {
         let mut pieces = vec![head, text("(")];
         for (index, &argument) in self.program.arguments(arguments).iter().enumerate() {
-            pieces.extend([
+            pieces.push_all([
                 text(if index > 0 { ", " } else { "" }),
                 Operand(argument, ASSIGNMENT),
             ]);

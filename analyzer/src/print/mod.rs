@@ -11,6 +11,7 @@ mod statement;
 use std::{cell::RefCell, fmt::Write};
 
 use clbake_frontend::{AddressSpace, RecordKind, unit::Problem};
+use clbake_lean::Collect;
 
 use self::guarded::{Guarding, Named};
 use crate::{
@@ -329,7 +330,7 @@ impl Printer<'_, '_> {
             let declaration = self.spell(parameter.ty, &self.variable_name(id));
             declaration.ok_or(Unprintable(parameter.span))
         };
-        function.parameters.iter().map(declaration).collect()
+        function.parameters.iter().map(declaration).collect_ok()
     }
 
     fn variable(&mut self, id: VariableId) -> Printed {

@@ -10,6 +10,7 @@ use clbake_frontend::{
     symbol::Sym,
     token::{Dep, Pos},
 };
+use clbake_lean::PushAll;
 
 pub(crate) use self::{
     layout::{Layout, Packing},
@@ -340,7 +341,7 @@ impl Types {
             TypeKind::Named(Scalar::Double, ScalarName::UnsuffixedDouble),
         ];
         let ids = kinds.iter().copied().zip(0..).collect();
-        kinds.extend(SCALARS.map(TypeKind::Scalar));
+        kinds.push_all(SCALARS.map(TypeKind::Scalar));
         for &width in &WIDTHS[1..] {
             for scalar in SCALARS {
                 kinds.push(TypeKind::Vector(scalar, width));

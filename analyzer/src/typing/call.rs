@@ -1,6 +1,7 @@
 //! Calls (C99 6.5.2.2).
 
 use clbake_frontend::symbol::Sym;
+use clbake_lean::Collect;
 
 use super::{
     Operand, Typer,
@@ -82,11 +83,11 @@ impl Typer<'_, '_> {
                 .map(|&id| Accepts::Value(self.program.variables[id].ty));
             Overload {
                 result: function.result,
-                parameters: parameters.collect(),
+                parameters: parameters.collect_vec(),
                 is_variadic: !function.is_exact,
             }
         };
-        let overloads: Vec<_> = functions.iter().map(overload).collect();
+        let overloads = functions.iter().map(overload).collect_vec();
         let (name, functions) = (first.name.sym, functions.clone());
         let is_unknown =
             |accepts: &Accepts| matches!(*accepts, Accepts::Value(ty) if self.is_vague(ty));

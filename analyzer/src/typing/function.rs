@@ -1,6 +1,7 @@
 //! Declarations and definitions of functions (C99 6.7.5.3 and 6.9.1).
 
 use clbake_frontend::{Scalar, preprocess::SkippedDeclarations, token::Dep};
+use clbake_lean::{Collect, PushAll};
 
 use super::{Dependence, EntityKind, Typer, expression::Constness, type_name::Attributed};
 use crate::{
@@ -75,7 +76,7 @@ impl Typer<'_, '_> {
         let has_body = !matches!(declared.definition, syntax::Definition::None);
         let mut variables = Vec::new();
         for parameter in &parameters.list {
-            variables.extend(self.parameter(parameter, parameters.list.len() == 1, has_body));
+            variables.push_all(self.parameter(parameter, parameters.list.len() == 1, has_body));
         }
         let dependence = self.dependence(declared.span());
         let attributes = specifiers.attributes.iter().chain(&declarator.attributes);
@@ -90,7 +91,7 @@ impl Typer<'_, '_> {
             storage: specifiers.storage,
             is_overloadable: effects.is_overloadable,
             work_group_size: effects.work_group_size,
-            other_attributes: others.map(|attribute| attribute.span).collect(),
+            other_attributes: others.map(|attribute| attribute.span).collect_vec(),
             dep: dependence.values,
             type_dep: dependence.types,
             definition: if has_body {

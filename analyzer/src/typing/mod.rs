@@ -25,6 +25,7 @@ use clbake_frontend::{
     token::Dep,
     value::Value,
 };
+use clbake_lean::PushAll;
 
 pub(crate) use self::operator::without_assignment;
 use self::{dependence::Dependence, expression::Operand};
@@ -57,7 +58,7 @@ pub(crate) fn build(cx: Context<'_, '_>, syntax: &Syntax, findings: &mut Finding
     for declaration in &syntax.declarations {
         typer.uses = Dependence::default();
         let items = typer.declaration(declaration);
-        typer.program.items.extend(items);
+        typer.program.items.push_all(items);
     }
     typer.evaluate_macros();
     Program {
@@ -185,7 +186,7 @@ impl Typer<'_, '_> {
                     {
                         self.program
                             .constants
-                            .extend(value.map(|value| (name, value)));
+                            .push_all(value.map(|value| (name, value)));
                     }
                 }
                 TypeOrExpression::Type(id) => {
@@ -205,12 +206,12 @@ impl Typer<'_, '_> {
         for &name in &self.syntax.macro_names {
             is_macro.set(name, 1);
         }
-        self.program.constants.extend(
+        self.program.constants.push_all(
             enumerators
                 .into_iter()
                 .filter(|(name, _)| is_macro.get(*name) == 0),
         );
-        self.program.aliases.extend(
+        self.program.aliases.push_all(
             typedefs
                 .into_iter()
                 .filter(|(name, _)| is_macro.get(*name) == 0),

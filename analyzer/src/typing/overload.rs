@@ -7,6 +7,7 @@ use clbake_frontend::{
     Access, AddressSpace, Scalar,
     symbol::{Sym, SymbolTable},
 };
+use clbake_lean::Collect;
 
 use super::{Operand, Typer, call::counted, conversion::Fit};
 use crate::{
@@ -119,7 +120,7 @@ impl Typer<'_, '_> {
             let choices = &mut self.builtins.get(name).choices;
             if choices.len() < MOST_REMEMBERED {
                 choices.push((
-                    arguments.iter().map(|argument| argument.ty).collect(),
+                    arguments.iter().map(|argument| argument.ty).collect_vec(),
                     index,
                 ));
             }
@@ -279,7 +280,7 @@ impl Typer<'_, '_> {
                 },
                 None => *argument,
             };
-            let arguments: Vec<_> = arguments.iter().map(narrowed).collect();
+            let arguments = arguments.iter().map(narrowed).collect_vec();
             let exists = |ty| match element(ty) {
                 Some(Scalar::Double) => has_doubles,
                 Some(Scalar::Half) => has_halves,
@@ -309,11 +310,11 @@ impl Typer<'_, '_> {
     }
 
     fn show_arguments(&self, arguments: &[Operand]) -> String {
-        let types: Vec<_> = arguments
+        let types = arguments
             .iter()
             .take(16)
             .map(|argument| self.show(argument.ty))
-            .collect();
+            .collect_vec();
         format!("({})", types.join(", "))
     }
 
@@ -395,12 +396,12 @@ impl Typer<'_, '_> {
                 "declare it `{qualifier}`, or `read_write` from OpenCL C 2.0 on"
             ));
         }
-        let parameters: Vec<_> = nearest
+        let parameters = nearest
             .parameters
             .iter()
             .take(16)
             .map(|&accepts| self.show_parameter(accepts))
-            .collect();
+            .collect_vec();
         Finding::new(
             callee,
             format!(

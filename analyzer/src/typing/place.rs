@@ -5,6 +5,7 @@ use clbake_frontend::{
     AddressSpace, Scalar,
     symbol::{Sym, sym},
 };
+use clbake_lean::Collect;
 
 use super::{
     Operand, Typer,
@@ -329,7 +330,7 @@ impl Typer<'_, '_> {
             .iter()
             .filter_map(|member| member.name)
             .take(LISTED_MEMBERS);
-        let names: Vec<_> = names.map(|name| self.quote(name.sym)).collect();
+        let names = names.map(|name| self.quote(name.sym)).collect_vec();
         let more = if names.len() < record.names.len() {
             " and more"
         } else {
@@ -448,10 +449,10 @@ fn components(name: &str, width: u8) -> Option<Vec<u8>> {
     // A vector of three has the halves of one of four.
     let half = width.div_ceil(2);
     let (letters, digits): (&[u8], _) = match name.as_bytes() {
-        b"lo" => return Some((0..half).collect()),
-        b"hi" => return Some((half..2 * half).collect()),
-        b"even" => return Some((0..half).map(|index| 2 * index).collect()),
-        b"odd" => return Some((0..half).map(|index| 2 * index + 1).collect()),
+        b"lo" => return Some((0..half).collect_vec()),
+        b"hi" => return Some((half..2 * half).collect_vec()),
+        b"even" => return Some((0..half).map(|index| 2 * index).collect_vec()),
+        b"odd" => return Some((0..half).map(|index| 2 * index + 1).collect_vec()),
         [b's' | b'S', digits @ ..] if !digits.is_empty() => {
             (b"0123456789abcdef", digits.to_ascii_lowercase())
         }

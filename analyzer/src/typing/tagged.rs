@@ -6,6 +6,7 @@ use clbake_frontend::{
     token::{Dep, Token},
     value::{self, Value},
 };
+use clbake_lean::{Order, PushAll};
 
 use super::{Dependence, EntityKind, Typer, attribute::Effects};
 use crate::{
@@ -208,7 +209,7 @@ impl Typer<'_, '_> {
             match (member.name, self.program.types.kind(member.ty)) {
                 (Some(name), _) => names.push((name.sym, index)),
                 (None, TypeKind::Record(inner)) => {
-                    names.extend(
+                    names.push_all(
                         self.program.types.records[inner]
                             .names
                             .iter()
@@ -232,7 +233,7 @@ impl Typer<'_, '_> {
                 });
             }
         }
-        names.sort_unstable();
+        names.order();
         for pair in names.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
             if let [Some(earlier), Some(name)] =
                 [pair[0].1, pair[1].1].map(|index| members[index as usize].name)

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use clbake_lean::Collect;
+
 use super::{Instance, Walk};
 use crate::{
     limit,
@@ -55,7 +57,7 @@ impl Walk<'_, '_> {
                 let marker = definition_marker(self.preprocessor.unit.symbols.text(name));
                 format!("(defined({marker}) ? {marker} : 0) != {value}")
             })
-            .collect();
+            .collect_vec();
         if !tests.is_empty() {
             self.out.generate(&format!("#if {}", tests.join(" || ")));
             self.refuse(copy, directive, COMPUTED);

@@ -6,6 +6,8 @@
 
 use std::sync::Arc;
 
+use clbake_lean::{Collect, PushAll};
+
 use super::{
     Preprocessor, branch::BranchId, fingerprint, macros::Origin, predefined::is_known_extension,
 };
@@ -243,11 +245,14 @@ impl Preprocessor<'_> {
 
     /// Records a directive that only other builds run, and those of the headers that it leads to.
     pub(super) fn note_untaken(&mut self, file: &Arc<File>, directive: Directive, dep: Dep) {
-        let mut headers = Vec::from_iter(self.note_one_untaken(file, directive, dep));
+        let mut headers = self
+            .note_one_untaken(file, directive, dep)
+            .into_iter()
+            .collect_vec();
         while let Some(header) = headers.pop() {
             if self.seen(&header).is_none() && self.output.untaken.add_file(&header, dep) {
                 for &directive in &header.outline.directives {
-                    headers.extend(self.note_one_untaken(&header, directive, dep));
+                    headers.push_all(self.note_one_untaken(&header, directive, dep));
                 }
             }
         }

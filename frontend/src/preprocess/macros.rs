@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use clbake_lean::Collect;
+
 use super::{Definition, DirectiveLine, Preprocessor, device::Fork, hints::Content};
 use crate::{
     source::{Directive, File},
@@ -83,7 +85,7 @@ impl Macros {
             .iter()
             .copied()
             .filter(|&name| self.definition(name).is_some())
-            .collect()
+            .collect_vec()
     }
 
     pub fn portable(&self) -> Vec<(Sym, Pos)> {

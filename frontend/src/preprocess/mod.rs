@@ -24,6 +24,8 @@ pub(crate) use macros::fingerprint;
 pub use predefined::{DRIVER_CONSTANTS, is_optional_extension, is_typical};
 pub use untaken::{SkippedDeclarations, Untaken};
 
+use clbake_lean::{Collect, PushAll};
+
 use self::{
     branch::Group,
     macros::{Macros, Origin},
@@ -327,7 +329,7 @@ impl<'a> Preprocessor<'a> {
             self.origin = origin;
             let inclusion = self.enter(file, None);
             self.roots
-                .extend(inclusion.filter(|_| origin == Origin::Source));
+                .push_all(inclusion.filter(|_| origin == Origin::Source));
         }
     }
 
@@ -442,7 +444,7 @@ impl<'a> Preprocessor<'a> {
     pub fn portable_macros(&mut self) -> Vec<(Sym, Vec<Token>)> {
         let names = self.macros.portable();
         let expand = |(name, pos)| Some((name, self.expand_constant(name, pos)?));
-        names.into_iter().filter_map(expand).collect()
+        names.into_iter().filter_map(expand).collect_vec()
     }
 }
 

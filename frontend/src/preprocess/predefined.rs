@@ -2,6 +2,8 @@
 
 use std::{fmt::Write, rc::Rc};
 
+use clbake_lean::{Collect, PushAll};
+
 use super::{
     Preprocessor, device,
     macros::{Macro, Origin},
@@ -179,19 +181,23 @@ pub(super) fn files(request: &Request) -> Vec<(&'static str, String, Origin)> {
         _ = writeln!(samples, "#define {} {value}", define.name);
     }
 
-    let last_of_each: Vec<_> = request
+    let last_of_each = request
         .defines
         .iter()
         .rev()
         .filter(|define| names.insert(define.bare_name()))
-        .collect();
+        .collect_vec();
     let mut defines = String::new();
     for define in last_of_each.iter().rev() {
         _ = writeln!(defines, "#define {} {}", define.name(), define.value());
     }
     let mut files = vec![("<built-in>", built_in(request), Origin::BuiltIn)];
-    files.extend((!samples.is_empty()).then_some((RUNTIME_DEFINES_FILE, samples, Origin::Runtime)));
-    files.extend((!defines.is_empty()).then_some((DEFINES_FILE, defines, Origin::Source)));
+    files.push_all((!samples.is_empty()).then_some((
+        RUNTIME_DEFINES_FILE,
+        samples,
+        Origin::Runtime,
+    )));
+    files.push_all((!defines.is_empty()).then_some((DEFINES_FILE, defines, Origin::Source)));
     files
 }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use clbake_lean::Collect;
+
 use super::Output;
 use crate::{
     lexer::Cursor,
@@ -26,7 +28,7 @@ impl Output {
             .chunk_by(|a, b| a.tokens_before == b.tokens_before);
         places
             .map(|texts| (texts[0].tokens_before, outer_names(texts, symbols)))
-            .collect()
+            .collect_vec()
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use clbake_lean::{Collect, PushAll};
+
 use crate::{
     lexer::Cursor,
     limit,
@@ -170,7 +172,7 @@ impl Untaken {
                 let token = cursor.next(stretch.file.text.code(), symbols);
                 match (token.sym, &mut head) {
                     (sym::EMPTY, _) => break,
-                    (sym::L_BRACE, Some(_)) => found.extend(head.take()),
+                    (sym::L_BRACE, Some(_)) => found.push_all(head.take()),
                     (word, _) if is_keyword(word) => {
                         head = Some(SkippedKernel {
                             pos: token.pos,
@@ -205,10 +207,10 @@ impl Untaken {
                 .get(index + 1)
                 .is_some_and(|next| next.sym == sym::L_PAREN)
         };
-        let mut found: Vec<_> = self
+        let mut found = self
             .places(name.sym)
             .filter(|&index| opens(index))
-            .collect();
+            .collect_vec();
         for pos in [name.pos, first] {
             let ours = written(pos, sources, symbols, &mut |token, count| {
                 token.is(sym::R_PAREN) || count == LONGEST_USE
@@ -218,7 +220,7 @@ impl Untaken {
                 && head.sym != name.sym
                 && !head.sym.is_keyword()
             {
-                found.extend(
+                found.push_all(
                     self.places(head.sym)
                         .take(MOST_COMPARISONS * 64)
                         .filter(|&index| self.matches(index, &ours)),
@@ -229,7 +231,7 @@ impl Untaken {
         found
             .into_iter()
             .map(|index| (stretch(index).file.id, stretch(index).start))
-            .collect()
+            .collect_vec()
     }
 
     fn places(&self, name: Sym) -> impl Iterator<Item = usize> {

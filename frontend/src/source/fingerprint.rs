@@ -17,6 +17,8 @@ use std::{
     fmt::Write,
 };
 
+use clbake_lean::Collect;
+
 use super::{Outline, Text, Verb, literal, path};
 use crate::{
     Input, Request,
@@ -26,12 +28,12 @@ use crate::{
 /// The fingerprint of the program that was read from `inputs` with `request`.
 pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
     let files = in_search_order(request, inputs);
-    let texts: Vec<_> = files.iter().map(|file| code(file, request)).collect();
+    let texts = files.iter().map(|file| code(file, request)).collect_vec();
     let defines = request.defines.iter();
     let defines = defines.map(|define| format!("#define {} {}\n", define.name(), define.value()));
     let defines = Text::new(defines.collect());
     // The defines are last, so that the other indices are those of `files`.
-    let phrases: Vec<_> = texts.iter().chain([&defines]).map(phrases).collect();
+    let phrases = texts.iter().chain([&defines]).map(phrases).collect_vec();
 
     let macros = Macros::new(phrases.iter().flatten());
     let names_files = macros.words.contains("__FILE__") || macros.words.contains("__FILE_NAME__");
@@ -73,7 +75,7 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
 fn in_search_order<'a>(request: &Request, inputs: &'a [Input]) -> Vec<&'a Input> {
     let mut unplaced: HashMap<_, _> = inputs.iter().map(|file| (&file.path, file)).collect();
     let roots = request.files.iter();
-    let mut files: Vec<_> = roots.filter_map(|path| unplaced.remove(path)).collect();
+    let mut files = roots.filter_map(|path| unplaced.remove(path)).collect_vec();
     let mut next = 0;
     while let Some(&file) = files.get(next) {
         let found = file.lookups.values().flatten();
@@ -126,7 +128,7 @@ fn phrases(text: &Text) -> Vec<Phrase<'_>> {
             at = directive.end as usize;
             phrases.push(Phrase {
                 verb: Some(directive.verb),
-                words: words(code, end, at).collect(),
+                words: words(code, end, at).collect_vec(),
             });
             // This marks the directive's place among the other tokens.
             open.words.push(Word {
@@ -259,7 +261,7 @@ fn reach<'a>(
     const LONGEST_FIRST_HALF: usize = 128;
 
     let pastes = words.contains("##") || words.contains("%:%:");
-    let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(names));
+    let (mut reached, mut pending) = (HashSet::new(), names.collect_vec());
     while let Some(name) = pending.pop() {
         if !words.contains(name) || !reached.insert(name) {
             continue;

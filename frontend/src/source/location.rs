@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use clbake_lean::Collect;
+
 use super::Inclusion;
 use crate::{Location, lexer, token::Pos};
 
@@ -103,7 +105,7 @@ impl Positions {
             let (file, line) = self.file_and_line(pos);
             format!("included from {file}:{line}")
         };
-        let mut notes: Vec<_> = self.ancestors(pos).map(link).collect();
+        let mut notes = self.ancestors(pos).map(link).collect_vec();
         if notes.len() > LINKS {
             let hidden = LINKS - 2..notes.len() - 1;
             let note = format!("included through {} more files", hidden.len());
@@ -114,7 +116,7 @@ impl Positions {
 
     /// A key that sorts positions in the order in which the preprocessor passed them.
     pub fn order(&self, pos: Pos) -> Vec<Pos> {
-        let mut key: Vec<_> = [pos].into_iter().chain(self.ancestors(pos)).collect();
+        let mut key = [pos].into_iter().chain(self.ancestors(pos)).collect_vec();
         key.reverse();
         key
     }

@@ -1,12 +1,14 @@
 //! From bytes to the text that the lexer reads (C99 5.1.1.2, phases 1 and 2).
 
+use clbake_lean::Collect;
+
 /// UTF-8 with `\n` line ends, or why the bytes are not text.
 pub(super) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = bytes
+        let units = bytes
             .chunks_exact(2)
             .map(|pair| unit([pair[0], pair[1]]))
-            .collect();
+            .collect_vec();
         String::from_utf16_lossy(&units)
     };
     let mut text = match bytes {

@@ -8,6 +8,7 @@ use clbake_bundle::{
     Digest, Driver, Error,
     wire::{Reader, Writer},
 };
+use clbake_lean::Collect;
 
 use crate::types::Unaligned;
 
@@ -44,7 +45,7 @@ impl Entry {
         let pairs = entries.into_iter().zip(binaries);
         pairs
             .map(|(entry, binary)| Self { binary, ..entry })
-            .collect()
+            .collect_vec()
     }
 
     /// The file.

@@ -19,6 +19,7 @@ use std::{
 };
 
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
+use clbake_lean::{Collect, Order};
 use entry::Entry;
 use files::{DRAFT_SUFFIX, Draft, Readers};
 use note::NOTE_SUFFIX;
@@ -247,8 +248,8 @@ impl Cache {
                 device: None,
             })
         };
-        let mut entries: Vec<_> = folder.flatten().filter_map(ours).collect();
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.last_used));
+        let mut entries = folder.flatten().filter_map(ours).collect_vec();
+        entries.order_by_key(|entry| std::cmp::Reverse(entry.last_used));
         Ok(entries)
     }
 

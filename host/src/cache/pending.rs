@@ -13,6 +13,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use clbake_lean::Collect;
 use opencl3::event::CL_COMPLETE;
 
 use super::{Cache, Note, entry::Entry};
@@ -219,7 +220,7 @@ pub(super) fn discard(cache: &Cache) {
 }
 
 fn all() -> Vec<Arc<PendingSave>> {
-    lock(&ALL).iter().filter_map(Weak::upgrade).collect()
+    lock(&ALL).iter().filter_map(Weak::upgrade).collect_vec()
 }
 
 /// Gives an upper bound on the time that one of the driver's threads has spent compiling.

@@ -11,6 +11,8 @@ use std::{
     sync::{Mutex, OnceLock},
 };
 
+use clbake_lean::Collect;
+
 use super::{Device, Platform, quirks, unregistered};
 use crate::{
     error::{Error, ErrorKind, Result},
@@ -50,7 +52,9 @@ impl Listing {
 
 pub(super) fn platforms() -> Result<Vec<Platform>> {
     let listings = listings()?.iter();
-    Ok(listings.map(|listing| listing.platform.clone()).collect())
+    Ok(listings
+        .map(|listing| listing.platform.clone())
+        .collect_vec())
 }
 
 pub(super) fn devices_of(platform: &Platform) -> Result<Vec<Device>> {
@@ -68,7 +72,7 @@ pub(super) fn is_inherited(platform: &Platform) -> bool {
 pub(super) fn devices() -> Result<Vec<Device>> {
     let listings = listings()?;
     let lists = listings.iter().flat_map(Listing::devices);
-    let devices: Vec<_> = lists.flatten().cloned().collect();
+    let devices = lists.flatten().cloned().collect_vec();
     if !devices.is_empty() {
         return Ok(devices);
     }
@@ -128,7 +132,7 @@ fn listings() -> Result<&'static [Listing]> {
                 started_in,
             }
         });
-        Ok(listings.collect())
+        Ok(listings.collect_vec())
     });
     listings.as_deref().map_err(Error::clone)
 }

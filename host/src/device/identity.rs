@@ -3,6 +3,7 @@
 use std::env;
 
 use clbake_bundle::{DeviceIdentity, Driver, SpirvVersion};
+use clbake_lean::Collect;
 
 use super::Device;
 
@@ -61,7 +62,7 @@ impl Device {
             Some(SpirvVersion { major, minor })
         };
         let names = self.il_version().unwrap_or_default();
-        names.iter().filter_map(version).collect()
+        names.iter().filter_map(version).collect_vec()
     }
 
     /// The vector extensions that the driver compiles for, where the device's name does not show

@@ -2,6 +2,8 @@
 
 use std::iter;
 
+use clbake_lean::Collect;
+
 use super::Device;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -62,12 +64,12 @@ impl Device {
         units: &[u32],
         count: u32,
     ) -> Result<Vec<Device>> {
-        let properties: Vec<_> = iter::once(code)
+        let properties = iter::once(code)
             .chain(units.iter().map(|&n| n as isize))
-            .collect();
+            .collect_vec();
         let handles = self.handle().partition(&properties, count);
         let handles = handles.map_err(|error| error.context(format!("cannot partition {self}")))?;
         let device = |handle| Self::read(handle, self.platform().clone(), None);
-        handles.into_iter().map(device).collect()
+        handles.into_iter().map(device).collect_ok()
     }
 }

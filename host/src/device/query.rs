@@ -1,6 +1,7 @@
 //! Reads a property of a platform or device as one of the types that OpenCL uses for them.
 
 use bytemuck::Pod;
+use clbake_lean::Collect;
 
 use super::{
     Device, Platform,
@@ -35,7 +36,7 @@ impl<'a> Query<'a> {
     /// Names with spaces or semicolons between them.
     pub(super) fn words(self) -> Option<Vec<String>> {
         let text = self.text()?.replace(';', " ");
-        Some(text.split_whitespace().map(str::to_owned).collect())
+        Some(text.split_whitespace().map(str::to_owned).collect_vec())
     }
 
     pub(super) fn flags(self, names: BitNames) -> Option<Flags> {
@@ -61,7 +62,7 @@ impl<'a> Query<'a> {
                 Version::unpack(item[0]),
             )
         };
-        Some(self.array()?.iter().map(item).collect())
+        Some(self.array()?.iter().map(item).collect_vec())
     }
 
     /// The ways to partition a device; a lone 0 means none.
@@ -74,7 +75,7 @@ impl<'a> Query<'a> {
             other => format!("{other:#x}"),
         };
         let kinds = self.array::<isize>()?.into_iter();
-        Some(kinds.filter(|&kind| kind != 0).map(name).collect())
+        Some(kinds.filter(|&kind| kind != 0).map(name).collect_vec())
     }
 
     fn info(self) -> Info<'a> {

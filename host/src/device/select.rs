@@ -2,6 +2,8 @@
 
 use std::{env, fmt, fmt::Write, str::FromStr};
 
+use clbake_lean::Collect;
+
 use super::{Device, DeviceType, Platform, unregistered};
 use crate::error::{Error, ErrorKind, Result};
 
@@ -130,7 +132,10 @@ impl Selector {
     fn devices_or(&self, wanted: &str) -> Result<Vec<Device>> {
         let all = Device::all()?;
         let those = |keep: &dyn Fn(&Device) -> bool| -> Vec<Device> {
-            all.iter().filter(|device| keep(device)).cloned().collect()
+            all.iter()
+                .filter(|device| keep(device))
+                .cloned()
+                .collect_vec()
         };
         let mut devices = those(&|device| self.matches(device));
         if devices.is_empty() {

@@ -5,6 +5,8 @@
 
 use std::{env, path::PathBuf};
 
+use clbake_lean::{Collect, PushAll};
+
 use super::Platform;
 use crate::ffi::library::System;
 
@@ -46,7 +48,7 @@ pub(crate) fn gpu_drivers(listed: &[Platform]) -> Option<String> {
 
 fn library_folders() -> Vec<PathBuf> {
     let named = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let mut folders: Vec<_> = env::split_paths(&named).collect();
+    let mut folders = env::split_paths(&named).collect_vec();
     folders.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
     let usual = [
         "/usr/lib64",
@@ -54,6 +56,6 @@ fn library_folders() -> Vec<PathBuf> {
         "/usr/local/nvidia/lib64",
         "/opt/rocm/lib",
     ];
-    folders.extend(usual.map(PathBuf::from));
+    folders.push_all(usual.map(PathBuf::from));
     folders
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use clbake_lean::Collect;
+
 /// One fact that a platform or device reports. It displays as its readable value.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -66,7 +68,7 @@ impl Flags {
             _ => format!("{:#x}", 1u64 << bit),
         };
         let set = (0..u64::BITS).filter(|bit| self.contains(1 << bit));
-        set.map(name).collect()
+        set.map(name).collect_vec()
     }
 }
 
@@ -126,14 +128,14 @@ impl fmt::Display for PropertyValue {
             Self::Quantity(number, unit) => format!("{number} {unit}"),
             Self::Text(text) => text.clone(),
             Self::List(names) => join(names.clone(), " "),
-            Self::Sizes(sizes) => join(sizes.iter().map(usize::to_string).collect(), " x "),
+            Self::Sizes(sizes) => join(sizes.iter().map(usize::to_string).collect_vec(), " x "),
             Self::Flags(flags) => flags.to_string(),
             Self::Version(version) => version.to_string(),
             Self::Versions(list) => {
                 let items = list
                     .iter()
                     .map(|(name, version)| format!("{name} {version}"));
-                join(items.collect(), ", ")
+                join(items.collect_vec(), ", ")
             }
         })
     }

@@ -2,6 +2,7 @@
 
 use std::ptr;
 
+use clbake_lean::Collect;
 use opencl3::{command_queue::CL_QUEUE_PROFILING_ENABLE, context::context::CL_CONTEXT_PLATFORM};
 
 use super::{DeviceHandle, OwnedContext, OwnedQueue, OwnedSampler, PlatformHandle, create};
@@ -10,7 +11,7 @@ use crate::{error::Result, trace::profile};
 impl OwnedContext {
     pub(crate) fn create(platform: &PlatformHandle, devices: &[&DeviceHandle]) -> Result<Self> {
         let properties = [CL_CONTEXT_PLATFORM, platform.address() as isize, 0];
-        let ids: Vec<_> = devices.iter().map(|device| device.raw()).collect();
+        let ids = devices.iter().map(|device| device.raw()).collect_vec();
         let (count, no_callback, no_data) = (ids.len() as u32, ptr::null(), ptr::null_mut());
         // SAFETY: the properties end in 0, and the handle takes the new reference.
         unsafe {

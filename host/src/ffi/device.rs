@@ -2,6 +2,7 @@
 
 use std::{ffi::c_void, mem, ptr};
 
+use clbake_lean::Collect;
 use opencl3::{
     context::context::CL_CONTEXT_DEVICES,
     device::CL_DEVICE_TYPE_ALL,
@@ -28,7 +29,7 @@ impl PlatformHandle {
         let addresses = list(CL_PLATFORM_NOT_FOUND_KHR, &|room, ids, count| unsafe {
             call!(clGetPlatformIDs(room, ids, count))
         })?;
-        Ok(addresses.into_iter().map(Self).collect())
+        Ok(addresses.into_iter().map(Self).collect_vec())
     }
 
     /// The platform's devices, of which there may be none.
@@ -47,7 +48,7 @@ impl PlatformHandle {
             address,
             reference: None,
         };
-        Ok(addresses.into_iter().map(handle).collect())
+        Ok(addresses.into_iter().map(handle).collect_vec())
     }
 
     pub(crate) fn address(&self) -> usize {
@@ -96,7 +97,11 @@ impl DeviceHandle {
             // SAFETY: the handle takes the new reference.
             reference: Some(unsafe { OwnedDevice::from_raw(id) }),
         };
-        Ok(ids.into_iter().take(made as usize).map(handle).collect())
+        Ok(ids
+            .into_iter()
+            .take(made as usize)
+            .map(handle)
+            .collect_vec())
     }
 }
 

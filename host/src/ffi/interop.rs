@@ -1,5 +1,6 @@
 //! Handles made from the wrappers of `opencl3`, and the reverse. Each side has a reference of its own.
 
+use clbake_lean::Collect;
 use opencl3::{
     command_queue::CommandQueue,
     context::Context,
@@ -35,7 +36,7 @@ from_opencl3! {
 impl OwnedContext {
     pub(crate) fn to_opencl3(&self, devices: &[&DeviceHandle]) -> Result<Context> {
         check_shared_with_opencl3()?;
-        let ids: Vec<_> = devices.iter().map(|device| device.raw()).collect();
+        let ids = devices.iter().map(|device| device.raw()).collect_vec();
         Ok(Context::new(self.try_clone()?.into_raw(), &ids))
     }
 }

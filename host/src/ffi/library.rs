@@ -8,6 +8,7 @@ use std::{
     sync::{Mutex, OnceLock, PoisonError},
 };
 
+use clbake_lean::Collect;
 use dlopen2::raw::Library;
 
 use super::calls::Table;
@@ -96,7 +97,7 @@ fn search() -> Result<&'static Loaded> {
     let named: Vec<_> = (named.to_string_lossy().split(';'))
         .filter(|path| !path.is_empty())
         .map(PathBuf::from)
-        .collect();
+        .collect_vec();
     if named.is_empty() {
         let system = System::CURRENT;
         load_first(&system.candidates(usize::BITS), system.install_advice())
@@ -189,7 +190,7 @@ impl System {
                     .iter()
                     .map(move |name| format!("{folder}{name}").into())
             };
-            folders.iter().flat_map(paths).collect()
+            folders.iter().flat_map(paths).collect_vec()
         };
         match self {
             Self::Linux => {
@@ -214,7 +215,7 @@ impl System {
                 if bits == 32 {
                     folders.push(format!(r"{root}\SysWOW64\"));
                 }
-                let folders: Vec<_> = folders.iter().map(String::as_str).collect();
+                let folders = folders.iter().map(String::as_str).collect_vec();
                 within(&folders, &["OpenCL.dll"])
             }
             Self::Android => within(

@@ -2,6 +2,7 @@
 
 use std::{ffi::CStr, ptr};
 
+use clbake_lean::Collect;
 use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 
 use super::{DeviceHandle, OwnedContext, OwnedProgram, call, calls, check, check_pointer, create};
@@ -29,9 +30,18 @@ impl OwnedContext {
         &self,
         binaries: &[(&DeviceHandle, &[u8])],
     ) -> Result<OwnedProgram> {
-        let devices: Vec<_> = binaries.iter().map(|(device, _)| device.raw()).collect();
-        let lengths: Vec<_> = binaries.iter().map(|(_, binary)| binary.len()).collect();
-        let starts: Vec<_> = binaries.iter().map(|(_, binary)| binary.as_ptr()).collect();
+        let devices = binaries
+            .iter()
+            .map(|(device, _)| device.raw())
+            .collect_vec();
+        let lengths = binaries
+            .iter()
+            .map(|(_, binary)| binary.len())
+            .collect_vec();
+        let starts = binaries
+            .iter()
+            .map(|(_, binary)| binary.as_ptr())
+            .collect_vec();
         let mut statuses = vec![0; binaries.len()];
         // SAFETY: the four arrays have one item for each device, and the caller vouches for the
         // bytes. The handle takes the new reference.
@@ -67,7 +77,7 @@ impl OwnedContext {
 
     /// Links compiled `units` for all devices. A link that fails may still give a program, for its log.
     pub(crate) fn link(&self, units: &[&OwnedProgram]) -> (Option<OwnedProgram>, Result<()>) {
-        let units: Vec<_> = units.iter().map(|unit| unit.raw()).collect();
+        let units = units.iter().map(|unit| unit.raw()).collect_vec();
         let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());
         let mut status = 0;
         // SAFETY: the list has the units that are counted, and the handle takes the new reference.
@@ -133,8 +143,8 @@ impl OwnedProgram {
     /// A binary for each device, in the order of `CL_PROGRAM_DEVICES`.
     pub(crate) fn binaries(&self) -> Result<Vec<Vec<u8>>> {
         let sizes: Vec<usize> = self.info(CL_PROGRAM_BINARY_SIZES).list()?;
-        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
-        let mut starts: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
+        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect_vec();
+        let mut starts = binaries.iter_mut().map(Vec::as_mut_ptr).collect_vec();
         let (room, starts) = (size_of_val(&*starts), starts.as_mut_ptr().cast());
         // SAFETY: each buffer has the size that the driver has just asked for.
         unsafe {

@@ -6,6 +6,7 @@ use clbake_interface::{
     DefineValue, Scalar,
     proof::{GROUP_LIMIT, GuardedCopy, ID_LIMIT, Input, Plan},
 };
+use clbake_lean::Collect;
 
 use super::{Arg, Range, arg::Value, limits::Limits, param::Param, range::Dims};
 use crate::{
@@ -67,7 +68,7 @@ impl Admission {
             candidates: plans
                 .iter()
                 .map(|plan| Candidate::new(plan, defines))
-                .collect::<Result<_>>()?,
+                .collect_ok()?,
             most_items,
             latest: None,
             is_empty: false,

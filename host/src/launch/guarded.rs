@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clbake_interface::proof::GuardedCopy;
+use clbake_lean::{Collect, PushAll};
 
 use super::{
     Arg,
@@ -46,13 +47,13 @@ impl GuardArgs {
             _ => 0,
         };
         self.sizes.clear();
-        self.sizes.extend(self.copy.sizes.iter().map(size));
+        self.sizes.push_all(self.copy.sizes.iter().map(size));
         let more = self
             .sizes
             .iter()
             .map(Arg::value)
             .chain([Arg::buffer(&self.word)]);
-        args.iter().copied().chain(more).collect()
+        args.iter().copied().chain(more).collect_vec()
     }
 }
 

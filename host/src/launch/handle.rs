@@ -3,6 +3,7 @@
 use std::ptr;
 
 use clbake_interface::{Comparison, Interface};
+use clbake_lean::Collect;
 
 use super::{Kernel, Signature, signature::Declaration};
 use crate::{
@@ -70,7 +71,7 @@ fn missing(program: &str, interface: &Interface, name: &str) -> Error {
         .kernels
         .iter()
         .map(|kernel| format!("`{}`", kernel.name));
-    let advice = match Vec::from_iter(names).join(", ") {
+    let advice = match names.collect_vec().join(", ") {
         names if names.is_empty() => "It has no kernels.".to_owned(),
         names => format!("It has {names}."),
     };

@@ -3,6 +3,7 @@
 use std::{ffi::CString, fmt, ptr, sync::Arc};
 
 use clbake_interface::proof::GuardedCopy;
+use clbake_lean::Collect;
 use opencl3::{error_codes::CL_INVALID_KERNEL_NAME, kernel::CL_KERNEL_NUM_ARGS};
 
 use super::{
@@ -247,11 +248,11 @@ impl Kernel {
             let params = match &declaration {
                 None => (0..count)
                     .map(|index| Param::described(&handle, index, stored, queue.device()))
-                    .collect(),
+                    .collect_vec(),
                 Some(Declaration { params, .. }) if params.len() == count as usize => (0..count)
                     .zip(params)
                     .map(|(index, param)| Param::typed(&handle, index, param, queue.device()))
-                    .collect(),
+                    .collect_vec(),
                 Some(Declaration { params, .. }) => {
                     return Err(Error::new(
                         ErrorKind::Build,
@@ -359,9 +360,7 @@ impl Kernel {
                 .prepare_to_await(event)
                 .map(|()| event.borrow())
         });
-        let list: Vec<_> = list
-            .collect::<Result<_>>()
-            .map_err(|error| self.failed(error))?;
+        let list: Vec<_> = list.collect_ok().map_err(|error| self.failed(error))?;
         let mut event = None;
         // SAFETY: the caller vouches for the launch.
         unsafe { self.submit(range, args, &list, Some(&mut event))? };

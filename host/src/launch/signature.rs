@@ -1,6 +1,7 @@
 //! What a typed handle knows of its kernel without asking the driver.
 
 use clbake_interface::{Interface, Kernel, Param, ParamKind};
+use clbake_lean::Collect;
 
 /// A kernel as the source declares it.
 #[derive(Clone)]
@@ -27,7 +28,7 @@ impl Declaration {
         };
         let required_size = kernel.reqd_work_group_size;
         Self {
-            params: kernel.params.iter().map(param).collect(),
+            params: kernel.params.iter().map(param).collect_vec(),
             required_size: required_size.map(|size| size.map(|items| items as usize)),
         }
     }
@@ -54,7 +55,7 @@ impl From<&Signature> for Declaration {
             }
         };
         Self {
-            params: (0..).zip(signature.params).map(param).collect(),
+            params: (0..).zip(signature.params).map(param).collect_vec(),
             required_size: signature.reqd_work_group_size,
         }
     }

@@ -1,5 +1,6 @@
 //! OpenCL's image types: what a device allows of each, and making one.
 
+use clbake_lean::Collect;
 use opencl3::memory as cl;
 
 use super::ImageFormat;
@@ -50,7 +51,7 @@ impl ImageKind {
         Ok(formats
             .into_iter()
             .filter_map(ImageFormat::from_raw)
-            .collect())
+            .collect_vec())
     }
 
     /// Writes the dimensions that this kind has, such as `[640, 480]`.

@@ -8,6 +8,7 @@ use std::{
 
 use clbake_bundle::{DeviceIdentity, Digest, Driver, sha256};
 use clbake_frontend::LineMap;
+use clbake_lean::Collect;
 
 use super::{
     BuildLog, OriginKind, Program,
@@ -65,7 +66,7 @@ impl Load<'_> {
         let cache = self.cache.as_ref()?;
         let devices = self.context.devices().iter();
         let entries = devices.map(|device| cache.read(input_hash, &device.identity().driver));
-        let entries = entries.collect::<Result<Vec<_>, _>>();
+        let entries = entries.collect_ok();
         let entries = entries.map_err(|why| self.skip(why)).ok()?;
         // SAFETY: these are verified files of this user's, for the same drivers and devices.
         let built = unsafe { self.build_entries(entries, map) };
@@ -79,10 +80,10 @@ impl Load<'_> {
     /// # Safety
     /// There is an entry for each device, whose binary that device's driver has made.
     unsafe fn build_entries(&self, entries: Vec<Entry>, map: Option<&LineMap>) -> Result<Built> {
-        let binaries: Vec<_> = entries
+        let binaries = entries
             .iter()
             .map(|entry| entry.binary.as_slice())
-            .collect();
+            .collect_vec();
         // SAFETY: the caller's promise.
         let built = unsafe { driver::from_binaries(self.context, &binaries, &entries[0].options)? };
         let stored_parameters = Parameters::decode(&entries[0].parameters);
@@ -90,7 +91,7 @@ impl Load<'_> {
         let logs =
             logs.map(|(entry, device)| BuildLog::new(device, &entry.options, entry.log, map));
         Ok(Built {
-            logs: logs.collect(),
+            logs: logs.collect_vec(),
             stored_parameters,
             ..built
         })
@@ -128,7 +129,7 @@ impl Load<'_> {
             }
         };
         let devices = self.context.devices().iter();
-        let entries: Result<Vec<_>, _> = devices.map(|device| read(device.identity())).collect();
+        let entries = devices.map(|device| read(device.identity())).collect_ok();
         let entries = entries.map_err(|why| self.skip(why)).ok()?;
         let input_hash = Some(entries[0].input_hash);
         // SAFETY: the caller's promise, and each file is for its device's driver.
@@ -184,7 +185,7 @@ fn file_name(program: &str, driver: &Driver) -> String {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let mut words = words
             .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
+            .collect_vec()
             .join("-");
         words.truncate(64);
         words

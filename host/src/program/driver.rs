@@ -10,6 +10,7 @@ use std::{
 
 use clbake_frontend::{Flat, LineMap};
 use clbake_interface::proof::GuardedCopy;
+use clbake_lean::{Collect, Order};
 use opencl3::program::{
     CL_PROGRAM_BUILD_LOG, CL_PROGRAM_DEVICES, CL_PROGRAM_KERNEL_NAMES, CL_PROGRAM_NUM_KERNELS,
 };
@@ -66,14 +67,14 @@ pub(super) unsafe fn from_binaries(
     options: &str,
 ) -> Result<Built> {
     assert_eq!(binaries.len(), context.devices().len());
-    let binaries: Vec<_> = binaries
+    let binaries = binaries
         .iter()
         .map(|binary| pocl::unshared(binary))
-        .collect();
+        .collect_vec();
     let devices = context.devices().iter().map(Device::handle);
-    let pairs: Vec<_> = devices
+    let pairs = devices
         .zip(binaries.iter().map(|binary| &**binary))
-        .collect();
+        .collect_vec();
     // SAFETY: the caller vouches for the bytes.
     let handle = unsafe { context.handle().create_program_from_binaries(&pairs)? };
     Ok(Built {
@@ -130,7 +131,7 @@ fn fetch(program: &OwnedProgram, devices: &[Device]) -> Result<Vec<Vec<u8>>> {
             Error::new(ErrorKind::Unsupported, message)
         })
     };
-    devices.iter().enumerate().map(binary_of).collect()
+    devices.iter().enumerate().map(binary_of).collect_ok()
 }
 
 /// Compiles `flat` without linking it.
@@ -229,7 +230,7 @@ fn logs_of(
     map: Option<&LineMap>,
 ) -> Vec<BuildLog> {
     let log = |device| BuildLog::new(device, options, raw_log(handle, device), map);
-    context.devices().iter().map(log).collect()
+    context.devices().iter().map(log).collect_vec()
 }
 
 impl Built {
@@ -237,7 +238,7 @@ impl Built {
         let all_kernels = kernel_names(&handle).map_err(|error| explain_age(context, error))?;
         let is_users = |name: &&String| !name.starts_with(GuardedCopy::PREFIX);
         Ok(Self {
-            kernel_names: all_kernels.iter().filter(is_users).cloned().collect(),
+            kernel_names: all_kernels.iter().filter(is_users).cloned().collect_vec(),
             all_kernels,
             handle,
             logs,
@@ -274,7 +275,7 @@ fn kernel_names(program: &OwnedProgram) -> Result<Vec<String>> {
     }
     let list = program.info(CL_PROGRAM_KERNEL_NAMES).text()?;
     let names = list.split(';').filter(|name| !name.is_empty());
-    let mut names: Vec<_> = names.map(str::to_owned).collect();
-    names.sort();
+    let mut names = names.map(str::to_owned).collect_vec();
+    names.order();
     Ok(names)
 }

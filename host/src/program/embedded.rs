@@ -6,6 +6,7 @@ use std::fmt::Write;
 use clbake_bundle::{Bundle, Digest, Entry, HEADER_LEN, Limits, Target, defines_label};
 use clbake_frontend::{Flat, LineMap, check_text};
 use clbake_interface::DefineValue;
+use clbake_lean::Collect;
 
 use super::{
     OriginKind, Program,
@@ -284,8 +285,14 @@ fn choose<'a>(
         offers.push(entries);
     }
     // Machine code comes first in an offer, and portable code last.
-    let firsts: Option<Vec<_>> = offers.iter().map(|offer| offer.first().copied()).collect();
-    let lasts: Option<Vec<_>> = offers.iter().map(|offer| offer.last().copied()).collect();
+    let firsts = offers
+        .iter()
+        .map(|offer| offer.first().copied())
+        .collect_some();
+    let lasts = offers
+        .iter()
+        .map(|offer| offer.last().copied())
+        .collect_some();
     let machine_code = firsts
         .map(Candidate)
         .filter(|candidate| !candidate.is_portable());
@@ -300,7 +307,7 @@ impl Candidate<'_> {
     /// `None` if the driver refuses it, or if `source` would give more.
     fn build(&self, load: &mut Load<'_>, source: Option<&Source>) -> Option<Loaded> {
         let built = self.unpack().and_then(|binaries| {
-            let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
+            let binaries = binaries.iter().map(Vec::as_slice).collect_vec();
             // SAFETY: the caller of `load` vouches for the bundle, and each entry's target is its device's.
             unsafe {
                 if self.is_spirv() {
@@ -351,7 +358,7 @@ impl Candidate<'_> {
                 .unpack()
                 .map_err(|why| failed(format!("the bundle {why}")))
         };
-        self.0.iter().map(unpack).collect()
+        self.0.iter().map(unpack).collect_ok()
     }
 
     fn is_portable(&self) -> bool {
@@ -379,7 +386,7 @@ impl Candidate<'_> {
             Target::Named(device) => format!("binary for {device}"),
             target => target.to_string(),
         };
-        let mut names: Vec<_> = self.0.iter().map(name).collect();
+        let mut names = self.0.iter().map(name).collect_vec();
         names.dedup();
         names.join(", ")
     }
@@ -390,8 +397,11 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
     let mut message =
         format!("cannot load `{name}`, which is binary-only: {why}\nit is baked for:");
     let entries = baked.iter().flat_map(|baked| &baked.entries);
-    let entries = Vec::from_iter(entries.filter(|entry| !entry.is_skipped()));
-    let mut listed = Vec::from_iter(entries.iter().map(|entry| (&entry.target, &entry.defines)));
+    let entries = entries.filter(|entry| !entry.is_skipped()).collect_vec();
+    let mut listed = entries
+        .iter()
+        .map(|entry| (&entry.target, &entry.defines))
+        .collect_vec();
     listed.dedup();
     for (target, defines) in listed {
         let with = if defines.is_empty() { "" } else { " with " };

@@ -7,6 +7,7 @@ use std::{
 
 use clbake_bundle::{Digest, Limits, sha256, wire::Writer};
 use clbake_frontend::Flat;
+use clbake_lean::Collect;
 
 use super::{
     BuildLog, Inner, Origin, OriginKind, Program,
@@ -266,6 +267,6 @@ impl Program {
             parameters: parameters.clone(),
             binary: Vec::new(),
         };
-        self.build_logs().iter().map(entry).collect()
+        self.build_logs().iter().map(entry).collect_vec()
     }
 }

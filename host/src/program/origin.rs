@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use clbake_lean::Collect;
+
 /// Where a [`Program`](crate::Program) came from, and why not from somewhere quicker.
 ///
 /// It displays as one line that starts with its [`kind`](Self::kind), such as
@@ -69,7 +71,7 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let notes = self.detail.iter().chain(&self.skipped);
-        match notes.map(String::as_str).collect::<Vec<_>>().as_slice() {
+        match notes.map(String::as_str).collect_vec().as_slice() {
             [] => self.kind.fmt(f),
             notes => write!(f, "{} ({})", self.kind, notes.join("; ")),
         }?;

@@ -6,6 +6,7 @@
 use std::ffi::CString;
 
 use clbake_bundle::wire::{Reader, Writer};
+use clbake_lean::Collect;
 use opencl3::kernel as cl;
 
 use crate::{
@@ -52,9 +53,9 @@ impl Parameters {
                 .ok()?;
             let count: u32 = kernel.info(cl::CL_KERNEL_NUM_ARGS).value().ok()?;
             let parameters = (0..count).map(|index| ParameterInfo::ask_driver(&kernel, index).ok());
-            Some((name.clone(), parameters.collect::<Option<_>>()?))
+            Some((name.clone(), parameters.collect_some()?))
         };
-        Self(kernels.iter().map_while(describe).collect())
+        Self(kernels.iter().map_while(describe).collect_vec())
     }
 
     pub(super) fn is_empty(&self) -> bool {

@@ -7,6 +7,7 @@ use clbake_interface::{
     DefineValue,
     proof::{Plan, Proof, Verdict},
 };
+use clbake_lean::Collect;
 
 use super::Program;
 use crate::error::{Error, ErrorKind, Result};
@@ -28,7 +29,7 @@ type Defines = Vec<(String, DefineValue)>;
 impl Provenance {
     pub(super) fn analysed(defines: &[(&str, DefineValue)]) -> Self {
         let owned = |(name, value): &(&str, DefineValue)| ((*name).to_owned(), value.clone());
-        Self::Analysed(defines.iter().map(owned).collect())
+        Self::Analysed(defines.iter().map(owned).collect_vec())
     }
 }
 
@@ -59,7 +60,7 @@ impl Program {
         let labels = defines
             .iter()
             .map(|(name, value)| defines_label(slice::from_ref(&(name.as_str(), value.clone()))));
-        let labels = Vec::from_iter(labels);
+        let labels = labels.collect_vec();
         let applies = |proof: &&Proof| {
             proof.kernel == kernel && proof.defines.iter().all(|label| labels.contains(label))
         };

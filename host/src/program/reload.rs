@@ -11,6 +11,7 @@ use clbake_frontend::{
     Define, Diagnostic, Input, Link, Original, Reading, Request, RuntimeDefine, read_edited,
 };
 use clbake_interface::DefineValue;
+use clbake_lean::Collect;
 
 use super::{
     OriginKind, Program, driver,
@@ -105,7 +106,7 @@ impl Reloadable {
         let errors = reading
             .errors()
             .filter(|error| error.runtime_define.is_none());
-        let errors = Vec::from_iter(errors.map(ToString::to_string));
+        let errors = errors.map(ToString::to_string).collect_vec();
         if !errors.is_empty() {
             return Err(Error::new(ErrorKind::Build, errors.join("\n")));
         }
@@ -161,7 +162,7 @@ impl Reloadable {
                 Ok(Box::new(input.ok_or(io::ErrorKind::NotFound)?.1.as_bytes()))
             },
             flat: &source.flat(&[]),
-            kernels: &Vec::from_iter(kernels.map(|kernel| &*kernel.name)),
+            kernels: &kernels.map(|kernel| &*kernel.name).collect_vec(),
             constants: self.constants,
         };
         let mut open = |path: &str| {
@@ -176,7 +177,7 @@ impl Reloadable {
         embedded: &Embedded,
         values: &[(&str, DefineValue)],
     ) -> Result<Request, String> {
-        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect();
+        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect_vec();
         let define = |(name, value): &(&str, &str)| Define::new(name, value);
         let runtime_define = |(name, value): &(&str, DefineValue)| RuntimeDefine {
             name: (*name).to_owned(),
@@ -185,8 +186,8 @@ impl Reloadable {
         let mut request = Request {
             files: owned(self.files),
             include: owned(self.include),
-            defines: self.defines.iter().map(define).collect::<Result<_, _>>()?,
-            runtime_defines: values.iter().map(runtime_define).collect(),
+            defines: self.defines.iter().map(define).collect_ok()?,
+            runtime_defines: values.iter().map(runtime_define).collect_vec(),
             requires: owned(embedded.requires),
             ..Request::default()
         };

@@ -1,6 +1,7 @@
 //! Checks the outline of a SPIR-V module from elsewhere, since drivers abort on most mistakes in one.
 
 use clbake_bundle::SpirvVersion;
+use clbake_lean::Collect;
 
 use crate::{
     device::Device,
@@ -54,7 +55,7 @@ fn outline(module: &[u8]) -> Result<(SpirvVersion, u32), &'static str> {
     let words: Vec<u32> = module
         .chunks_exact(4)
         .map(bytemuck::pod_read_unaligned)
-        .collect();
+        .collect_vec();
     let mut rest = words.get(HEADER_WORDS..).ok_or(CUT_SHORT)?;
     let (mut model, mut last_opcode) = (None, 0);
     while let Some(&first) = rest.first() {

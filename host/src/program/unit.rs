@@ -4,6 +4,7 @@ use std::{fmt, sync::Arc};
 
 use clbake_bundle::Digest;
 use clbake_frontend::Flat;
+use clbake_lean::Collect;
 
 use super::{
     BuildLog,
@@ -60,7 +61,7 @@ impl CompiledUnit {
 
     /// Links `units`, of which there is at least one, and which all belong to one context.
     pub(super) fn link(units: &[&Self]) -> Result<Built> {
-        let handles: Vec<_> = units.iter().map(|unit| &unit.0.handle).collect();
+        let handles = units.iter().map(|unit| &unit.0.handle).collect_vec();
         driver::link(units[0].context(), &handles, units[0].build_logs())
     }
 

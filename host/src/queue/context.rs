@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use clbake_lean::Collect;
 use opencl3::command_queue::{CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CommandQueue};
 
 use super::{Failures, Queue, QueueState, abandoned::Abandoned, check_in_order, exit};
@@ -72,7 +73,7 @@ impl Context {
         let first = check_devices(devices)?;
         let failed = |error: Error| error.context(format!("cannot create a context on {first}"));
         prepare_for(first).map_err(failed)?;
-        let handles: Vec<_> = devices.iter().map(Device::handle).collect();
+        let handles = devices.iter().map(Device::handle).collect_vec();
         let handle = OwnedContext::create(first.platform().handle(), &handles).map_err(failed)?;
         let queue = handle.create_queue(first.handle(), 0).map_err(failed)?;
         Ok(Self::assemble(handle, queue, devices.to_vec()))
@@ -98,10 +99,7 @@ impl Context {
         addresses.retain(|&address| address != first);
         addresses.insert(0, first);
         let device = |address| Device::of_context(&handle, address);
-        let devices = addresses
-            .into_iter()
-            .map(device)
-            .collect::<Result<Vec<_>>>()?;
+        let devices = addresses.into_iter().map(device).collect_ok()?;
         prepare_for(&devices[0])?;
         Ok(Self::assemble(handle, queue, devices))
     }
@@ -111,7 +109,7 @@ impl Context {
     /// # Errors
     /// `opencl3` cannot load the OpenCL library that clbake uses.
     pub fn to_opencl3(&self) -> Result<opencl3::context::Context> {
-        let devices: Vec<_> = self.devices().iter().map(Device::handle).collect();
+        let devices = self.devices().iter().map(Device::handle).collect_vec();
         self.handle().to_opencl3(&devices)
     }
 

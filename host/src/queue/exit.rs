@@ -14,6 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use clbake_lean::Collect;
 use opencl3::event::{CL_QUEUED, CL_SUBMITTED};
 
 use super::Failures;
@@ -55,9 +56,9 @@ impl Drop for Guard {
             .unwrap_or_else(PoisonError::into_inner)
             .clone();
         let contexts = contexts.iter().filter_map(Weak::upgrade);
-        let launches: Vec<_> = contexts
+        let launches = contexts
             .flat_map(|failures| failures.new_shapes())
-            .collect();
+            .collect_vec();
         let start = Instant::now();
         for launch in launches {
             while match launch.status() {

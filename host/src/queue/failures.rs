@@ -16,6 +16,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use clbake_lean::Collect;
 use opencl3::event::CL_COMPLETE;
 
 use super::{QueueState, Report};
@@ -124,7 +125,7 @@ impl Failures {
         let wanted = launches.filter(is_wanted);
         wanted
             .filter_map(|launch| launch.event.try_clone().ok())
-            .collect()
+            .collect_vec()
     }
 
     #[cold]

@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
 
+use clbake_lean::{Collect, PushAll};
 use opencl3::event::CL_COMPLETE;
 
 use super::Queue;
@@ -136,13 +137,13 @@ pub(crate) fn while_idle<T>(
     fetch: impl FnOnce() -> Result<T>,
 ) -> Result<Option<T>> {
     let gate = |kernel: &String| devices.iter().find_map(|device| Gate::of(device, kernel));
-    let gates: Vec<_> = kernels.iter().filter_map(gate).collect();
+    let gates = kernels.iter().filter_map(gate).collect_vec();
     let mut hold = FIRST_HOLD;
     loop {
-        let mut closed: Vec<_> = gates.iter().map(|gate| gate.lock()).collect();
+        let mut closed = gates.iter().map(|gate| gate.lock()).collect_vec();
         let mut ends = Vec::new();
         for launches in closed.iter_mut().flat_map(|all| all.iter_mut()) {
-            ends.extend(launches.end()?);
+            ends.push_all(launches.end()?);
         }
         let mut waited = 0u32;
         while !ends.iter().all(|end| has_ended(end)) {

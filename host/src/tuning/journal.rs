@@ -13,6 +13,7 @@ use std::{
     time::Duration,
 };
 
+use clbake_lean::{Collect, PushAll};
 use clbake_tuning::{Point, Space};
 
 use super::{
@@ -126,12 +127,12 @@ impl Journal {
                 START => in_hand.push(point),
                 PAUSE => {}
                 SUSPECT | STOPPED => {
-                    stopped.extend((event == STOPPED).then(|| point.clone()));
+                    stopped.push_all((event == STOPPED).then(|| point.clone()));
                     history.suspects.push(point);
                 }
                 _ => history
                     .verdicts
-                    .extend(verdict(event, detail).map(|verdict| (point, verdict))),
+                    .push_all(verdict(event, detail).map(|verdict| (point, verdict))),
             }
         }
 
@@ -160,7 +161,7 @@ impl Journal {
     }
 
     fn write(&mut self, event: &str, point: &[usize], detail: &str) -> Result<()> {
-        let indices = Vec::from_iter(point.iter().map(usize::to_string)).join(" ");
+        let indices = point.iter().map(usize::to_string).collect_vec().join(" ");
         self.append(&format!(
             "{event}\t{indices}\t{}\n",
             detail.replace('\n', " ")
@@ -216,7 +217,7 @@ fn parse<'a>(line: &'a str, space: &Space) -> Option<(&'a str, Point, &'a str)> 
     let point: Point = indices
         .split(' ')
         .map(|index| index.parse().ok())
-        .collect::<Option<_>>()?;
+        .collect_some()?;
     space
         .contains(&point)
         .then_some((event, point, detail.trim_end()))

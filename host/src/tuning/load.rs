@@ -2,6 +2,7 @@
 
 use std::io;
 
+use clbake_lean::{Collect, Order, PushAll};
 use clbake_tuning::{
     Point, Winner,
     winners::{self, Match},
@@ -79,7 +80,7 @@ fn offers(
     let mut offers = Vec::new();
     for key in key.map(Some).into_iter().chain([None]) {
         match own_winner(context, tunable, key) {
-            Ok(own) => offers.extend(own.map(|winner| (WinnerKind::Machine, winner))),
+            Ok(own) => offers.push_all(own.map(|winner| (WinnerKind::Machine, winner))),
             Err(why) => passed_over.push(format!("this machine's winner cannot be read: {why}")),
         }
         let with_key = committed
@@ -89,9 +90,9 @@ fn offers(
         let matching =
             with_key.filter_map(|winner| Some((winner.device.matches(&device)?, winner)));
         // A line for a whole group comes before that of another member, and a later line first.
-        let mut matching = Vec::from_iter(matching.rev());
-        matching.sort_by_key(|(shared, winner)| (*shared, winner.device.narrowest().0 != *shared));
-        offers.extend(
+        let mut matching = matching.rev().collect_vec();
+        matching.order_by_key(|(shared, winner)| (*shared, winner.device.narrowest().0 != *shared));
+        offers.push_all(
             matching
                 .into_iter()
                 .map(|(shared, winner)| (kind_of(shared), winner.clone())),

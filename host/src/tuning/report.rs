@@ -5,6 +5,7 @@ use std::{
     time::Duration,
 };
 
+use clbake_lean::Collect;
 use clbake_tuning::winners;
 
 /// How many of the fastest candidates the table shows, and how many failures of each kind.
@@ -156,7 +157,7 @@ impl<D> Report<D> {
             ),
             ("gain", self.gain().to_string()),
             ("kept", summary.not_kept.is_none().to_string()),
-            ("trials", format!("[{}]", Vec::from_iter(trials).join(","))),
+            ("trials", format!("[{}]", trials.collect_vec().join(","))),
         ])
     }
 
@@ -166,7 +167,9 @@ impl<D> Report<D> {
 
     fn write_table(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.trials[0].values.iter().map(|(name, _)| name.clone());
-        let heading = Vec::from_iter(names.chain(["Time", "Gain"].map(String::from)));
+        let heading = names
+            .chain(["Time", "Gain"].map(String::from))
+            .collect_vec();
         let mut rows = vec![(heading, "")];
         for (rank, trial) in self.trials.iter().enumerate() {
             let Some(time) = trial.time.filter(|_| rank < ROWS || trial.order == 0) else {
@@ -202,8 +205,11 @@ impl<D> Report<D> {
 
     fn write_failures(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for outcome in &Outcome::ALL[1..] {
-            let failed =
-                Vec::from_iter(self.trials.iter().filter(|trial| trial.outcome == *outcome));
+            let failed = self
+                .trials
+                .iter()
+                .filter(|trial| trial.outcome == *outcome)
+                .collect_vec();
             if !failed.is_empty() {
                 write!(f, "\n{} {}:", failed.len(), outcome.heading())?;
             }
@@ -259,7 +265,7 @@ pub(super) fn gain(default: Duration, time: Duration) -> f64 {
 /// A value on one line, and short enough for a column.
 fn cell(value: &str) -> String {
     const WIDTH: usize = 24;
-    let line = Vec::from_iter(value.split_whitespace()).join(" ");
+    let line = value.split_whitespace().collect_vec().join(" ");
     match line.char_indices().nth(WIDTH) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,
@@ -270,7 +276,7 @@ pub(super) fn json_object<'a>(members: impl IntoIterator<Item = (&'a str, String
     let members = members
         .into_iter()
         .map(|(name, value)| format!("{}:{value}", json_text(name)));
-    format!("{{{}}}", Vec::from_iter(members).join(","))
+    format!("{{{}}}", members.collect_vec().join(","))
 }
 
 pub(super) fn json_text(text: &str) -> String {

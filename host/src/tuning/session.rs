@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use clbake_lean::{Collect, Order};
 use clbake_tuning::{Point, Search, Space, winners};
 
 use super::{
@@ -235,8 +236,8 @@ impl<'a> Session<'a> {
             .verdicts
             .iter()
             .filter_map(|(point, verdict)| Some((*verdict.as_ref().ok()?, point)));
-        let mut ranking = Vec::from_iter(timed);
-        ranking.sort();
+        let mut ranking = timed.collect_vec();
+        ranking.order();
         ranking
     }
 
@@ -250,7 +251,7 @@ impl<'a> Session<'a> {
         [self.default.to_vec()]
             .into_iter()
             .chain(others.take(FINALISTS).cloned())
-            .collect()
+            .collect_vec()
     }
 
     fn show_progress(&mut self) {
@@ -299,10 +300,10 @@ impl<'a> Session<'a> {
             finalists = remaining;
         }
         let settle = |(point, _, mut times): (Point, _, Vec<Duration>)| {
-            times.sort();
+            times.order();
             self.note(point.clone(), Ok(times[ROUNDS / 2]));
             point
         };
-        Ok(finalists.into_iter().map(settle).collect())
+        Ok(finalists.into_iter().map(settle).collect_vec())
     }
 }

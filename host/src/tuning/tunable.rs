@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clbake_interface::DefineValue;
+use clbake_lean::Collect;
 use clbake_tuning::{Axis, DeviceNames, Space, Winner};
 
 use crate::{
@@ -39,11 +40,12 @@ impl Tunable {
     pub(super) fn space(&self) -> Result<Space> {
         let axis = |(name, values): &(&str, &[&str])| Axis {
             name: (*name).to_owned(),
-            values: values.iter().map(|&value| value.to_owned()).collect(),
+            values: values.iter().map(|&value| value.to_owned()).collect_vec(),
         };
-        let config = |config: &&[&[usize]]| config.iter().map(|allowed| allowed.to_vec()).collect();
+        let config =
+            |config: &&[&[usize]]| config.iter().map(|allowed| allowed.to_vec()).collect_vec();
         let (axes, configs) = (self.axes.iter().map(axis), self.configs.iter().map(config));
-        Space::new(axes.collect(), configs.collect(), self.only).map_err(Error::invalid)
+        Space::new(axes.collect_vec(), configs.collect_vec(), self.only).map_err(Error::invalid)
     }
 
     /// The module's name, which is also that of the winners' file.

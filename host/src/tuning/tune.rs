@@ -2,6 +2,7 @@
 
 use std::{path::Path, time::Instant};
 
+use clbake_lean::{Collect, Order};
 use clbake_tuning::{Point, Space, Winner, winners};
 
 use super::{
@@ -194,8 +195,13 @@ fn trials(standings: Standings, space: &Space) -> Vec<Trial<Point>> {
             defines: point,
         }
     };
-    let mut trials = Vec::from_iter(standings.verdicts.into_iter().enumerate().map(trial));
-    trials.sort_by_key(|trial| {
+    let mut trials = standings
+        .verdicts
+        .into_iter()
+        .enumerate()
+        .map(trial)
+        .collect_vec();
+    trials.order_by_key(|trial| {
         (
             trial.defines != standings.winner,
             trial.time.is_none(),

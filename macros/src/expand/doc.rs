@@ -1,5 +1,6 @@
 //! Comments as rustdoc. They stay text: no link, tag or doctest ever comes of one.
 
+use clbake_lean::Collect;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -14,11 +15,11 @@ pub fn attribute(comment: &str, fallback: &str) -> TokenStream {
 }
 
 fn markdown(comment: &str) -> String {
-    let lines: Vec<_> = comment.split(['\n', '\r']).map(str::trim_end).collect();
+    let lines = comment.split(['\n', '\r']).map(str::trim_end).collect_vec();
     let paragraphs = lines
         .split(|line| line.is_empty())
         .filter(|lines| !lines.is_empty());
-    paragraphs.map(paragraph).collect::<Vec<_>>().join("\n\n")
+    paragraphs.map(paragraph).collect_vec().join("\n\n")
 }
 
 /// Keeps the shape of a paragraph that has one, such as a formula or a table.
@@ -40,14 +41,14 @@ fn paragraph(lines: &[&str]) -> String {
     lines
         .iter()
         .map(|line| prose(line))
-        .collect::<Vec<_>>()
+        .collect_vec()
         .join("\n")
 }
 
 /// Escapes all of Markdown but code spans and lists.
 fn prose(line: &str) -> String {
     // Wide spaces after a list's marker would start a code block, and so a doctest.
-    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = line.split_whitespace().collect_vec().join(" ");
     let has_spans = line.matches('`').count() % 2 == 0 && !line.contains("``");
     let mut text = String::new();
     let mut in_span = false;

@@ -1,6 +1,7 @@
 //! A kernel's method, handle and arguments.
 
 use clbake_interface::{Access, AddressSpace, ImageKind, Kernel, ParamKind};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
@@ -30,7 +31,7 @@ pub fn all(
         let handle = Handle {
             clbake: types.clbake,
             kernel,
-            data_types: data_types.collect(),
+            data_types: data_types.collect_vec(),
             name: types.names.handles[index].clone(),
             args: types.names.args[index].clone(),
             is_generic: false,
@@ -76,7 +77,7 @@ impl Handle<'_> {
         let arguments = params.clone().zip(&self.data_types);
         let arguments =
             arguments.filter_map(|(param, ty)| argument(clbake, &param.kind, ty.as_ref()));
-        let mut arguments = Vec::from_iter(arguments);
+        let mut arguments = arguments.collect_vec();
         let names = params.map(|param| Some(&*param.name).filter(|name| !name.is_empty()));
         let fields = Scope::default().claim_all(names, |index| format!("arg{index}"));
 

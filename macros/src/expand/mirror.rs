@@ -4,6 +4,7 @@
 //! remains is to keep Rust from moving a field that OpenCL C has packed: see [`Repr`].
 
 use clbake_interface::{Enum, Record, RecordKind, Type};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -125,9 +126,9 @@ impl<'a> Mirror<'a> {
     fn new(types: &'a Types<'a>, record: &'a Record, name: &'a Ident, records: &[Shape]) -> Self {
         // An attribute on a typedef can align a type to more than its size; Rust cannot.
         let align = record.align.min(1 << record.size.trailing_zeros().min(63));
-        let fields: Vec<_> = (record.fields.iter())
+        let fields = (record.fields.iter())
             .map(|field| (Shape::of(types, &field.ty, records), field.offset))
-            .collect();
+            .collect_vec();
 
         let stays_unpacked =
             |&(shape, offset): &(Shape, u64)| shape.align <= align && offset % shape.align == 0;
@@ -166,7 +167,7 @@ impl<'a> Mirror<'a> {
                     is_wrapped: !stays,
                 }
             })
-            .collect();
+            .collect_vec();
         let shape = Shape {
             size: record.size,
             align,
@@ -290,7 +291,7 @@ impl<'a> Mirror<'a> {
                 Repr::Packed => quote!(({ #owner.#name })),
                 _ => quote!(#owner.#name),
             };
-            self.members.iter().map(read).collect()
+            self.members.iter().map(read).collect_vec()
         };
         let (ours, theirs) = (read(quote!(self)), read(quote!(other)));
         let labels = self.members.iter().map(|member| member.name.to_string());

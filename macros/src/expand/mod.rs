@@ -16,6 +16,7 @@ mod types;
 use std::path::Path;
 
 use clbake_bundle::{BINARY_ONLY_VARIABLE, RECORD_VARIABLE};
+use clbake_lean::Collect;
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -34,22 +35,26 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
     let has_doc = attributes
         .iter()
         .any(|attribute| attribute.path().is_ident("doc"));
-    let files = Vec::from_iter(files.iter().map(|file| &*file.spelling)).join(", ");
+    let files = files
+        .iter()
+        .map(|file| &*file.spelling)
+        .collect_vec()
+        .join(", ");
     let doc = (!has_doc).then(|| doc::attribute(&format!("The OpenCL program in {files}."), ""));
 
     let programs = resolved.programs.iter();
     let types = programs.map(|program| Some(Types::new(clbake, program.interface.as_ref()?)));
-    let mut types = Vec::from_iter(types);
+    let mut types = types.collect_vec();
     let mut generic = None;
     if invocation.is_generic && !invocation.variants.is_empty() && types.iter().all(Option::is_some)
     {
-        let mut variants = Vec::from_iter(types.into_iter().flatten());
+        let mut variants = types.into_iter().flatten().collect_vec();
         types::share(
             &mut variants,
             invocation.variants.iter().map(|variant| &variant.name),
         );
         generic = Some(generic::items(invocation, resolved, &variants));
-        types = variants.into_iter().map(Some).collect();
+        types = variants.into_iter().map(Some).collect_vec();
     }
 
     let programs = resolved

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use clbake_interface::{Interface, Scalar, Type};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
@@ -46,7 +47,7 @@ pub fn share<'m>(variants: &mut [Types<'_>], modules: impl Iterator<Item = &'m I
             records: Vec::new(),
             enums: enums
                 .map(|(item, name)| home(format!("{name} {item:?}")))
-                .collect(),
+                .collect_vec(),
         };
         // A record comes after those that it contains, so they have their homes already.
         for (record, name) in types.interface.records.iter().zip(&types.names.records) {
@@ -54,12 +55,7 @@ pub fn share<'m>(variants: &mut [Types<'_>], modules: impl Iterator<Item = &'m I
                 let ty = types.spell_from(&field.ty, Some(&homes));
                 (&field.name, field.offset, ty.to_string())
             });
-            let layout = (
-                record.kind,
-                record.size,
-                record.align,
-                Vec::from_iter(fields),
-            );
+            let layout = (record.kind, record.size, record.align, fields.collect_vec());
             homes.records.push(home(format!("{name} {layout:?}")));
         }
         types.homes = Some(homes);

@@ -7,6 +7,7 @@ mod tune;
 mod variant;
 
 use clbake_frontend::{Check, Define, Request, RuntimeDefine};
+use clbake_lean::{Collect, Order, PushAll};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use syn::{
     Attribute, Error, LitBool, LitStr, Result, Token, Visibility, bracketed,
@@ -96,7 +97,7 @@ impl Parse for Invocation {
             visibility,
             module,
             request: Request {
-                files: files.iter().map(|file| file.value.clone()).collect(),
+                files: files.iter().map(|file| file.value.clone()).collect_vec(),
                 ..Request::default()
             },
             files,
@@ -179,7 +180,7 @@ impl Invocation {
             name: name.to_owned(),
             sample,
         });
-        self.request.runtime_defines = samples.collect();
+        self.request.runtime_defines = samples.collect_vec();
         self.check_runtime_defines()
     }
 
@@ -189,13 +190,13 @@ impl Invocation {
                 input.parse::<Token![=]>()?;
                 self.include = SourcePath::parse_list(input)?;
                 let folders = self.include.iter().map(|folder| folder.value.clone());
-                self.request.include.extend(folders);
+                self.request.include.push_all(folders);
             }
             "define" => {
                 let defines = parse_defines(input)?.into_iter();
                 self.request
                     .defines
-                    .extend(defines.map(|(define, _)| define));
+                    .push_all(defines.map(|(define, _)| define));
             }
             "variants" => {
                 self.variants =
@@ -296,7 +297,7 @@ fn parse_requires(input: ParseStream) -> Result<Vec<String>> {
     } else {
         vec![parse_requirement(input)?]
     };
-    names.sort();
+    names.order();
     names.dedup();
     Ok(names)
 }

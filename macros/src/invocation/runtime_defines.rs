@@ -2,6 +2,7 @@
 //! the choices of values to bake.
 
 use clbake_interface::{DefineValue, Number};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, Span};
 use syn::{Error, Lit, LitBool, Result, Token, bracketed, ext::IdentExt, parse::ParseStream};
 
@@ -45,7 +46,7 @@ impl RuntimeDefines {
     pub fn sample(&self) -> Choice {
         let first = |define: &Declaration| define.values_to_bake()[0].clone();
         let config = self.configs.first().cloned();
-        config.unwrap_or_else(|| self.declared.iter().map(first).collect())
+        config.unwrap_or_else(|| self.declared.iter().map(first).collect_vec())
     }
 
     /// The choices to bake. A define that lists no value has its placeholder.
@@ -59,7 +60,7 @@ impl RuntimeDefines {
     /// `choice` with the name of each define.
     pub fn named(&self, choice: &Choice) -> Vec<(&str, DefineValue)> {
         let names = self.declared.iter().map(|define| &*define.name);
-        names.zip(choice.iter().cloned()).collect()
+        names.zip(choice.iter().cloned()).collect_vec()
     }
 
     /// The defines that cannot be baked.
@@ -128,7 +129,7 @@ impl RuntimeDefines {
         // A flag lists both of its values by itself, unless there are too many flags to bake.
         let is_open_flag =
             |define: &&mut Declaration| define.ty == "flag" && define.listed.is_empty();
-        let flags: Vec<_> = self.declared.iter_mut().filter(is_open_flag).collect();
+        let flags = self.declared.iter_mut().filter(is_open_flag).collect_vec();
         if count(flags.iter().map(|_| 2)).saturating_mul(listed) <= MAX_CHOICES {
             for flag in flags {
                 flag.listed = [false, true].map(DefineValue::Flag).into();
@@ -156,7 +157,7 @@ impl RuntimeDefines {
                 .map(|(_, value)| literal::typed_value(value, &define.ty, &define.name))
                 .transpose()
         };
-        self.declared.iter().map(value).collect()
+        self.declared.iter().map(value).collect_ok()
     }
 
     /// The values that `config` allows each define.
@@ -175,7 +176,7 @@ impl RuntimeDefines {
             .iter()
             .zip(self.given_in(config)?)
             .map(values)
-            .collect()
+            .collect_ok()
     }
 }
 
@@ -227,7 +228,7 @@ impl Declaration {
         let widths = ["1", "2", "3", "4", "8", "16"].into_iter();
         let widths = widths.filter(|_| self.works_in_conditions());
         let widths = widths.filter_map(|width| literal::parse_as(&self.ty, width));
-        widths.map(DefineValue::Number).collect()
+        widths.map(DefineValue::Number).collect_vec()
     }
 }
 
@@ -271,8 +272,8 @@ pub fn product<'a>(lists: impl Iterator<Item = &'a [DefineValue]>) -> Vec<Choice
     lists.fold(vec![Vec::new()], |choices, values| {
         let extend = |choice: &Choice| {
             let with = |value| [choice, std::slice::from_ref(value)].concat();
-            Vec::from_iter(values.iter().map(with))
+            values.iter().map(with).collect_vec()
         };
-        choices.iter().flat_map(extend).collect()
+        choices.iter().flat_map(extend).collect_vec()
     })
 }

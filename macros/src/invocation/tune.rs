@@ -1,6 +1,7 @@
 //! `tune(default(..), only = "..")`: makes a space to search out of the run-time defines.
 
 use clbake_interface::DefineValue;
+use clbake_lean::{Collect, PushAll};
 use clbake_tuning::{Axis, Point, Space};
 use proc_macro2::Span;
 use syn::{Error, LitStr, Result, Token, parenthesized, parse::ParseStream, token::Paren};
@@ -67,38 +68,36 @@ impl TuneOption {
             ));
         }
         let configs = configs.iter().map(|config| defines.values_in(config));
-        let configs = configs.collect::<Result<Vec<_>>>()?;
+        let configs = configs.collect_ok()?;
         let given = match &self.default {
             Some(default) => defines.given_in(default)?,
             None => vec![None; defines.declared.len()],
         };
         let values =
             (0..given.len()).map(|axis| axis_values(defines, axis, &configs, given[axis].as_ref()));
-        let values = values.collect::<Result<Vec<_>>>()?;
+        let values = values.collect_ok()?;
 
         let indices = |(allowed, all): (&Vec<DefineValue>, &Vec<DefineValue>)| {
-            Vec::from_iter(
-                allowed
-                    .iter()
-                    .filter_map(|value| all.iter().position(|other| other == value)),
-            )
-        };
-        let configs = Vec::from_iter(
-            configs
+            allowed
                 .iter()
-                .map(|config| config.iter().zip(&values).map(indices).collect()),
-        );
+                .filter_map(|value| all.iter().position(|other| other == value))
+                .collect_vec()
+        };
+        let configs = configs
+            .iter()
+            .map(|config| config.iter().zip(&values).map(indices).collect_vec())
+            .collect_vec();
         let axes = defines
             .declared
             .iter()
             .zip(&values)
             .map(|(define, values)| Axis {
                 name: define.name.clone(),
-                values: values.iter().map(spelling).collect(),
+                values: values.iter().map(spelling).collect_vec(),
             });
         let only = self.only.as_ref().map(LitStr::value);
         let space =
-            Space::new(axes.collect(), configs.clone(), only.as_deref()).map_err(|why| {
+            Space::new(axes.collect_vec(), configs.clone(), only.as_deref()).map_err(|why| {
                 let span = self.only.as_ref().map_or(self.span, LitStr::span);
                 Error::new(span, format!("cannot read this condition: {why}"))
             })?;
@@ -144,12 +143,7 @@ impl TuneOption {
             };
             spelled.map(position).transpose()
         };
-        let fixed = space
-            .axes()
-            .iter()
-            .zip(given)
-            .map(index)
-            .collect::<Result<Vec<_>>>()?;
+        let fixed = space.axes().iter().zip(given).map(index).collect_ok()?;
         space.first_with(&fixed).ok_or_else(|| {
             refuse(match self.default {
                 Some(_) => "`only` or `configs` rules this default out".to_owned(),
@@ -162,7 +156,7 @@ impl TuneOption {
 impl Tuning {
     pub fn choice(&self, point: &[usize]) -> Choice {
         let value = |(values, &index): (&Vec<DefineValue>, &usize)| values[index].clone();
-        self.values.iter().zip(point).map(value).collect()
+        self.values.iter().zip(point).map(value).collect_vec()
     }
 }
 
@@ -185,7 +179,7 @@ fn axis_values(
         values = defines.known_values(axis);
     }
     if values.is_empty() {
-        values.extend(default.cloned());
+        values.push_all(default.cloned());
     }
     if values.is_empty() {
         let (name, ty) = (&define.name, &define.ty);

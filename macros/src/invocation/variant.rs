@@ -1,6 +1,7 @@
 //! `variants(name(DEFINES) { OPTIONS }, ..)`.
 
 use clbake_frontend::{Define, Request, Std};
+use clbake_lean::{Order, PushAll};
 use proc_macro2::Ident;
 use syn::{
     Error, Result, braced,
@@ -81,11 +82,11 @@ impl Variant {
     /// `shared` with this variant's additions.
     pub fn request(&self, shared: &Request) -> Request {
         let (mut request, own) = (shared.clone(), self.own.clone());
-        request.defines.extend(own.defines);
+        request.defines.push_all(own.defines);
         request.include.extend(own.include);
         request.options.extend(own.options);
         request.requires.extend(own.requires);
-        request.requires.sort();
+        request.requires.order();
         request.requires.dedup();
         request.std = self.std.unwrap_or(shared.std);
         request

@@ -9,6 +9,7 @@ use clbake_frontend::{
     symbol::{Sym, sym},
     value::ASSIGNMENT,
 };
+use clbake_lean::{Collect, PushAll};
 
 use super::{STATE, function::byte_pointer, sequence::Sequence};
 use crate::{
@@ -31,13 +32,18 @@ impl Tests {
         let Some(((_, last), others)) = self.0.split_last() else {
             return then;
         };
-        let all = Vec::from_iter(self.0.iter().map(|test| test.0.as_str())).join(" & ");
+        let all = self
+            .0
+            .iter()
+            .map(|test| test.0.as_str())
+            .collect_vec()
+            .join(" & ");
         let earlier = others
             .iter()
             .map(|(passed, number)| format!("!{passed} ? {number} : "));
         let number = String::from_iter(earlier) + &last.to_string();
         let mut pieces = vec![Text(format!("{all} ? ("))];
-        pieces.extend(then);
+        pieces.push_all(then);
         pieces.push(Text(format!(") : ({STATE}->fault = {number}, {failed})")));
         pieces
     }
@@ -162,7 +168,7 @@ impl<'a> Printer<'a, '_> {
     /// no effect.
     fn locate(&mut self, steps: &mut Sequence, place: ExprId) -> Printed<(String, Tests)> {
         let (mut text, mut tests) = (String::new(), Tests::default());
-        for id in Vec::from_iter(self.chain(place)).into_iter().rev() {
+        for id in self.chain(place).collect_vec().into_iter().rev() {
             let expression = self.program.expressions[id];
             match expression.kind {
                 ExprKind::Variable(variable) => text = self.variable_name(variable),
@@ -321,7 +327,7 @@ impl<'a> Printer<'a, '_> {
             } else {
                 format!("({room} < {size}UL ? 0UL : {room} - {size}UL + 1)")
             };
-            choices.extend(own.give([Text(format!(
+            choices.push_all(own.give([Text(format!(
                 "({offset} < {limit}) & ({address} % {align} == 0){is_small}"
             ))]));
             choices.push(Text(" || ".to_owned()));
@@ -345,7 +351,7 @@ impl<'a> Printer<'a, '_> {
         };
         let mut pieces = vec![Text(format!("{}({STATE}", self.function_name(callee)))];
         for &argument in arguments {
-            pieces.extend([Text(", ".to_owned()), Operand(argument, ASSIGNMENT)]);
+            pieces.push_all([Text(", ".to_owned()), Operand(argument, ASSIGNMENT)]);
         }
         pieces.push(Text(")".to_owned()));
         Ok(pieces)
@@ -403,7 +409,7 @@ impl<'a> Printer<'a, '_> {
         let mut call = vec![Text(self.cx.text(name).to_owned())];
         for (index, argument) in arguments.into_iter().enumerate() {
             call.push(Text(if index == 0 { "(" } else { ", " }.to_owned()));
-            call.extend(argument);
+            call.push_all(argument);
         }
         call.push(Text(")".to_owned()));
         let result = tests.choose(call, &self.zero(id)?);
@@ -431,7 +437,7 @@ impl<'a> Printer<'a, '_> {
         let image = self.variable_name(image);
         let inside =
             |(axis, size): &(_, _)| format!("((uint){at}{axis} < (uint)get_image_{size}({image}))");
-        Ok(Vec::from_iter(axes.iter().map(inside)).join(" & "))
+        Ok(axes.iter().map(inside).collect_vec().join(" & "))
     }
 }
 

@@ -6,6 +6,7 @@ use clbake_frontend::{
     symbol::{Sym, sym},
     value::is_signed,
 };
+use clbake_lean::Collect;
 
 use super::sequence::Sequence;
 use crate::{
@@ -140,7 +141,7 @@ impl<'a> Printer<'a, '_> {
                 right,
                 vec![Text(end)],
             ];
-            return Ok(parts.into_iter().flatten().collect());
+            return Ok(parts.into_iter().flatten().collect_vec());
         };
 
         let mut steps = Sequence::default();

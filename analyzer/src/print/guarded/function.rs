@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use clbake_frontend::{AddressSpace, Std};
+use clbake_lean::PushAll;
 
 use super::STATE;
 use crate::{
@@ -203,7 +204,7 @@ impl Printer<'_, '_> {
         let (call, mut name) = (guarding.call, guarding.name.clone());
         if call == 0 {
             let sizes = guarding.sizes().into_iter();
-            parameters.extend(sizes.map(|index| format!("ulong clbake_bytes{index}")));
+            parameters.push_all(sizes.map(|index| format!("ulong clbake_bytes{index}")));
             parameters.push("__global uint *clbake_report".to_owned());
             self.text += "\n__kernel ";
             self.attributes(function)?;

@@ -16,6 +16,7 @@ mod sequence;
 use std::{collections::BTreeSet, fmt::Write};
 
 use clbake_interface::proof::GuardedCopy;
+use clbake_lean::{Collect, Order, PushAll};
 
 use super::{Printed, Printer, Unprintable};
 use crate::{
@@ -78,9 +79,9 @@ fn effects(cx: &Context<'_, '_>, program: &Program) -> Vec<u32> {
             ExprKind::Call(..) | ExprKind::Assign { .. } | ExprKind::Step { .. } => true,
             _ => false,
         };
-        starts.extend(has_effect.then_some(expression.span.start));
+        starts.push_all(has_effect.then_some(expression.span.start));
     }
-    starts.sort_unstable();
+    starts.order();
     starts
 }
 
@@ -144,7 +145,7 @@ impl<'a> Guarding<'a> {
             Object::Argument(index) => Some(index),
             _ => None,
         };
-        self.objects.iter().filter_map(index).collect()
+        self.objects.iter().filter_map(index).collect_vec()
     }
 }
 
@@ -211,7 +212,7 @@ impl<'a> Printer<'a, '_> {
         for (_, pragma) in &self.cx.output.pragmas {
             let words = pragma.replace(':', " ");
             if let ["OPENCL", "EXTENSION", name, "enable"] =
-                Vec::from_iter(words.split_whitespace())[..]
+                words.split_whitespace().collect_vec()[..]
             {
                 _ = writeln!(text, "#ifdef {name}\n#pragma {pragma}\n#endif");
             }

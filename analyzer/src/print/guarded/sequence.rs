@@ -2,6 +2,7 @@
 //! that each is evaluated once, whether or not its check passes.
 
 use clbake_frontend::{symbol::sym, value::ASSIGNMENT};
+use clbake_lean::PushAll;
 
 use crate::{
     print::{
@@ -27,14 +28,14 @@ impl Sequence {
     /// The step `start`, followed by `rest`.
     pub fn step_with(&mut self, start: String, rest: impl IntoIterator<Item = Piece>) {
         self.0.push(Text(start));
-        self.0.extend(rest);
+        self.0.push_all(rest);
         self.step(String::new());
     }
 
     /// The whole expression in parentheses, which gives `result`.
     pub fn give(mut self, result: impl IntoIterator<Item = Piece>) -> Vec<Piece> {
         self.0.insert(0, Text("(".to_owned()));
-        self.0.extend(result);
+        self.0.push_all(result);
         self.0.push(Text(")".to_owned()));
         self.0
     }

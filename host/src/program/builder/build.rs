@@ -4,6 +4,7 @@ use std::{fs::File, io, path::Path};
 
 use clbake_bundle::Digest;
 use clbake_frontend::{Flat, LineMap};
+use clbake_lean::Collect;
 
 use super::{Binary, ProgramBuilder};
 use crate::{
@@ -61,7 +62,7 @@ impl ProgramBuilder {
         }
         let text = flat.iter().map(|flat| flat.text.as_bytes());
         let units = self.units.iter().map(|unit| &unit.input_hash()[..]);
-        let input_hash = load.input_hash(&Vec::from_iter(text.chain(units)));
+        let input_hash = load.input_hash(&text.chain(units).collect_vec());
         let no_lines = LineMap::default();
         let lines = flat.as_ref().map_or(&no_lines, |flat| &flat.lines);
 
@@ -93,7 +94,7 @@ impl ProgramBuilder {
             // SAFETY: the promise made to `saved_binaries`.
             Some(Binary::Saved(dir)) => return Ok(unsafe { load.saved(dir, source) }),
             Some(Binary::Raw(binaries)) => {
-                let binaries: Vec<_> = binaries.iter().map(Vec::as_slice).collect();
+                let binaries = binaries.iter().map(Vec::as_slice).collect_vec();
                 // SAFETY: the promise made to `raw_binaries`; `check` has counted them.
                 let built = unsafe { driver::from_binaries(load.context, &binaries, load.options) };
                 let built = built.map_err(|error| error.with_kind(ErrorKind::Build));
@@ -147,7 +148,7 @@ impl ProgramBuilder {
                 .map(|flat| CompiledUnit::compile(&load, flat))
                 .transpose();
             let own = own.map_err(|error| self.explain_language(context, error))?;
-            CompiledUnit::link(&Vec::from_iter(own.iter().chain(&self.units)))
+            CompiledUnit::link(&own.iter().chain(&self.units).collect_vec())
         };
         let built =
             link().map_err(|error| error.context(format!("cannot build `{}`", load.name)))?;
@@ -247,7 +248,7 @@ impl ProgramBuilder {
                 }
             })
         });
-        let errors: Vec<_> = reading.errors().map(ToString::to_string).collect();
+        let errors = reading.errors().map(ToString::to_string).collect_vec();
         if errors.is_empty() {
             Ok(Some(reading.flat))
         } else {

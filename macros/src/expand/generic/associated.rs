@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use clbake_interface::{Interface, RecordKind, Type};
+use clbake_lean::{Collect, Order};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
@@ -29,8 +30,8 @@ pub struct Associated {
 impl Associated {
     /// Whether no two variants have the same type, so that the type can stand for its variant.
     fn tells_variants_apart(&self) -> bool {
-        let mut spellings = Vec::from_iter(&self.spellings);
-        spellings.sort();
+        let mut spellings = (&self.spellings).into_iter().collect_vec();
+        spellings.order();
         spellings.dedup();
         spellings.len() == self.spellings.len()
     }
@@ -64,16 +65,19 @@ impl<'a> AssociatedTypes<'a> {
             list: Vec::new(),
             scope: Scope::with_taken(["ID", "is_supported"]),
         };
-        let named = Vec::from_iter(variants.iter().map(|types| named_types(types.interface)));
+        let named = variants
+            .iter()
+            .map(|types| named_types(types.interface))
+            .collect_vec();
         let by_name: Vec<HashMap<_, _>> = named
             .iter()
             .map(|types| types.iter().rev().map(|(name, ty)| (*name, ty)).collect())
-            .collect();
+            .collect_vec();
         for &(name, _) in &named[0] {
             let types: TypePerVariant<'_> = by_name
                 .iter()
                 .map(|types| types.get(name).copied())
-                .collect();
+                .collect_vec();
             let is_define = defines.contains(&name);
             if !types.contains(&None)
                 && (is_define || this.common_path(&types).is_none())
@@ -179,12 +183,12 @@ impl<'a> AssociatedTypes<'a> {
         let pairs = self.variants.iter().zip(types);
         pairs
             .map(|(variant, ty)| Some(variant.path((*ty)?)))
-            .collect()
+            .collect_vec()
     }
 
     fn spellings(&self, types: &TypePerVariant<'_>) -> Vec<Option<String>> {
         let paths = self.paths(types).into_iter();
-        paths.map(|path| Some(path?.to_string())).collect()
+        paths.map(|path| Some(path?.to_string())).collect_vec()
     }
 
     /// The one Rust type of all variants, if they agree.
@@ -201,11 +205,10 @@ impl<'a> AssociatedTypes<'a> {
         let paths = self.paths(types);
         // A variant that lacks the kernel needs some type all the same.
         let filler = paths.iter().flatten().next().cloned().unwrap_or_default();
-        let paths = Vec::from_iter(
-            paths
-                .into_iter()
-                .map(|path| path.unwrap_or_else(|| filler.clone())),
-        );
+        let paths = paths
+            .into_iter()
+            .map(|path| path.unwrap_or_else(|| filler.clone()))
+            .collect_vec();
         let present = || {
             self.variants
                 .iter()
@@ -218,7 +221,7 @@ impl<'a> AssociatedTypes<'a> {
             doc,
             source_name: String::new(),
             is_define: false,
-            spellings: paths.iter().map(TokenStream::to_string).collect(),
+            spellings: paths.iter().map(TokenStream::to_string).collect_vec(),
             paths,
             has_union: present().any(|(variant, ty)| has_union(variant.interface, ty)),
             has_array: present().any(|(_, ty)| matches!(ty, Type::Array(..))),
@@ -238,7 +241,7 @@ fn named_types(interface: &Interface) -> Vec<(&str, Type)> {
         records.filter_map(|(index, record)| Some((record.name.as_deref()?, Type::Record(index))));
     let enums = interface.enums.iter().enumerate();
     let enums = enums.map(|(index, item)| (&*item.name, Type::Enum(index)));
-    aliases.chain(records).chain(enums).collect()
+    aliases.chain(records).chain(enums).collect_vec()
 }
 
 /// The elements and the length, if the types are arrays of one length.
@@ -251,7 +254,7 @@ fn array_elements<'t>(types: &TypePerVariant<'t>) -> Option<(TypePerVariant<'t>,
         }
         Some(_) => None,
     };
-    let elements = types.iter().map(element).collect::<Option<_>>()?;
+    let elements = types.iter().map(element).collect_some()?;
     Some((elements, common?))
 }
 

@@ -6,6 +6,7 @@ mod associated;
 use std::collections::{HashMap, HashSet};
 
 use clbake_interface::{Constant, Kernel, Type};
+use clbake_lean::Collect;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::ext::IdentExt;
@@ -48,8 +49,15 @@ const FIXED_NAMES: [&str; 16] = [
 
 /// The generic items. `variants` has the types of each of the invocation's variants.
 pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>]) -> TokenStream {
-    let modules = Vec::from_iter(invocation.variants.iter().map(|variant| &variant.name));
-    let module_names = Vec::from_iter(modules.iter().map(|module| module.unraw().to_string()));
+    let modules = invocation
+        .variants
+        .iter()
+        .map(|variant| &variant.name)
+        .collect_vec();
+    let module_names = modules
+        .iter()
+        .map(|module| module.unraw().to_string())
+        .collect_vec();
     let taken = module_names
         .iter()
         .map(String::as_str)
@@ -60,13 +68,13 @@ pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>
     let markers = module_names
         .iter()
         .map(|name| scope.claim(&names::camel_case(name)));
-    let markers = Vec::from_iter(markers);
+    let markers = markers.collect_vec();
 
     let own_defines = invocation
         .variants
         .iter()
         .flat_map(|variant| &variant.own.defines);
-    let own_defines = Vec::from_iter(own_defines.map(|define| define.name()));
+    let own_defines = own_defines.map(|define| define.name()).collect_vec();
     let mut associated = AssociatedTypes::new(variants, &own_defines);
     let mut method_names = Scope::default();
     let (methods, handles) = kernels(
@@ -163,7 +171,7 @@ fn kernels(
             let types: TypePerVariant<'_> = per_variant
                 .iter()
                 .map(|kernel| (*kernel)?.params[index].kind.data_type())
-                .collect();
+                .collect_vec();
             let unnamed = || {
                 let doc = format!("The type of argument {index} of the kernel `{name}`.");
                 (stem.clone() + &names::camel_case(&param.name), doc)
@@ -173,7 +181,7 @@ fn kernels(
         let handle = Handle {
             clbake: &invocation.clbake,
             kernel: first,
-            data_types: data_types.collect(),
+            data_types: data_types.collect_vec(),
             args: scope.claim(&format!("{stem}Args")),
             name: scope.claim(&format!("{stem}Kernel")),
             is_generic: true,
@@ -192,12 +200,14 @@ fn kernels(
 fn differ_only_in_types(first: &Kernel, second: &Kernel) -> bool {
     let without_type = |kernel: &Kernel| {
         let params = kernel.params.iter();
-        Vec::from_iter(params.map(|param| {
-            (
-                param.name.clone(),
-                param.kind.as_host_passes_it().with_data_type(Type::Bool),
-            )
-        }))
+        params
+            .map(|param| {
+                (
+                    param.name.clone(),
+                    param.kind.as_host_passes_it().with_data_type(Type::Bool),
+                )
+            })
+            .collect_vec()
     };
     without_type(first) == without_type(second)
 }
@@ -211,7 +221,7 @@ struct Varying {
 
 impl Varying {
     fn type_spellings(&self) -> Vec<String> {
-        self.types.iter().map(TokenStream::to_string).collect()
+        self.types.iter().map(TokenStream::to_string).collect_vec()
     }
 
     fn common_type(&self) -> Option<&TokenStream> {
@@ -229,13 +239,13 @@ fn split_constants(variants: &[Types<'_>]) -> (Vec<Constant>, Vec<Varying>) {
         let constants = types.interface.constants.iter();
         HashMap::<_, _>::from_iter(constants.map(|constant| (&constant.name, constant.value)))
     });
-    let by_name = Vec::from_iter(by_name);
+    let by_name = by_name.collect_vec();
     let (mut common, mut varying) = (Vec::new(), Vec::new());
     for constant in &variants[0].interface.constants {
         let values = by_name
             .iter()
             .map(|constants| constants.get(&constant.name).copied());
-        match values.collect::<Option<Vec<_>>>() {
+        match values.collect_some() {
             Some(values) if values.iter().all(|value| *value == constant.value) => {
                 common.push(constant.clone())
             }
@@ -267,8 +277,9 @@ impl Family<'_> {
     fn variant_trait(&self, associated: &mut AssociatedTypes<'_>) -> TokenStream {
         let clbake = &self.invocation.clbake;
         let mut declarations = associated.declarations();
-        let mut bodies =
-            Vec::from_iter((0..self.markers.len()).map(|index| associated.definitions(index)));
+        let mut bodies = (0..self.markers.len())
+            .map(|index| associated.definitions(index))
+            .collect_vec();
         for constant in &self.varying {
             let own_type = || {
                 associated
@@ -341,7 +352,10 @@ impl Family<'_> {
             modules, markers, ..
         } = self;
         let (clbake, count) = (&self.invocation.clbake, markers.len());
-        let names = Vec::from_iter(modules.iter().map(|module| module.unraw().to_string()));
+        let names = modules
+            .iter()
+            .map(|module| module.unraw().to_string())
+            .collect_vec();
         let docs = names.iter().map(|name| format!("The variant `{name}`."));
         let DefinesCode {
             parameter,
@@ -358,7 +372,7 @@ impl Family<'_> {
             "load_shared",
             "visit",
         ];
-        let marker_names = Vec::from_iter(markers.iter().map(Ident::to_string));
+        let marker_names = markers.iter().map(Ident::to_string).collect_vec();
         let mut scope = Scope::with_taken(marker_names.iter().map(String::as_str).chain(taken));
         let constants = self.varying.iter().filter_map(|constant| {
             let (ty, values) = (constant.common_type()?, &constant.values);
