@@ -31,6 +31,7 @@ pub struct Original<'a, 'o> {
 
 /// Reads the edited program; [`Reading::interface`] stays empty. Also gives the first change to the
 /// interface. A syntax error can look like such a change, so report it only if the program builds.
+#[inline]
 pub fn read_edited(
     request: &Request,
     open: &mut Open<'_>,
@@ -88,6 +89,7 @@ struct Declarations {
 }
 
 impl Declarations {
+    #[inline]
     fn of(preprocessor: &mut Preprocessor<'_>) -> Self {
         let macros = preprocessor.portable_macros();
         let Preprocessor { unit, output, .. } = preprocessor;
@@ -116,6 +118,7 @@ impl Declarations {
         declarations
     }
 
+    #[inline]
     fn add(&mut self, declaration: Declaration, names: &[Token], symbols: &Symbols) {
         for &name in names {
             let places = self.by_name.entry(symbols.text(name.sym).to_owned());
@@ -124,18 +127,21 @@ impl Declarations {
         self.all.push(declaration);
     }
 
+    #[inline]
     fn named(&self, name: &str) -> impl Iterator<Item = (Token, &Declaration)> {
         let places = self.by_name.get(name).into_iter().flatten();
         places.map(|&(token, index)| (token, &self.all[index]))
     }
 
     /// A definition comes after its prototypes.
+    #[inline]
     fn last_named(&self, name: &str) -> Option<(Token, &Declaration)> {
         self.named(name).last()
     }
 
     /// The first name, among `roots` and what their declarations mention, that `after` declares
     /// differently or not at all.
+    #[inline]
     fn first_change<'a>(
         &'a self,
         after: &Self,
@@ -164,6 +170,7 @@ impl Declarations {
 }
 
 impl Declaration {
+    #[inline]
     fn new(tokens: &[Token], symbols: &Symbols) -> Self {
         let words = tokens.iter().map(|token| symbols.text(token.sym));
         // The host does not see it, and it is a likely thing to try in a running program.
@@ -189,6 +196,7 @@ struct Head {
 
 impl Head {
     /// Reads the declaration with which `tokens` start. They are not empty.
+    #[inline]
     fn read(tokens: &[Token], symbols: &Symbols) -> Self {
         let text = |token: &Token| symbols.text(token.sym);
         let mut head = Self::default();
@@ -232,6 +240,7 @@ impl Head {
 }
 
 /// The number of tokens from the first to the bracket that closes it, or 1 if it opens none.
+#[inline]
 fn group_len(tokens: &[Token], symbols: &Symbols) -> usize {
     let mut depth = 0;
     let last = tokens.iter().position(|token| {
@@ -241,6 +250,7 @@ fn group_len(tokens: &[Token], symbols: &Symbols) -> usize {
     last.map_or(tokens.len(), |last| last + 1)
 }
 
+#[inline]
 fn nesting(word: &str) -> isize {
     match word {
         "(" | "[" | "{" => 1,
@@ -257,6 +267,7 @@ struct OriginalChecks<'a> {
 }
 
 impl InterfaceChecks for OriginalChecks<'_> {
+    #[inline]
     fn kernels(&self) -> Vec<KernelPlace> {
         let place = |kernel: &&str| {
             let (name, declaration) = self.declarations.last_named(kernel)?;
@@ -266,10 +277,12 @@ impl InterfaceChecks for OriginalChecks<'_> {
         self.kernels.iter().filter_map(place).collect_vec()
     }
 
+    #[inline]
     fn prelude(&self, _: &Symbols) -> Vec<String> {
         self.flat.prelude().map(str::to_owned).collect_vec()
     }
 
+    #[inline]
     fn lines(&self, _: &Symbols, _: &[Presence]) -> Option<Vec<CheckLine>> {
         let failure = |message: &str| {
             // Each message quotes the kernel or type that it is about.

@@ -30,6 +30,7 @@ struct Cut {
 
 impl Forest {
     /// There must be a sample.
+    #[inline]
     pub(crate) fn grow(samples: &[Sample<'_>], random: &mut Random) -> Self {
         Self(
             (0..TREES)
@@ -39,6 +40,7 @@ impl Forest {
     }
 
     /// The mean of the trees' predictions, and their standard deviation.
+    #[inline]
     pub(crate) fn predict(&self, point: &[usize]) -> (f64, f64) {
         let scores = self.0.iter().map(|tree| tree.predict(point)).collect_vec();
         let count = scores.len() as f64;
@@ -50,6 +52,7 @@ impl Forest {
 
 impl Tree {
     /// Splits at the best of random cuts on half of the axes, until each leaf has one point.
+    #[inline]
     fn grow(samples: &[Sample<'_>], random: &mut Random) -> Self {
         let mut cuts = (0..samples[0].0.len())
             .filter_map(|axis| Cut::draw(axis, samples, random))
@@ -68,6 +71,7 @@ impl Tree {
         )
     }
 
+    #[inline]
     fn predict(&self, point: &[usize]) -> f64 {
         match self {
             Self::Leaf(score) => *score,
@@ -78,6 +82,7 @@ impl Tree {
 
 impl Cut {
     /// A random cut with samples on both sides, unless all samples agree on `axis`.
+    #[inline]
     fn draw(axis: usize, samples: &[Sample<'_>], random: &mut Random) -> Option<Self> {
         let indices = samples.iter().map(|(point, _)| point[axis]);
         let (least, most) = (indices.clone().min()?, indices.max()?);
@@ -87,11 +92,13 @@ impl Cut {
         })
     }
 
+    #[inline]
     fn is_above(self, point: &[usize]) -> bool {
         point[self.axis] > self.last_below
     }
 
     /// Grows with the share of the scores' variance that the cut explains.
+    #[inline]
     fn merit(self, samples: &[Sample<'_>]) -> f64 {
         let mut sides = [(0.0, 0.0); 2];
         for (point, score) in samples {

@@ -6,11 +6,13 @@ pub struct Random(u64);
 
 impl Random {
     /// The sequence that `seed` stands for.
+    #[inline]
     pub fn new(seed: u64) -> Self {
         Self(seed)
     }
 
     /// A number from 0 up to but not including `end`.
+    #[inline]
     pub fn below(&mut self, end: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -36,6 +36,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// A search that has measured nothing.
+    #[inline]
     pub fn new(space: &'a Space, seed: u64) -> Self {
         Self {
             space,
@@ -47,11 +48,13 @@ impl<'a> Search<'a> {
     }
 
     /// The number of points in the space, if they are few.
+    #[inline]
     pub fn size(&self) -> Option<usize> {
         self.listed.as_ref().map(Vec::len)
     }
 
     /// Learns the time of `point` in any unit, or with `None` that it has failed.
+    #[inline]
     pub fn observe(&mut self, point: Point, time: Option<f64>) {
         let speed = time.map_or(0.0, |time| 1.0 / time.max(f64::EPSILON));
         let rank = self.measured.partition_point(|(_, other)| *other >= speed);
@@ -60,6 +63,7 @@ impl<'a> Search<'a> {
     }
 
     /// A point that was neither proposed nor observed, unless none can be found.
+    #[inline]
     pub fn propose(&mut self) -> Option<Point> {
         let has_model = self.measured.len() >= RANDOM_START && self.measured[0].1 > 0.0;
         let mut candidates = Vec::new();
@@ -84,6 +88,7 @@ impl<'a> Search<'a> {
         Some(point)
     }
 
+    #[inline]
     fn random_point(&mut self) -> Option<Point> {
         if let Some(listed) = &self.listed {
             return listed.get(self.random.below(listed.len())).cloned();
@@ -96,6 +101,7 @@ impl<'a> Search<'a> {
     }
 
     /// One of the fastest points, with up to three defines changed.
+    #[inline]
     fn neighbour(&mut self) -> Option<Point> {
         let (axes, random) = (self.space.axes(), &mut self.random);
         let mut target = self.measured[random.below(self.measured.len().min(PARENTS))]
@@ -113,6 +119,7 @@ impl<'a> Search<'a> {
         self.space.near(target, &changed, random)
     }
 
+    #[inline]
     fn most_promising(&mut self, candidates: Vec<Point>) -> Option<Point> {
         let (fastest, others) = self
             .measured

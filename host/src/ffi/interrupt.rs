@@ -35,6 +35,7 @@ impl InterruptNote {
     pub(crate) const LINE: &str = "interrupted\n";
 
     /// `None` if too many files are waiting for one.
+    #[inline]
     pub(crate) fn new(file: File) -> Option<Self> {
         let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = FILES.iter().find(|slot| slot.load(SeqCst) == FREE)?;
@@ -48,6 +49,7 @@ impl InterruptNote {
 }
 
 impl Drop for InterruptNote {
+    #[inline]
     fn drop(&mut self) {
         let _changing = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
         self.slot.store(FREE, SeqCst);
@@ -59,14 +61,17 @@ impl Drop for InterruptNote {
     }
 }
 
+#[inline]
 fn is_unused() -> bool {
     FILES.iter().all(|slot| slot.load(SeqCst) == FREE)
 }
 
+#[inline]
 fn handler() -> libc::sighandler_t {
     on_signal as extern "C" fn(c_int) as libc::sighandler_t
 }
 
+#[inline]
 fn action(index: usize) -> libc::sigaction {
     // SAFETY: zeros are a valid action, and with no new action the call only reads.
     unsafe {
@@ -76,6 +81,7 @@ fn action(index: usize) -> libc::sigaction {
     }
 }
 
+#[inline]
 fn install(index: usize) {
     let earlier = action(index);
     if [libc::SIG_IGN, handler()].contains(&earlier.sa_sigaction) {
@@ -88,6 +94,7 @@ fn install(index: usize) {
     unsafe { libc::sigaction(SIGNALS[index], &ours, ptr::null_mut()) };
 }
 
+#[inline]
 fn restore(index: usize) {
     // SAFETY: it is an action that this signal has had, or null, which changes nothing.
     unsafe { libc::sigaction(SIGNALS[index], EARLIER[index].load(SeqCst), ptr::null_mut()) };

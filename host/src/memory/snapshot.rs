@@ -14,12 +14,14 @@ pub(crate) struct Snapshots(HashMap<RegionId, Region>);
 pub(crate) type RegionId = (u64, usize, usize);
 
 impl Region {
+    #[inline]
     pub(crate) fn id(&self) -> RegionId {
         (self.allocation.handle.id, self.offset, self.size())
     }
 }
 
 impl Snapshots {
+    #[inline]
     pub(crate) fn take(&mut self, region: &Region) -> Result<()> {
         let copy = Region::undefined(region.context(), region.len, region.element)?;
         copy.copy_from(region)?;
@@ -28,6 +30,7 @@ impl Snapshots {
     }
 
     /// Puts back what `region` held, if there is a snapshot of it.
+    #[inline]
     pub(crate) fn restore(&self, region: &Region) -> Result<()> {
         let copy = self.0.get(&region.id());
         copy.map_or(Ok(()), |copy| region.as_bytes().copy_from(&copy.as_bytes()))

@@ -52,6 +52,7 @@ pub(super) struct Edits {
 struct Snapshot(BTreeMap<PathBuf, Option<Vec<u8>>>);
 
 impl Snapshot {
+    #[inline]
     fn read(&mut self, path: PathBuf) -> io::Result<Box<dyn io::Read>> {
         let bytes = read_file(&path);
         self.0.insert(path, bytes.as_ref().ok().cloned());
@@ -59,6 +60,7 @@ impl Snapshot {
     }
 
     /// It compares contents, because two saves can fall within one tick of a file system's clock.
+    #[inline]
     fn is_current(&self) -> bool {
         let mut files = self.0.iter();
         files.all(|(path, bytes)| read_file(path).ok() == *bytes)
@@ -66,6 +68,7 @@ impl Snapshot {
 }
 
 /// A folder does not hide a header further along the search path, and a pipe would block.
+#[inline]
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     match path.is_file() {
         true => fs::read(path),
@@ -74,6 +77,7 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// The program as its files are now, or `None` if there is nothing new in them.
+#[inline]
 pub fn reload(
     program: &Program,
     embedded: &'static Embedded,
@@ -93,6 +97,7 @@ pub fn reload(
 }
 
 impl Reloadable {
+    #[inline]
     fn rebuild(
         &self,
         program: &Program,
@@ -143,6 +148,7 @@ impl Reloadable {
     }
 
     /// The files as they are now, and the first change to the interface.
+    #[inline]
     fn read(
         &self,
         embedded: &Embedded,
@@ -172,6 +178,7 @@ impl Reloadable {
         Ok(read_edited(&request, &mut open, original))
     }
 
+    #[inline]
     fn request(
         &self,
         embedded: &Embedded,

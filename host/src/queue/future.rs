@@ -26,6 +26,7 @@ impl IntoFuture for Event {
     type Output = Result<()>;
     type IntoFuture = EventFuture;
 
+    #[inline]
     fn into_future(self) -> EventFuture {
         EventFuture {
             event: self,
@@ -39,6 +40,7 @@ impl IntoFuture for &Event {
     type Output = Result<()>;
     type IntoFuture = EventFuture;
 
+    #[inline]
     fn into_future(self) -> EventFuture {
         self.clone().into_future()
     }
@@ -47,6 +49,7 @@ impl IntoFuture for &Event {
 impl Future for EventFuture {
     type Output = Result<()>;
 
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<()>> {
         if !self.has_ended && !self.check(task.waker())? {
             return Poll::Pending;
@@ -58,6 +61,7 @@ impl Future for EventFuture {
 
 impl EventFuture {
     /// Whether the command has ended. If it has not, `waker` is woken when it does.
+    #[inline]
     fn check(&mut self, waker: &Waker) -> Result<bool> {
         let handle = self.event.handle()?;
         let signal = match &self.signal {
@@ -75,12 +79,14 @@ impl EventFuture {
         Ok(signal.is_raised_or_wakes(waker) || handle.has_ended())
     }
 
+    #[inline]
     pub(crate) fn event(&self) -> &Event {
         &self.event
     }
 }
 
 impl Drop for EventFuture {
+    #[inline]
     fn drop(&mut self) {
         if let Some(signal) = &self.signal {
             signal.cancel();
@@ -94,6 +100,7 @@ impl Drop for EventFuture {
 }
 
 impl fmt::Debug for EventFuture {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EventFuture").finish_non_exhaustive()
     }

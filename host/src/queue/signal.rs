@@ -47,6 +47,7 @@ enum Message {
 
 impl Signal {
     /// A signal that is raised when `event` ends, unless it has ended before this returns.
+    #[inline]
     pub(super) fn at_end_of(event: &OwnedEvent, context: &Context) -> Result<Arc<Self>> {
         let thread = WakerThread::of(context)?;
         let signal = Arc::<Self>::default();
@@ -64,6 +65,7 @@ impl Signal {
     }
 
     /// Whether it has been raised. If not, `waker` is woken when it is, and no earlier waker is.
+    #[inline]
     pub(super) fn is_raised_or_wakes(&self, waker: &Waker) -> bool {
         let waker = waker.clone();
         let mut state = self.lock();
@@ -73,12 +75,14 @@ impl Signal {
     }
 
     /// Lets go of the task and the event, on this thread.
+    #[inline]
     pub(super) fn cancel(&self) {
         let mut state = self.lock();
         let held = (state.waker.take(), state.doubtful.take());
         drop((state, held));
     }
 
+    #[inline]
     fn raise(&self) {
         let mut state = self.lock();
         state.is_raised = true;
@@ -89,6 +93,7 @@ impl Signal {
     }
 
     /// Returns whether it has to be checked again.
+    #[inline]
     fn raise_if_failed(&self) -> bool {
         let status = self.lock().doubtful.as_ref().map(OwnedEvent::status);
         match status {
@@ -99,6 +104,7 @@ impl Signal {
         false
     }
 
+    #[inline]
     fn lock(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -109,6 +115,7 @@ impl Signal {
 struct WakerThread(Mutex<Option<Arc<Sender<Message>>>>);
 
 impl WakerThread {
+    #[inline]
     fn of(context: &Context) -> Result<Arc<Sender<Message>>> {
         let this = context.attached::<Self>();
         let mut started = this.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -126,6 +133,7 @@ impl WakerThread {
     }
 }
 
+#[inline]
 fn serve(messages: &Receiver<Message>) {
     let mut doubtful: Vec<Weak<Signal>> = Vec::new();
     let mut last_check = Instant::now();

@@ -42,6 +42,7 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
+    #[inline]
     pub fn new(
         context: &'a Context,
         tunable: &'static Tunable,
@@ -57,12 +58,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Builds from source and past clbake's cache, which hundreds of candidates would only fill.
+    #[inline]
     pub fn build(&self, point: &[usize]) -> Result<Program> {
         self.tunable
             .program
             .build(self.context, &(self.tunable.values)(point))
     }
 
+    #[inline]
     fn build_with_helper(&self, point: &[usize]) -> Result<Program> {
         let idle = || {
             self.idle_helpers
@@ -94,6 +97,7 @@ pub(super) struct Builds<'scope, 'env> {
 type Finished = (Point, thread::Result<Result<Program>>);
 
 impl<'scope, 'env> Builds<'scope, 'env> {
+    #[inline]
     pub fn new(builder: &'env Builder<'env>, scope: &'scope Scope<'scope, 'env>) -> Self {
         Self {
             builder,
@@ -103,6 +107,7 @@ impl<'scope, 'env> Builds<'scope, 'env> {
         }
     }
 
+    #[inline]
     pub fn start(&mut self, point: Point) -> Result<()> {
         let (builder, sender) = (self.builder, self.channel.0.clone());
         self.under_way.push(point.clone());
@@ -119,6 +124,7 @@ impl<'scope, 'env> Builds<'scope, 'env> {
     }
 
     /// Waits for a build to end, unless none is under way.
+    #[inline]
     pub fn wait(&mut self) -> Option<(Point, Result<Program>)> {
         self.under_way.first()?;
         let (point, built) = self.channel.1.recv().ok()?;
@@ -133,6 +139,7 @@ impl<'scope, 'env> Builds<'scope, 'env> {
 struct Helper(Child);
 
 impl Helper {
+    #[inline]
     fn start(program: &Path, device: &Device) -> Option<Self> {
         let mut command = Command::new(program);
         command
@@ -147,12 +154,14 @@ impl Helper {
     }
 
     /// `None` if the helper has ended.
+    #[inline]
     fn build(&mut self, text: &str, options: &str) -> Option<()> {
         let request = format!("{} {}\n{text}", text.len(), options.replace('\n', " "));
         self.0.stdin.as_mut()?.write_all(request.as_bytes()).ok()?;
         self.wait_until_ready()
     }
 
+    #[inline]
     fn wait_until_ready(&mut self) -> Option<()> {
         // A driver may print too.
         let mut lines = BufReader::new(self.0.stdout.as_mut()?)
@@ -165,6 +174,7 @@ impl Helper {
 }
 
 impl Drop for Helper {
+    #[inline]
     fn drop(&mut self) {
         // It is idle or dead, and a driver can take long to shut down.
         let _ = self.0.kill();
@@ -173,6 +183,7 @@ impl Drop for Helper {
 }
 
 /// The whole life of a helper. It returns when its input ends.
+#[inline]
 pub fn serve_builds() -> io::Result<()> {
     let context = Context::new().map_err(io::Error::other)?;
     let mut input = io::stdin().lock();

@@ -28,6 +28,7 @@ pub(super) struct Command {
 
 impl Command {
     /// `None` if the command did not start this process.
+    #[inline]
     pub fn find(id: &str) -> Option<Self> {
         Some(Self {
             stem: settings::path("CLBAKE_TUNE_DIR")?.join(id),
@@ -36,6 +37,7 @@ impl Command {
     }
 
     /// Applies the command's flags.
+    #[inline]
     pub fn adjust(&self, options: &mut Options) -> Result<()> {
         let evaluations = number("CLBAKE_TUNE_EVALUATIONS")?;
         let time = number("CLBAKE_TUNE_SECONDS")?.map(Duration::from_secs);
@@ -51,11 +53,13 @@ impl Command {
     }
 
     /// Says how far the search has come, or with `None` that starting it again would not help.
+    #[inline]
     pub fn set_resumable(&self, progress: Option<&str>) -> Result<()> {
         self.write("search", progress.unwrap_or_default().to_owned())
     }
 
     /// `rust_file` holds the invocation.
+    #[inline]
     pub fn deliver(
         &self,
         tunable: &Tunable,
@@ -76,6 +80,7 @@ impl Command {
         self.write("json", result)
     }
 
+    #[inline]
     fn write(&self, extension: &str, text: String) -> Result<()> {
         let path = self.stem.with_extension(extension);
         fs::write(&path, text).map_err(|error| Error::io("write", &path, &error))

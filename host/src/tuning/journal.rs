@@ -52,6 +52,7 @@ pub(super) struct History {
 
 impl Journal {
     /// Opens the file and holds it against other processes. With `is_fresh` it is emptied.
+    #[inline]
     pub fn open(path: &Path, space: &Space, is_fresh: bool) -> Result<(Self, History)> {
         let open = || {
             let mut file = files::open_exclusive(path)?;
@@ -84,14 +85,17 @@ impl Journal {
         Ok((journal, history))
     }
 
+    #[inline]
     pub fn start(&mut self, point: &[usize]) -> Result<()> {
         self.write(START, point, "")
     }
 
+    #[inline]
     pub fn pause(&mut self, point: &[usize]) -> Result<()> {
         self.write(PAUSE, point, "")
     }
 
+    #[inline]
     pub fn record(&mut self, point: &[usize], verdict: &Verdict) -> Result<()> {
         match verdict {
             Ok(time) => self.write(Outcome::Passed.name(), point, &time.as_nanos().to_string()),
@@ -99,11 +103,13 @@ impl Journal {
         }
     }
 
+    #[inline]
     pub fn is_kept(&self) -> bool {
         self.file.is_some()
     }
 
     /// Ends the search. Only the fatal points are kept, for later searches to skip.
+    #[inline]
     pub fn finish(mut self, verdicts: &[(Point, Verdict)]) -> Result<()> {
         if let Some((file, path)) = &mut self.file {
             truncate(file, 0).map_err(|error| Error::io("write", path, &error))?;
@@ -113,6 +119,7 @@ impl Journal {
     }
 
     /// Reads the lines, and settles the points that the last process had in hand.
+    #[inline]
     fn replay(&mut self, text: &str, space: &Space) -> Result<History> {
         let (mut history, mut in_hand, mut stopped) = (History::default(), Vec::new(), Vec::new());
         let mut was_interrupted = false;
@@ -160,6 +167,7 @@ impl Journal {
         Ok(history)
     }
 
+    #[inline]
     fn write(&mut self, event: &str, point: &[usize], detail: &str) -> Result<()> {
         let indices = point.iter().map(usize::to_string).collect_vec().join(" ");
         self.append(&format!(
@@ -168,6 +176,7 @@ impl Journal {
         ))
     }
 
+    #[inline]
     fn append(&mut self, line: &str) -> Result<()> {
         let Some((file, path)) = &mut self.file else {
             return Ok(());
@@ -179,6 +188,7 @@ impl Journal {
 
 impl History {
     /// Leaves out the default, which every search measures and none can skip.
+    #[inline]
     pub fn without(mut self, default: &[usize]) -> Self {
         self.verdicts.retain(|(point, _)| point != default);
         self.suspects.retain(|point| point != default);
@@ -186,6 +196,7 @@ impl History {
     }
 
     /// Differs from that of every earlier start of the search, unless the search is stuck.
+    #[inline]
     pub fn progress(&self) -> String {
         let settled = self
             .verdicts
@@ -200,17 +211,20 @@ impl History {
     }
 }
 
+#[inline]
 fn truncate(file: &mut File, length: u64) -> io::Result<()> {
     file.set_len(length)?;
     file.seek(SeekFrom::Start(length)).map(drop)
 }
 
+#[inline]
 fn is_fatal(verdict: &Verdict) -> bool {
     verdict
         .as_ref()
         .is_err_and(|failure| failure.outcome == Outcome::Fatal)
 }
 
+#[inline]
 fn parse<'a>(line: &'a str, space: &Space) -> Option<(&'a str, Point, &'a str)> {
     let (event, rest) = line.split_once('\t')?;
     let (indices, detail) = rest.split_once('\t')?;
@@ -223,6 +237,7 @@ fn parse<'a>(line: &'a str, space: &Space) -> Option<(&'a str, Point, &'a str)> 
         .then_some((event, point, detail.trim_end()))
 }
 
+#[inline]
 fn verdict(event: &str, detail: &str) -> Option<Verdict> {
     Some(
         match Outcome::ALL

@@ -17,6 +17,7 @@ use crate::{
 };
 
 /// Chooses a point of `tunable`, and gives the program that `load` makes for it.
+#[inline]
 pub fn load_tuned(
     context: &Context,
     tunable: &Tunable,
@@ -68,6 +69,7 @@ pub fn load_tuned(
 
 /// The winners that are meant for the device, the closest first. Those with `key` come before those
 /// with none.
+#[inline]
 fn offers(
     context: &Context,
     tunable: &Tunable,
@@ -101,6 +103,7 @@ fn offers(
     offers
 }
 
+#[inline]
 fn own_winner(
     context: &Context,
     tunable: &Tunable,
@@ -119,6 +122,7 @@ fn own_winner(
     Ok(winners.pop().map(|(_, winner)| winner))
 }
 
+#[inline]
 fn kind_of(shared: Match) -> WinnerKind {
     match shared {
         Match::Device => WinnerKind::Device,
@@ -128,6 +132,7 @@ fn kind_of(shared: Match) -> WinnerKind {
     }
 }
 
+#[inline]
 fn describe(tunable: &Tunable, kind: WinnerKind, winner: &Winner) -> String {
     let (path, name) = (winners::path(tunable.module()), winner.device.narrowest().1);
     let what = match kind {
@@ -148,6 +153,7 @@ fn describe(tunable: &Tunable, kind: WinnerKind, winner: &Winner) -> String {
 }
 
 /// Whether the device has the local memory and the work-group size that each kernel needs.
+#[inline]
 fn fits(program: &Program) -> bool {
     let device = program.context().device();
     let mut kernels = program
@@ -167,6 +173,7 @@ fn fits(program: &Program) -> bool {
 }
 
 /// The driver's first error, or else the first line of the message.
+#[inline]
 pub(super) fn first_line(error: &Error) -> String {
     let log = error.build_logs().iter().flat_map(|log| log.text().lines());
     let mut lines = log

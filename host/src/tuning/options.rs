@@ -30,6 +30,7 @@ pub struct Options {
 
 impl Options {
     /// The options of `tune`.
+    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
@@ -43,30 +44,35 @@ impl Options {
 
     /// Tries at most this many candidates, the default among them. It is 200 unless a
     /// [`time`](Self::time) is set. A space with no more points than this is searched whole.
+    #[inline]
     pub fn evaluations(mut self, count: usize) -> Self {
         self.evaluations = Some(count);
         self
     }
 
     /// Tries no further candidate after this time. The finalists are still measured.
+    #[inline]
     pub fn time(mut self, time: Duration) -> Self {
         self.time = Some(time);
         self
     }
 
     /// Seeds the search's random choices. It is 0 unless set.
+    #[inline]
     pub fn seed(mut self, seed: u64) -> Self {
         self.seed = seed;
         self
     }
 
     /// How far a number may be from the default's, relative to its size; see [`Output`](super::Output).
+    #[inline]
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.tolerance = Some(tolerance);
         self
     }
 
     /// Builds this many candidates at once. It is the number of processors, up to 12, unless set.
+    #[inline]
     pub fn parallel_builds(mut self, count: usize) -> Self {
         self.parallel_builds = Some(count);
         self
@@ -74,17 +80,20 @@ impl Options {
 
     /// Whether to show progress on stderr. Unless set, it is shown on a terminal and under
     /// `cargo clbake tune`.
+    #[inline]
     pub fn progress(mut self, is_shown: bool) -> Self {
         self.progress = Some(is_shown);
         self
     }
 
     /// Forgets what earlier searches have left: their times, and the candidates that ended them.
+    #[inline]
     pub fn fresh(mut self) -> Self {
         self.is_fresh = true;
         self
     }
 
+    #[inline]
     pub(super) fn check(&self) -> Result<()> {
         let problem = match self {
             Self {
@@ -107,11 +116,13 @@ impl Options {
     }
 
     /// `None` if only the time limits them.
+    #[inline]
     pub(super) fn most_evaluations(&self) -> Option<usize> {
         self.evaluations
             .or(self.time.is_none().then_some(DEFAULT_EVALUATIONS))
     }
 
+    #[inline]
     pub(super) fn most_builds(&self) -> usize {
         let processors = || thread::available_parallelism().map_or(1, NonZero::get);
         self.parallel_builds

@@ -57,6 +57,7 @@ macro_rules! numbers {
         }
 
         impl Output for $ty {
+            #[inline]
             fn difference(&self, default: &Self, tolerance: Option<f64>) -> Option<String> {
                 [*self].difference(&[*default], tolerance)
             }
@@ -100,12 +101,14 @@ impl<T: Element> Output for Vec<T> {
 }
 
 impl<T: Element, const N: usize> Output for [T; N] {
+    #[inline]
     fn difference(&self, default: &Self, tolerance: Option<f64>) -> Option<String> {
         first_difference(self, default, tolerance)
     }
 }
 
 impl Output for () {
+    #[inline]
     fn difference(&self, (): &Self, _: Option<f64>) -> Option<String> {
         None
     }

@@ -26,6 +26,7 @@ enum Style {
 }
 
 impl Progress {
+    #[inline]
     pub fn new(program: &'static str, total: Option<usize>, is_wanted: Option<bool>) -> Self {
         let style = match (is_wanted, io::stderr().is_terminal()) {
             (Some(false), _) | (None, false) => Style::Hidden,
@@ -40,6 +41,7 @@ impl Progress {
         }
     }
 
+    #[inline]
     pub fn show(&mut self, tried: usize, gain: f64, elapsed: Duration) {
         let gain = format!("{gain:.2}");
         let is_news =
@@ -62,6 +64,7 @@ impl Progress {
 }
 
 impl Drop for Progress {
+    #[inline]
     fn drop(&mut self) {
         if self.style == Style::Terminal && self.latest.is_some() {
             write("\n");
@@ -69,6 +72,7 @@ impl Drop for Progress {
     }
 }
 
+#[inline]
 fn write(text: &str) {
     // The search matters more than the sight of it.
     let _ = io::stderr().write_all(text.as_bytes());

@@ -35,6 +35,7 @@ pub(super) struct Failure {
 }
 
 impl Failure {
+    #[inline]
     pub fn new(outcome: Outcome, error: &Error) -> Self {
         Self {
             outcome,
@@ -58,6 +59,7 @@ struct Times {
 
 impl<'a> Referee<'a> {
     /// Runs the default, whose result all others must equal, and gives its time.
+    #[inline]
     pub fn new(
         context: &Context,
         workload: &'a mut dyn Workload,
@@ -89,6 +91,7 @@ impl<'a> Referee<'a> {
     }
 
     /// The least time of a few runs, or of fewer if the candidate is clearly slower than `best`.
+    #[inline]
     pub fn measure(&mut self, program: &Program, point: &[usize], best: Duration) -> Verdict {
         let mut time = self.run(program, point)?;
         for (earlier_runs, factor) in (1..).zip(WORTH_ANOTHER_RUN) {
@@ -102,6 +105,7 @@ impl<'a> Referee<'a> {
         Ok(time)
     }
 
+    #[inline]
     pub fn run(&mut self, program: &Program, point: &[usize]) -> Verdict {
         let time = self
             .times(program, point)
@@ -119,6 +123,7 @@ impl<'a> Referee<'a> {
         }
     }
 
+    #[inline]
     fn times(&mut self, program: &Program, point: &[usize]) -> Result<Times> {
         program.time_with(&self.stopwatch);
         self.stopwatch.start();
@@ -143,6 +148,7 @@ impl<'a> Referee<'a> {
         })
     }
 
+    #[inline]
     fn read(&self, times: Times) -> Result<Duration> {
         match self.is_timed_on_device {
             true => times.on_device,

@@ -82,6 +82,7 @@ impl Outcome {
     ];
 
     /// Its name in JSON and in a journal.
+    #[inline]
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Passed => "passed",
@@ -92,6 +93,7 @@ impl Outcome {
         }
     }
 
+    #[inline]
     fn heading(self) -> &'static str {
         match self {
             Self::Passed => "passed",
@@ -105,11 +107,13 @@ impl Outcome {
 
 impl<D> Report<D> {
     /// The winner's run-time defines. It is the default unless another was clearly faster.
+    #[inline]
     pub fn best(&self) -> &D {
         &self.trials[0].defines
     }
 
     /// How many times as fast as the default the winner is.
+    #[inline]
     pub fn gain(&self) -> f64 {
         self.gain_of(&self.trials[0]).unwrap_or(1.0)
     }
@@ -121,6 +125,7 @@ impl<D> Report<D> {
     }
 
     /// All of it as one JSON object. `docs/tuning.md` lists the keys.
+    #[inline]
     pub fn to_json(&self) -> String {
         let summary = &self.summary;
         let trials = self.trials.iter().map(|trial| {
@@ -161,6 +166,7 @@ impl<D> Report<D> {
         ])
     }
 
+    #[inline]
     fn gain_of(&self, trial: &Trial<D>) -> Option<f64> {
         Some(gain(self.summary.default_time, trial.time?))
     }
@@ -257,12 +263,14 @@ impl<D> fmt::Display for Report<D> {
 }
 
 /// How many times as fast as `default` a `time` is. A clock may give zero.
+#[inline]
 pub(super) fn gain(default: Duration, time: Duration) -> f64 {
     let tick = Duration::from_nanos(1);
     default.max(tick).div_duration_f64(time.max(tick))
 }
 
 /// A value on one line, and short enough for a column.
+#[inline]
 fn cell(value: &str) -> String {
     const WIDTH: usize = 24;
     let line = value.split_whitespace().collect_vec().join(" ");
@@ -279,6 +287,7 @@ pub(super) fn json_object<'a>(members: impl IntoIterator<Item = (&'a str, String
     format!("{{{}}}", members.collect_vec().join(","))
 }
 
+#[inline]
 pub(super) fn json_text(text: &str) -> String {
     let escaped = text.chars().map(|letter| match letter {
         '"' | '\\' => format!("\\{letter}"),

@@ -58,6 +58,7 @@ pub(super) struct Standings {
 }
 
 impl<'a> Session<'a> {
+    #[inline]
     pub fn new(
         tunable: &Tunable,
         space: &'a Space,
@@ -88,6 +89,7 @@ impl<'a> Session<'a> {
         }
     }
 
+    #[inline]
     pub fn run(
         mut self,
         (default, time): (Program, Duration),
@@ -128,6 +130,7 @@ impl<'a> Session<'a> {
 
     /// Tries candidates until the budget or the space ends. If the device `is_on_host`, compilers
     /// would slow its kernels down, so none runs while a candidate does.
+    #[inline]
     fn explore(&mut self, mut builds: Builds<'_, '_>, is_on_host: bool) -> Result<()> {
         let most_builds = self.options.most_builds();
         let most_evaluations = self.options.most_evaluations().unwrap_or(usize::MAX);
@@ -158,12 +161,14 @@ impl<'a> Session<'a> {
         }
     }
 
+    #[inline]
     fn has_time(&self) -> bool {
         self.options
             .time
             .is_none_or(|time| self.start.elapsed() < time)
     }
 
+    #[inline]
     fn evaluate(&mut self, point: Point, built: Result<Program>) -> Result<()> {
         let best = self
             .ranking()
@@ -186,6 +191,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs a candidate with the journal saying so. It fails if the search cannot go on.
+    #[inline]
     fn attempt(
         &mut self,
         point: &[usize],
@@ -219,6 +225,7 @@ impl<'a> Session<'a> {
         }
     }
 
+    #[inline]
     fn note(&mut self, point: Point, verdict: Verdict) {
         match self.verdicts.iter_mut().find(|(known, _)| *known == point) {
             Some((_, earlier)) => *earlier = verdict,
@@ -231,6 +238,7 @@ impl<'a> Session<'a> {
     }
 
     /// The candidates that have passed, the fastest first.
+    #[inline]
     fn ranking(&self) -> Vec<(Duration, &Point)> {
         let timed = self
             .verdicts
@@ -242,6 +250,7 @@ impl<'a> Session<'a> {
     }
 
     /// The default and the fastest others.
+    #[inline]
     fn leaders(&self) -> Vec<Point> {
         let others = self
             .ranking()
@@ -254,6 +263,7 @@ impl<'a> Session<'a> {
             .collect_vec()
     }
 
+    #[inline]
     fn show_progress(&mut self) {
         let default_time = self.verdicts[0].1.as_ref().ok();
         let best_gain = default_time
@@ -268,6 +278,7 @@ impl<'a> Session<'a> {
 
     /// Measures the leaders again, in turns, so that a slow moment hits all alike. Gives those that
     /// passed every round.
+    #[inline]
     fn hold_final(&mut self) -> Result<Vec<Point>> {
         let mut finalists = Vec::new();
         for point in self.leaders() {

@@ -37,6 +37,7 @@ pub struct Tunable {
 }
 
 impl Tunable {
+    #[inline]
     pub(super) fn space(&self) -> Result<Space> {
         let axis = |(name, values): &(&str, &[&str])| Axis {
             name: (*name).to_owned(),
@@ -49,11 +50,13 @@ impl Tunable {
     }
 
     /// The module's name, which is also that of the winners' file.
+    #[inline]
     pub(super) fn module(&self) -> &'static str {
         self.program.name.split("::").next().unwrap_or_default()
     }
 
     /// A winner for `device` and `key`, still without its values.
+    #[inline]
     pub(super) fn blank_winner(&self, device: &Device, key: Option<&str>) -> Winner {
         Winner {
             program: self.program.name.to_owned(),
@@ -66,6 +69,7 @@ impl Tunable {
 
     /// A name for files about this program, device and key, and whatever else `more` says. A newer
     /// driver has the same, since an update seldom changes which choice is fast.
+    #[inline]
     pub(super) fn file_stem(&self, device: &Device, key: Option<&str>, more: &str) -> String {
         let names = (
             self.package,
@@ -82,6 +86,7 @@ impl Tunable {
     }
 
     /// The file with this machine's winner, or why there can be none.
+    #[inline]
     pub(super) fn own_winner_path(
         &self,
         context: &Context,
@@ -92,11 +97,13 @@ impl Tunable {
 }
 
 /// Where this machine's winners and unfinished searches are, or why there is no such place.
+#[inline]
 pub(super) fn folder(context: &Context) -> Result<PathBuf, String> {
     let cache = context.cache().map_err(|why| format!("no cache: {why}"))?;
     Ok(cache.dir().join("tuning"))
 }
 
+#[inline]
 pub(super) fn device_names(device: &Device) -> DeviceNames {
     DeviceNames {
         device: Some(device.name().to_owned()),

@@ -81,6 +81,7 @@ impl<F: FnMut(Program, &[usize]) -> Result<R>, R: Output> Workload for Checked<F
     }
 }
 
+#[inline]
 fn tune_points(
     context: &Context,
     tunable: &'static Tunable,
@@ -147,6 +148,7 @@ fn tune_points(
 }
 
 /// The journal of the searches whose verdicts also hold for this one.
+#[inline]
 fn open_journal(
     context: &Context,
     tunable: &Tunable,
@@ -170,6 +172,7 @@ fn open_journal(
     Journal::open(&folder.join(name + ".journal"), space, options.is_fresh)
 }
 
+#[inline]
 fn keep(winner: &Winner, path: &Path) -> Result<(), String> {
     let write = || {
         let mut draft = Draft::create(path, Readers::Owner)?;
@@ -179,6 +182,7 @@ fn keep(winner: &Winner, path: &Path) -> Result<(), String> {
     write().map_err(|error| Error::io("write", path, &error).to_string())
 }
 
+#[inline]
 fn trials(standings: Standings, space: &Space) -> Vec<Trial<Point>> {
     let trial = |(order, (point, verdict)): (usize, (Point, _))| {
         let (time, outcome, reason) = match verdict {
