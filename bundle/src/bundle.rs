@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clbake_lean::{Collect, Order};
+use clbake_lean::{Collect, Order, PushAll};
 
 use crate::{
     DeviceIdentity, Digest, Error, Features, Packed, PackedInterface, Target,
@@ -96,15 +96,25 @@ impl<'a> BakedProgram<'a> {
         defines: &str,
     ) -> Vec<&Entry<'a>> {
         let closest = |portable: bool| {
-            self.entries
-                .iter()
-                .filter(|entry| entry.defines == defines && entry.target.is_portable() == portable)
-                .filter(|entry| !entry.is_skipped())
-                .filter_map(|entry| Some((entry.target.fit(device)?, entry)))
-                .min_by_key(|(fit, entry)| (entry.limits.misfit(&supports), *fit))
-                .map(|(_, entry)| entry)
+            let mut best = None;
+            for entry in &self.entries {
+                if entry.defines == defines
+                    && entry.target.is_portable() == portable
+                    && !entry.is_skipped()
+                    && let Some(fit) = entry.target.fit(device)
+                {
+                    let distance = (entry.limits.misfit(&supports), fit);
+                    if best.is_none_or(|(least, _)| distance < least) {
+                        best = Some((distance, entry));
+                    }
+                }
+            }
+            Some(best?.1)
         };
-        closest(false).into_iter().chain(closest(true)).collect()
+        let mut entries = Vec::new();
+        entries.push_all(closest(false));
+        entries.push_all(closest(true));
+        entries
     }
 
     /// Adds `entry`, in place of one for the same run-time defines, target and features.

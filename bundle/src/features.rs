@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use clbake_lean::Collect;
+use clbake_lean::{Collect, Order};
 
 use crate::{
     Error,
@@ -21,7 +21,8 @@ pub struct Features {
 
 impl Features {
     /// The macros of features that the directives of a source mention, but for its pragmas.
-    pub fn tested_in(source: &str) -> BTreeSet<&str> {
+    /// They are sorted, and each is there once.
+    pub fn tested_in(source: &str) -> Vec<&str> {
         let mut continues = false;
         let directives = source.lines().filter(|line| {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
@@ -36,7 +37,10 @@ impl Features {
         });
         let words = directives
             .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        words.filter(|word| is_feature(word)).collect()
+        let mut features = words.filter(|word| is_feature(word)).collect_vec();
+        features.order();
+        features.dedup();
+        features
     }
 
     /// Those of [`Features::present`] that a device lacks. `supports` answers for the device.
@@ -62,10 +66,10 @@ impl Features {
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
-        Ok(Self {
-            present: reader.list(Reader::text)?.into_iter().collect(),
-            absent: reader.list(Reader::text)?.into_iter().collect(),
-        })
+        let mut features = Self::default();
+        features.present.extend(reader.list(Reader::text)?);
+        features.absent.extend(reader.list(Reader::text)?);
+        Ok(features)
     }
 }
 

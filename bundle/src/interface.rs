@@ -157,7 +157,8 @@ struct Known {
 }
 
 pub(crate) fn write_choice<T: PartialEq>(writer: &mut Writer, table: &[T], value: T) {
-    writer.number(table.iter().take_while(|item| **item != value).count() as u64);
+    let index = table.iter().position(|item| *item == value);
+    writer.number(index.unwrap_or(table.len()) as u64);
 }
 
 pub(crate) fn read_choice<T: Copy>(reader: &mut Reader<'_>, table: &[T]) -> Result<T, Error> {

@@ -98,7 +98,8 @@ impl Flat {
             return;
         };
         let name = format!("__clbake_pointee_{kernel}_{index}");
-        self.text.replace_range(at..at + pointee.len(), &name);
+        let (before, after) = (&self.text[..at], &self.text[at + pointee.len()..]);
+        self.text = format!("{before}{name}{after}");
 
         // This comes first, as the source may undefine or redefine the defines.
         let mut head = Head::default();
@@ -179,7 +180,9 @@ impl Head {
                 failed_check: None,
             }
         });
-        map.spans = spans.chain(map.spans).collect_vec();
+        let mut spans = spans.collect_vec();
+        spans.append(&mut map.spans);
+        map.spans = spans;
         Flat {
             text: self.text + &flat.text,
             lines: map,

@@ -78,9 +78,11 @@ pub struct Scope {
 
 impl Scope {
     pub fn with_taken<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        Self {
-            taken: names.into_iter().map(str::to_owned).collect(),
+        let mut scope = Self::default();
+        for name in names {
+            scope.taken.insert(name.to_owned());
         }
+        scope
     }
 
     pub fn claim(&mut self, name: &str) -> Ident {
@@ -98,19 +100,24 @@ impl Scope {
         names: impl IntoIterator<Item = Option<&'a str>>,
         mut fallback: impl FnMut(usize) -> String,
     ) -> Vec<Ident> {
-        let exact: Vec<_> = names
-            .into_iter()
-            .map(|name| {
-                let is_free = |name: &&str| legal(name) == *name && !self.taken.contains(*name);
-                (name, name.filter(is_free).map(|name| self.claim(name)))
-            })
-            .collect_vec();
-        let rest = |(index, claimed)| match claimed {
-            (_, Some(ident)) => ident,
-            (Some(name), None) => self.claim(name),
-            (None, None) => self.claim(&fallback(index)),
-        };
-        exact.into_iter().enumerate().map(rest).collect_vec()
+        let mut exact = Vec::new();
+        for name in names {
+            exact.push(match name {
+                Some(name) if legal(name) == name && !self.taken.contains(name) => {
+                    Ok(self.claim(name))
+                }
+                other => Err(other),
+            });
+        }
+        let mut idents = Vec::new();
+        for claimed in exact {
+            idents.push(match claimed {
+                Ok(ident) => ident,
+                Err(Some(name)) => self.claim(name),
+                Err(None) => self.claim(&fallback(idents.len())),
+            });
+        }
+        idents
     }
 
     /// [`Scope::claim_all`] for names that were all written in the source.

@@ -30,25 +30,27 @@ impl Report {
     }
 
     /// An invocation of `compile_error!` for each error.
-    pub fn errors(&self) -> impl Iterator<Item = TokenStream> {
-        let error = |Problem { span, text }: &Problem| syn::Error::new(*span, text);
-        self.errors
-            .iter()
-            .map(error)
-            .map(syn::Error::into_compile_error)
+    pub fn errors(&self) -> TokenStream {
+        let mut errors = TokenStream::new();
+        for Problem { span, text } in &self.errors {
+            errors.extend(syn::Error::new(*span, text).into_compile_error());
+        }
+        errors
     }
 
     /// An item for each warning. Deprecation is the only warning that stable Rust lets us word.
-    pub fn warnings(&self) -> impl Iterator<Item = TokenStream> {
-        self.warnings.iter().map(|Problem { span, text }| {
-            quote_spanned! {*span=>
+    pub fn warnings(&self) -> TokenStream {
+        let mut warnings = TokenStream::new();
+        for Problem { span, text } in &self.warnings {
+            warnings.extend(quote_spanned! {*span=>
                 const _: () = {
                     #[deprecated(note = #text)]
                     const WARNING: () = ();
                     WARNING
                 };
-            }
-        })
+            });
+        }
+        warnings
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a guarded copy of a kernel must check: all that the analysis hands to the printer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use crate::typed::{ExprId, FunctionId, VariableId};
 
@@ -24,7 +24,7 @@ pub(crate) struct Call {
     /// The declaration that has the body.
     pub function: FunctionId,
     /// What each of its call expressions calls. One that is missing here is never evaluated.
-    pub callees: BTreeMap<ExprId, CallId>,
+    pub callees: HashMap<ExprId, CallId>,
     pub checks: BTreeMap<ExprId, Check>,
 }
 

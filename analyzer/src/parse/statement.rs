@@ -1,6 +1,6 @@
 //! Statements (C99 6.8). They nest on a stack of their own, so no chain of them is too long.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use clbake_frontend::{
     symbol::{Sym, sym},
@@ -17,7 +17,7 @@ use crate::{
 /// The labels of the current function, and its jumps to them.
 #[derive(Default)]
 pub(super) struct Jumps {
-    labels: BTreeSet<u32>,
+    labels: HashSet<u32>,
     gotos: Vec<Name>,
 }
 

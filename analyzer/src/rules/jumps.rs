@@ -1,6 +1,6 @@
 //! `break`, `continue` and labels stand where they have a meaning (C99 6.8).
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use clbake_frontend::value::Value;
 
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The labels of one switch or one function so far, by what makes two of them the same.
-type Labels = BTreeMap<i128, Span>;
+type Labels = HashMap<i128, Span>;
 
 /// The key of `default`, which no `case` can have.
 const DEFAULT: i128 = i128::MAX;

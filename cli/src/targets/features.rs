@@ -71,7 +71,7 @@ pub(super) fn absent_kernels(task: &Task, module: &Module, limits: &Limits) -> V
 }
 
 /// Those of `names` that are macros before the source starts.
-fn defined(clang: &Clang, dialect: &Dialect, names: &BTreeSet<&str>) -> Result<BTreeSet<String>> {
+fn defined(clang: &Clang, dialect: &Dialect, names: &[&str]) -> Result<BTreeSet<String>> {
     let probe = |name: &&str| format!("#ifdef {name}\nis_defined:_{name}\n#endif\n");
     let words = preprocess(
         clang,

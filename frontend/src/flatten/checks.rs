@@ -1,6 +1,6 @@
 //! Puts the driver's check into the flat source: the kernels' markers, and the lines at the end.
 
-use std::collections::BTreeSet;
+use clbake_lean::Order;
 
 use super::{Instance, Walk, writer::Origin};
 use crate::{
@@ -73,26 +73,26 @@ pub struct CheckLine {
     pub failure: Option<(String, Pos)>,
 }
 
-/// Where the flat source says that a kernel is there.
+/// Where the flat source says that a kernel is there. Both lists are sorted.
 pub(super) struct Markers {
     /// Each kernel's position and index, and whether its name is the same on every device.
-    own: BTreeSet<(usize, usize, bool)>,
+    own: Vec<(usize, usize, bool)>,
     /// The files and offsets of skipped text that seems to define a kernel, with its index.
-    skipped: BTreeSet<(usize, usize, usize)>,
+    skipped: Vec<(usize, usize, usize)>,
 }
 
 impl Markers {
     pub fn new(preprocessor: &mut Preprocessor<'_>, kernels: &[KernelPlace]) -> Self {
         let Preprocessor { unit, output, .. } = preprocessor;
         let mut markers = Self {
-            own: BTreeSet::new(),
-            skipped: BTreeSet::new(),
+            own: Vec::new(),
+            skipped: Vec::new(),
         };
         for (index, kernel) in kernels.iter().enumerate() {
             let is_certain = !kernel.name.dep.is_some() || kernel.name.has(Token::SEAM);
             markers
                 .own
-                .insert((kernel.name.pos as usize, index, is_certain));
+                .push((kernel.name.pos as usize, index, is_certain));
             let places = output.untaken.definitions(
                 kernel.name,
                 kernel.first,
@@ -100,9 +100,12 @@ impl Markers {
                 &mut unit.symbols,
             );
             for (file, offset) in places {
-                markers.skipped.insert((file, offset, index));
+                markers.skipped.push((file, offset, index));
             }
         }
+        markers.own.order();
+        markers.skipped.order();
+        markers.skipped.dedup();
         markers
     }
 }
@@ -113,9 +116,8 @@ impl Walk<'_, '_> {
         let Markers { own, skipped } = self.markers;
         if let Some(base) = copy.base {
             let base = base as usize;
-            for &(_, kernel, is_certain) in
-                own.range((base + start, 0, false)..(base + end, 0, false))
-            {
+            let count_before = |offset: usize| own.partition_point(|own| own.0 < base + offset);
+            for &(_, kernel, is_certain) in &own[count_before(start)..count_before(end)] {
                 match (is_certain, self.groups.is_empty()) {
                     (true, true) => self.presence[kernel] = Presence::Always,
                     (true, false) => self
@@ -127,13 +129,11 @@ impl Walk<'_, '_> {
                 }
             }
         }
-        if !skipped.is_empty() {
-            for &(.., kernel) in
-                skipped.range((copy.file.id, start, 0)..(copy.file.id, start + 1, 0))
-            {
-                self.out
-                    .generate(&format!("#define {}", likely_marker(kernel)));
-            }
+        let count_before =
+            |offset: usize| skipped.partition_point(|&own| own < (copy.file.id, offset, 0));
+        for &(.., kernel) in &skipped[count_before(start)..count_before(start + 1)] {
+            self.out
+                .generate(&format!("#define {}", likely_marker(kernel)));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The code that we skipped and that other builds may compile.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::HashSet, sync::Arc};
 
 use clbake_lean::{Collect, PushAll};
 
@@ -58,7 +58,7 @@ struct Mention {
 pub struct Untaken {
     stretches: Vec<Stretch>,
     /// The files and offsets of `stretches`, and whether they depend on a run-time define.
-    known: BTreeSet<(usize, usize, bool)>,
+    known: HashSet<(usize, usize, bool)>,
     /// How many stretches are in `mentions`. They are only read when a question needs them.
     indexed: usize,
     mentions: Vec<Mention>,

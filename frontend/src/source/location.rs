@@ -109,15 +109,17 @@ impl Positions {
         if notes.len() > LINKS {
             let hidden = LINKS - 2..notes.len() - 1;
             let note = format!("included through {} more files", hidden.len());
-            notes.splice(hidden, [note]);
+            notes[hidden.start] = note;
+            notes.drain(hidden.start + 1..hidden.end);
         }
         notes
     }
 
     /// A key that sorts positions in the order in which the preprocessor passed them.
     pub fn order(&self, pos: Pos) -> Vec<Pos> {
-        let mut key = [pos].into_iter().chain(self.ancestors(pos)).collect_vec();
+        let mut key = self.ancestors(pos).collect_vec();
         key.reverse();
+        key.push(pos);
         key
     }
 }

@@ -5,7 +5,7 @@
 //! the driver completes events late.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::VecDeque,
     fmt::Display,
     ptr,
     sync::{Mutex, MutexGuard, PoisonError},
@@ -24,16 +24,18 @@ const BATCH: usize = 256;
 
 struct Queues {
     made: usize,
-    /// By address. One that is adopted twice has one backlog.
-    live: BTreeMap<usize, Backlog>,
+    /// One that is adopted twice has one backlog.
+    live: Vec<Backlog>,
 }
 
 static QUEUES: Mutex<Queues> = Mutex::new(Queues {
     made: 0,
-    live: BTreeMap::new(),
+    live: Vec::new(),
 });
 
 struct Backlog {
+    /// The address of the queue.
+    queue: usize,
     number: usize,
     users: usize,
     clock: Clock,
@@ -60,27 +62,29 @@ impl OwnedQueue {
         if !profile::is_on() {
             return;
         }
-        let Queues { made, live } = &mut *lock();
-        let backlog = live.entry(self.address()).or_insert_with(|| {
-            *made += 1;
-            let mut records = Records::default();
-            records.queue(*made, device);
-            records.write();
-            Backlog {
-                number: *made,
-                users: 0,
-                clock,
-                completes_events_late,
-                commands: VecDeque::new(),
-            }
+        let mut queues = lock();
+        if let Some(backlog) = queues.backlog_of(self) {
+            backlog.users += 1;
+            return;
+        }
+        queues.made += 1;
+        let (number, mut records) = (queues.made, Records::default());
+        records.queue(number, device);
+        records.write();
+        queues.live.push(Backlog {
+            queue: self.address(),
+            number,
+            users: 1,
+            clock,
+            completes_events_late,
+            commands: VecDeque::new(),
         });
-        backlog.users += 1;
     }
 
     pub(crate) fn stop_recording(&self) {
         if profile::is_on() {
-            lock().live.retain(|&address, backlog| {
-                backlog.users -= usize::from(address == self.address());
+            lock().live.retain_mut(|backlog| {
+                backlog.users -= usize::from(backlog.queue == self.address());
                 backlog.users > 0
             });
         }
@@ -90,8 +94,7 @@ impl OwnedQueue {
     pub(crate) fn record(&self, event: &OwnedEvent, work: Work) {
         let (enqueued, is_transfer) = (profile::now(), matches!(work, Work::Transfer(..)));
         let mut queues = lock();
-        let (Some(backlog), Ok(event)) = (queues.live.get_mut(&self.address()), event.try_clone())
-        else {
+        let (Some(backlog), Ok(event)) = (queues.backlog_of(self), event.try_clone()) else {
             return;
         };
         backlog.commands.push_back(Command {
@@ -148,6 +151,11 @@ pub(super) fn write_ended() {
 }
 
 impl Queues {
+    fn backlog_of(&mut self, queue: &OwnedQueue) -> Option<&mut Backlog> {
+        let mut live = self.live.iter_mut();
+        live.find(|backlog| backlog.queue == queue.address())
+    }
+
     fn write_ended(&mut self) {
         let mut records = Records::default();
         for Backlog {
@@ -156,7 +164,7 @@ impl Queues {
             completes_events_late,
             commands,
             ..
-        } in self.live.values_mut()
+        } in &mut self.live
         {
             while let Some(command) = commands.front() {
                 if *completes_events_late {

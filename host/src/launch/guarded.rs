@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use clbake_interface::proof::GuardedCopy;
-use clbake_lean::{Collect, PushAll};
+use clbake_lean::PushAll;
 
 use super::{
     Arg,
@@ -48,12 +48,11 @@ impl GuardArgs {
         };
         self.sizes.clear();
         self.sizes.push_all(self.copy.sizes.iter().map(size));
-        let more = self
-            .sizes
-            .iter()
-            .map(Arg::value)
-            .chain([Arg::buffer(&self.word)]);
-        args.iter().copied().chain(more).collect_vec()
+        let mut all = Vec::with_capacity(args.len() + self.sizes.len() + 1);
+        all.extend_from_slice(args);
+        all.push_all(self.sizes.iter().map(Arg::value));
+        all.push(Arg::buffer(&self.word));
+        all
     }
 }
 

@@ -1,7 +1,7 @@
 //! Builds a program of `cl_program!` again from its files, after they were edited.
 
 use std::{
-    collections::BTreeMap,
+    collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
     sync::{Mutex, OnceLock, PoisonError},
@@ -49,7 +49,7 @@ pub(super) struct Edits {
 
 /// Each path that a reading has tried, and what was there.
 #[derive(Default)]
-struct Snapshot(BTreeMap<PathBuf, Option<Vec<u8>>>);
+struct Snapshot(HashMap<PathBuf, Option<Vec<u8>>>);
 
 impl Snapshot {
     #[inline]

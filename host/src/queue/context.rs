@@ -182,8 +182,10 @@ impl Context {
             .attached
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        if let Some(found) = all.iter().find_map(|one| one.clone().downcast().ok()) {
-            return found;
+        for one in all.iter() {
+            if let Ok(found) = one.clone().downcast() {
+                return found;
+            }
         }
         let new = Arc::<T>::default();
         all.push(new.clone());

@@ -9,7 +9,6 @@
 //! So launches of a kernel may overlap only if they have one shape, and none may overlap the fetching
 //! of its binary. A queue keeps its own launches apart, so a single queue needs no further command.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 use std::time::Duration;
@@ -28,7 +27,7 @@ use crate::{
 const FIRST_HOLD: u32 = 100;
 
 /// By the name of the kernel, since only PoCL knows which programs it treats as one.
-static GATES: Mutex<BTreeMap<Box<str>, Arc<Gate>>> = Mutex::new(BTreeMap::new());
+static GATES: Mutex<Vec<(String, Arc<Gate>)>> = Mutex::new(Vec::new());
 
 /// Knows where kernels of one name may be running.
 #[derive(Default)]
@@ -52,10 +51,13 @@ impl Gate {
             return None;
         }
         let mut gates = GATES.lock().unwrap_or_else(PoisonError::into_inner);
-        if !gates.contains_key(kernel) {
-            gates.retain(|_, gate| Arc::strong_count(gate) > 1 || !gate.lock().is_empty());
+        if let Some((_, gate)) = gates.iter().find(|(name, _)| name == kernel) {
+            return Some(gate.clone());
         }
-        Some(gates.entry(kernel.into()).or_default().clone())
+        gates.retain(|(_, gate)| Arc::strong_count(gate) > 1 || !gate.lock().is_empty());
+        let gate = Arc::<Self>::default();
+        gates.push((kernel.to_owned(), gate.clone()));
+        Some(gate)
     }
 
     /// Puts a launch behind those that it must not overlap. Keep the guard until it is enqueued.

@@ -99,7 +99,9 @@ impl Records {
             Work::Kernel(name) => vec![&"kernel", &queue, name, &0],
             Work::Transfer(kind, bytes) => vec![&"transfer", &queue, kind, bytes],
         };
-        fields.extend(times.iter().flatten().map(|time| time as &dyn Display));
+        if let Some([start, end, offset]) = &times {
+            fields.extend_from_slice(&[start, end, offset]);
+        }
         self.add(&fields);
     }
 

@@ -66,7 +66,7 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
                 Some(types) => program::items(invocation, resolved, program, types),
                 // The compiler prints an error once however often it stands, and reports no name as
                 // missing from a module that has one.
-                None => resolved.report.errors().collect(),
+                None => resolved.report.errors(),
             };
             let Some(variant) = &program.variant else {
                 return items;
@@ -86,8 +86,8 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
         #[allow(clippy::all, clippy::pedantic, rustdoc::all)]
         #(#attributes)*
         #visibility mod #module {
-            #(#errors)*
-            #(#warnings)*
+            #errors
+            #warnings
             #(static __BUNDLE: &[::core::primitive::u8] = #bundle;)*
             #(#programs)*
             #generic

@@ -71,11 +71,14 @@ fn has_prelude(invocation: Span) -> bool {
     let Some(file) = invocation.unwrap().local_file() else {
         return true;
     };
-    let modules = file.ancestors().skip(1).flat_map(|folder| {
-        let roots = ["mod.rs", "lib.rs", "main.rs"].map(|name| folder.join(name));
-        roots.into_iter().chain([folder.with_extension("rs")])
-    });
+    let mut modules = vec![file.clone()];
+    for folder in file.ancestors().skip(1) {
+        modules.push(folder.with_extension("rs"));
+        for name in &["mod.rs", "lib.rs", "main.rs"] {
+            modules.push(folder.join(name));
+        }
+    }
     let hides_it =
         |path| fs::read_to_string(path).is_ok_and(|text| text.contains("no_implicit_prelude"));
-    !modules.chain([file.clone()]).any(hides_it)
+    !modules.iter().any(hides_it)
 }

@@ -152,7 +152,8 @@ impl<'a> AssociatedTypes<'a> {
             let bounds = bounds(&self.variants[0], *has_union, *has_array);
             quote! { #[doc = #doc] type #ident: #bounds; }
         };
-        self.list.iter().map(declare).collect()
+        let declarations = self.list.iter().map(declare);
+        quote!(#(#declarations)*)
     }
 
     /// The types as the variant at `index` defines them.
@@ -161,7 +162,8 @@ impl<'a> AssociatedTypes<'a> {
             let path = &paths[index];
             quote! { type #ident = #path; }
         };
-        self.list.iter().map(define).collect()
+        let definitions = self.list.iter().map(define);
+        quote!(#(#definitions)*)
     }
 
     /// The supertraits of `Variant`, which the type that stands for a variant must have.

@@ -122,7 +122,8 @@ fn shared_types(variants: &[Types<'_>], scope: &mut Scope) -> TokenStream {
         let name = scope.claim(name.trim_start_matches("r#"));
         quote! { #[doc(inline)] pub use #path as #name; }
     };
-    shared.map(export).collect()
+    let exports = shared.map(export);
+    quote!(#(#exports)*)
 }
 
 /// The methods of `Program<V>`, and the handles and arguments that they return and take.
