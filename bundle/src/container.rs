@@ -1,7 +1,5 @@
 //! The header that every stored file starts with: magic, format version and checksum.
 
-use sha2::{Digest as _, Sha256};
-
 use crate::{
     Error,
     wire::{Reader, Writer},
@@ -28,11 +26,11 @@ pub type Digest = [u8; 32];
 
 /// Hashes the parts as one run of bytes.
 pub fn sha256(parts: &[&[u8]]) -> Digest {
-    let mut hasher = Sha256::new();
+    let mut hasher = hmac_sha256::Hash::new();
     for part in parts {
         hasher.update(part);
     }
-    hasher.finalize().into()
+    hasher.finalize()
 }
 
 /// Writes the checksum into a file's header. Does nothing to bytes too short to have one.
