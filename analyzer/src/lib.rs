@@ -22,6 +22,7 @@ mod builtins;
 mod comment;
 mod context;
 mod finding;
+mod fingerprint;
 mod interface;
 mod parse;
 mod print;
@@ -35,7 +36,6 @@ mod typing;
 
 use clbake_frontend::{Check, Diagnostic, Open, Reading, Request, preprocess::Preprocessor};
 
-pub use self::bounds::Proving;
 use self::{
     assertions::Assertions,
     bounds::Proofs,
@@ -44,6 +44,7 @@ use self::{
     tokens::Tokens,
     typed::{FunctionId, Program},
 };
+pub use self::{bounds::Proving, fingerprint::fingerprint};
 
 /// Reads a program: its interface, and a flat source that makes the driver check that interface.
 pub fn read(request: &Request, open: &mut Open<'_>) -> Reading {

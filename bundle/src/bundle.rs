@@ -46,6 +46,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// The file. Equal contents give equal bytes, in whichever order they were added.
+    #[inline]
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let mut programs = self.programs.iter().collect_vec();
         programs.order_by_key(|program| (&program.name, program.id));
@@ -58,6 +59,7 @@ impl<'a> Bundle<'a> {
     }
 
     /// Copies what is borrowed from the file.
+    #[inline]
     pub fn into_owned(self) -> Bundle<'static> {
         Bundle {
             programs: self
@@ -118,12 +120,14 @@ impl<'a> BakedProgram<'a> {
     }
 
     /// Adds `entry`, in place of one for the same run-time defines, target and features.
+    #[inline]
     pub fn insert(&mut self, entry: Entry<'a>) {
         self.entries.retain(|old| old.key() != entry.key());
         self.entries.push(entry);
     }
 
     /// Copies what is borrowed from the file.
+    #[inline]
     pub fn into_owned(self) -> BakedProgram<'static> {
         let entries = self.entries.into_iter().map(|entry| Entry {
             defines: entry.defines,

@@ -34,6 +34,7 @@ pub struct Job {
 
 impl Job {
     /// Verifies and reads a job.
+    #[inline]
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
         let mut reader = JOB.open(file)?;
         let tasks = reader.list(Task::read)?;
@@ -65,6 +66,7 @@ pub struct Recording {
 
 impl Recording {
     /// Verifies and reads a recording.
+    #[inline]
     pub fn parse(file: &[u8]) -> Result<Self, Error> {
         let mut reader = RECORDING.open(file)?;
         let recording = Self {
@@ -119,6 +121,7 @@ impl Task {
     }
 
     /// The kernels that a typical device sees in `build`; none if the stored interface is damaged.
+    #[inline]
     pub fn kernels(&self, build: &Build) -> Vec<Kernel> {
         let mut kernels = self.program.interface.unpack().unwrap_or_default().kernels;
         for (name, size) in &build.required_sizes {
@@ -146,6 +149,7 @@ impl Task {
         writer.texts(&self.requires);
     }
 
+    #[inline]
     fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
         let (package, module) = (reader.text()?, reader.text()?);
         let program = BakedProgram::read(reader)?.into_owned();
@@ -175,6 +179,7 @@ impl Task {
 }
 
 /// Format 1 repeats each kernel's name and required work-group size, which the interface holds too.
+#[inline]
 fn skip_kernel_list(reader: &mut Reader<'_>) -> Result<(), Error> {
     let skip_kernel = |reader: &mut Reader<'_>| {
         reader.text()?;

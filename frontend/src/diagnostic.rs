@@ -73,14 +73,11 @@ pub struct Location {
 /// Writes `file:line:column: message`, the snippet, the notes and the help, without the severity.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let locations = self
-            .location
-            .iter()
-            .chain(self.related.iter().map(|related| &related.location));
-        let digits = locations
-            .map(|location| location.line.to_string().len())
-            .max();
-        let gutter = " ".repeat(digits.unwrap_or(1));
+        let mut last_line = self.location.as_ref().map_or(0, |location| location.line);
+        for related in &self.related {
+            last_line = last_line.max(related.location.line);
+        }
+        let gutter = " ".repeat(last_line.to_string().len());
         match &self.location {
             None => f.write_str(&printable(&self.message))?,
             Some(location) => location.draw(f, &self.message, &gutter, "^")?,

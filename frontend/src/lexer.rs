@@ -44,7 +44,7 @@ impl Cursor {
 }
 
 /// The offset of the first token at or after `at`.
-pub(crate) fn skip_space(bytes: &[u8], mut at: usize, end: usize) -> usize {
+pub fn skip_space(bytes: &[u8], mut at: usize, end: usize) -> usize {
     while at < end {
         match bytes[at] {
             b' ' | b'\n' | b'\t' | 0x0b | 0x0c => at += 1,
@@ -124,7 +124,7 @@ pub(crate) fn word_end(bytes: &[u8], mut at: usize, end: usize) -> usize {
 }
 
 /// The kind and end of the token at `start`, and its symbol if it is a punctuator.
-pub(crate) fn scan(bytes: &[u8], start: usize, end: usize) -> (Kind, usize, Sym) {
+pub fn scan(bytes: &[u8], start: usize, end: usize) -> (Kind, usize, Sym) {
     let second = if start + 1 < end { bytes[start + 1] } else { 0 };
     let (kind, stop) = match (bytes[start], second) {
         (b'"' | b'\'', _) => quoted(bytes, start, end),

@@ -9,13 +9,14 @@
 mod diagnostic;
 mod edit;
 mod flat;
-mod lexer;
 mod options;
 mod request;
 
 // What `clbake-analyzer` builds on.
 #[doc(hidden)]
 pub mod flatten;
+#[doc(hidden)]
+pub mod lexer;
 #[doc(hidden)]
 pub mod limit;
 #[doc(hidden)]
@@ -53,7 +54,7 @@ pub use diagnostic::{Diagnostic, Location, Related, Severity};
 pub use edit::{Original, read_edited};
 pub use flat::{Flat, LineMap, Place};
 pub use request::{Check, Define, Request, RuntimeDefine, Std, check_text};
-pub use source::{Link, fingerprint};
+pub use source::Link;
 
 /// Opens a file for the front end, which never touches the file system itself.
 ///

@@ -43,11 +43,12 @@ impl Interface {
 
     /// A kernel's name and parameters, such as `fill(global int* out, int n)`.
     pub fn signature(&self, kernel: &Kernel) -> String {
-        let params = kernel.params.iter().map(|param| {
+        let mut params = Vec::new();
+        for param in &kernel.params {
             let ty = self.param_declaration(&param.kind);
-            format!("{ty} {}", param.name).trim_end().to_owned()
-        });
-        format!("{}({})", kernel.name, Vec::from_iter(params).join(", "))
+            params.push(format!("{ty} {}", param.name).trim_end().to_owned());
+        }
+        format!("{}({})", kernel.name, params.join(", "))
     }
 
     /// The kernel called `name`.

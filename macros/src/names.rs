@@ -79,10 +79,14 @@ pub struct Scope {
 impl Scope {
     pub fn with_taken<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut scope = Self::default();
-        for name in names {
-            scope.taken.insert(name.to_owned());
-        }
+        scope.take(&names.into_iter().collect_vec());
         scope
+    }
+
+    fn take(&mut self, names: &[&str]) {
+        for &name in names {
+            self.taken.insert(name.to_owned());
+        }
     }
 
     pub fn claim(&mut self, name: &str) -> Ident {
@@ -158,9 +162,7 @@ impl TypeNames {
             .iter()
             .map(|record| record.name.as_deref().map(|name| scope.claim(name)))
             .collect_vec();
-        scope
-            .taken
-            .extend(FIXED_VALUES.iter().map(|&name| name.to_owned()));
+        scope.take(FIXED_VALUES);
         let enums = interface
             .enums
             .iter()

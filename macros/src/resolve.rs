@@ -78,7 +78,7 @@ pub struct Source {
 impl Source {
     pub fn hash(&self, request: &Request) -> Digest {
         // Proofs fit only the copies that were made with them, which another release may change.
-        source_hash(&(clbake_frontend::fingerprint(request, &self.inputs) + &self.guarded_text))
+        source_hash(&(clbake_analyzer::fingerprint(request, &self.inputs) + &self.guarded_text))
     }
 
     pub fn text_hash(&self) -> Digest {
@@ -395,7 +395,10 @@ impl Resolver<'_> {
                 }
             }
             program.baked = Baked::Fresh;
-            let held = HashSet::<_>::from_iter(baked.entries.iter().map(|entry| &entry.defines));
+            let mut held = HashSet::new();
+            for entry in &baked.entries {
+                held.insert(entry.defines.clone());
+            }
             let choices = program.choices(self.invocation).into_iter();
             let mut labels = choices.map(|choice| defines_label(&defines.named(&choice)));
             if let Some(label) = labels

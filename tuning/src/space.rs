@@ -104,6 +104,7 @@ impl Space {
 
     /// `target` if it is in the space, and else a point like it. The axes in `keep` are the last to
     /// give way. It may find none where points are very sparse.
+    #[inline]
     pub(crate) fn near(&self, target: Point, keep: &[usize], random: &mut Random) -> Option<Point> {
         if self.contains(&target) {
             return Some(target);
@@ -122,6 +123,7 @@ impl Space {
     }
 
     /// The name and the value of each define at `point`.
+    #[inline]
     pub fn values(&self, point: &[usize]) -> Vec<(String, String)> {
         let value =
             |(axis, &index): (&Axis, &usize)| (axis.name.clone(), axis.values[index].clone());

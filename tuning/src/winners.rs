@@ -174,6 +174,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
 /// `text` with `new` in the place of the winners in its slot. Every other line stays as it is.
 ///
 /// A further winner goes where it sorts, so that those of two machines seldom meet in a merge.
+#[inline]
 pub fn insert(text: &str, new: &Winner) -> Result<String, Damage> {
     let old = parse(text)?;
     let mut kept = lines(text).map(str::to_owned).collect_vec();

@@ -108,7 +108,10 @@ impl Analysis<'_> {
         let mut writer = Writer::default();
         let mut slots = Vec::new();
         for (_, [value, limit]) in &kept {
-            slots.push([value, limit].map(|sum| writer.sum(&self.atoms, sum)));
+            slots.push([
+                writer.sum(&self.atoms, value),
+                writer.sum(&self.atoms, limit),
+            ]);
         }
         let first_steps = writer.steps.len() as u32;
         let mut reached = Vec::new();
@@ -117,14 +120,17 @@ impl Analysis<'_> {
             let slot = writer.sum(&self.atoms, &possibility);
             reached.resize(reached.len() + neighbours.len(), slot);
         }
-        let conditions = kept.into_iter().zip(slots).zip(reached);
-        let conditions = conditions.map(|(((demand, _), [value, limit]), reached)| Condition {
-            value: writer.index(value),
-            limit: writer.index(limit),
-            reached: writer.index(reached),
-            place: self.cx.place_of(demand.site.span),
-            risk: demand.risk,
-        });
+        let mut conditions = Vec::new();
+        for (demand, _) in kept {
+            let ([value, limit], reached) = (slots[conditions.len()], reached[conditions.len()]);
+            conditions.push(Condition {
+                value: writer.index(value),
+                limit: writer.index(limit),
+                reached: writer.index(reached),
+                place: self.cx.place_of(demand.site.span),
+                risk: demand.risk,
+            });
+        }
         let step = |&(operation, left, right): &_| {
             Step(operation, writer.index(left), writer.index(right))
         };
@@ -132,7 +138,7 @@ impl Analysis<'_> {
             |&index: &u32| param_set(index).is_some_and(|own| self.all_trusted() & own != 0);
         Plan {
             guarded: None,
-            conditions: conditions.collect_vec(),
+            conditions,
             steps: writer.steps.iter().map(step).collect_vec(),
             inputs: writer.inputs,
             constants: writer.constants,

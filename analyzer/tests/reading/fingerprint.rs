@@ -3,7 +3,7 @@
 use crate::program::{Program, program};
 
 fn fingerprint(program: &Program) -> String {
-    clbake_frontend::fingerprint(&program.request, &program.flatten().inputs)
+    clbake_analyzer::fingerprint(&program.request, &program.flatten().inputs)
 }
 
 #[track_caller]

@@ -6,7 +6,7 @@ use crate::lexer::{skip_space, word_end};
 /// variable of the host; `None` for any other file.
 ///
 /// The code keeps its lines. Where a line of code starts, it keeps its columns up to an escape.
-pub(super) fn unwrap(text: &str) -> Option<String> {
+pub fn unwrap(text: &str) -> Option<String> {
     let bytes = text.as_bytes();
     let mut code = Code::default();
     let variable = variable_end(text);

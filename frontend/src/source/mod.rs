@@ -1,11 +1,10 @@
 //! The files of a program: finding and loading them, and giving every byte a position.
 
-mod fingerprint;
 mod link;
-mod literal;
+pub mod literal;
 mod location;
 mod outline;
-pub(crate) mod path;
+pub mod path;
 mod text;
 
 use std::{
@@ -14,11 +13,10 @@ use std::{
     sync::Arc,
 };
 
-pub use fingerprint::fingerprint;
 pub use link::Link;
 pub use location::Positions;
-pub(crate) use outline::{Directive, Outline, Verb};
-pub(crate) use text::Text;
+pub use outline::{Directive, Outline, Verb};
+pub use text::Text;
 
 use crate::{
     Input, Open, Request,

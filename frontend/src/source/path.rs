@@ -48,7 +48,7 @@ pub(crate) fn may_be_same(a: &str, b: &str) -> bool {
 
 /// A name for `path` that says nothing of this machine and fits on one line. An absolute path
 /// loses the first of `folders` that holds it, or else all of its folders.
-pub(crate) fn portable(path: &str, folders: &mut dyn Iterator<Item = &str>) -> String {
+pub fn portable(path: &str, folders: &mut dyn Iterator<Item = &str>) -> String {
     let mut name = path;
     if is_absolute(path) {
         name = file_name(path);

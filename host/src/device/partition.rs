@@ -22,6 +22,7 @@ impl Device {
     /// The device cannot be divided ([`ErrorKind::Unsupported`]), or `compute_units` is zero or
     /// more than it has.
     #[doc(alias = "sub_devices")]
+    #[inline]
     pub fn partition_equally(&self, compute_units: u32) -> Result<Vec<Device>> {
         let total = self.check_partition(&EQUALLY, &[compute_units])?;
         self.partition(&EQUALLY, &[compute_units], total / compute_units)
@@ -32,12 +33,14 @@ impl Device {
     /// # Errors
     /// The device cannot be divided ([`ErrorKind::Unsupported`]), or the list is empty, holds a
     /// zero or adds up to more than the device has.
+    #[inline]
     pub fn partition_by_counts(&self, compute_units: &[u32]) -> Result<Vec<Device>> {
         self.check_partition(&BY_COUNTS, compute_units)?;
         self.partition(&BY_COUNTS, compute_units, compute_units.len() as u32)
     }
 
     /// Gives the device's number of compute units.
+    #[inline]
     fn check_partition(&self, Scheme(name, _): &Scheme, units: &[u32]) -> Result<u32> {
         let schemes = self.partition_properties().unwrap_or_default();
         if !schemes.iter().any(|scheme| scheme == name) {
@@ -58,6 +61,7 @@ impl Device {
         Ok(total)
     }
 
+    #[inline]
     fn partition(
         &self,
         &Scheme(_, code): &Scheme,

@@ -19,6 +19,7 @@ type Slot = Mutex<Option<Arc<Inner>>>;
 
 /// The program that `context` keeps for `embedded` and `label`. If it has none, `load` makes it. A
 /// failure is not kept.
+#[inline]
 pub(super) fn get_or_load(
     context: &Context,
     embedded: &'static Embedded,

@@ -44,10 +44,12 @@ struct Inner {
 
 impl CompiledUnit {
     /// What the driver said, for each device of the context.
+    #[inline]
     pub fn build_logs(&self) -> &[BuildLog] {
         &self.0.logs
     }
 
+    #[inline]
     pub(super) fn compile(load: &Load<'_>, flat: &Flat) -> Result<Self> {
         let (handle, logs) = driver::compile_unit(load.context, flat, load.options)?;
         Ok(Self(Arc::new(Inner {
@@ -60,21 +62,25 @@ impl CompiledUnit {
     }
 
     /// Links `units`, of which there is at least one, and which all belong to one context.
+    #[inline]
     pub(super) fn link(units: &[&Self]) -> Result<Built> {
         let handles = units.iter().map(|unit| &unit.0.handle).collect_vec();
         driver::link(units[0].context(), &handles, units[0].build_logs())
     }
 
+    #[inline]
     pub(super) fn context(&self) -> &Context {
         &self.0.context
     }
 
+    #[inline]
     pub(super) fn input_hash(&self) -> &Digest {
         &self.0.input_hash
     }
 }
 
 impl fmt::Debug for CompiledUnit {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("CompiledUnit")
             .field("name", &self.0.name)

@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use clbake_lean::Collect;
+use clbake_lean::PushAll;
 use opencl3::event::CL_COMPLETE;
 
 use super::{QueueState, Report};
@@ -120,12 +120,13 @@ impl Failures {
     }
 
     fn events_of(&self, is_wanted: fn(&&WatchedLaunch) -> bool) -> Vec<OwnedEvent> {
-        let state = self.lock();
-        let launches = state.backlogs.iter().flat_map(|backlog| &backlog.launches);
-        let wanted = launches.filter(is_wanted);
-        wanted
-            .filter_map(|launch| launch.event.try_clone().ok())
-            .collect_vec()
+        let mut events = Vec::new();
+        for backlog in &self.lock().backlogs {
+            for launch in backlog.launches.iter().filter(is_wanted) {
+                events.push_all(launch.event.try_clone().ok());
+            }
+        }
+        events
     }
 
     #[cold]

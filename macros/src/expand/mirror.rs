@@ -6,7 +6,7 @@
 use clbake_interface::{Enum, Record, RecordKind, Type};
 use clbake_lean::Collect;
 use proc_macro2::{Ident, Literal, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 use super::{doc, types::Types};
 use crate::names::{self, Scope};
@@ -263,7 +263,7 @@ impl<'a> Mirror<'a> {
         let mut end = 0;
         for (field, member) in std::iter::zip(&self.record.fields, &self.members) {
             if self.record.kind == RecordKind::Struct {
-                tokens.extend(padding(field.offset.saturating_sub(end)));
+                padding(field.offset.saturating_sub(end)).to_tokens(&mut tokens);
                 end = field.offset.saturating_add(member.shape.size);
             }
             let (name, mut ty) = (&member.name, self.types.spell(&field.ty));
@@ -274,7 +274,7 @@ impl<'a> Mirror<'a> {
             tokens.extend(quote! { #doc pub #name: #ty, });
         }
         // In a union this spans the whole, so that a copy keeps every byte.
-        tokens.extend(padding(self.shape.size.saturating_sub(end)));
+        padding(self.shape.size.saturating_sub(end)).to_tokens(&mut tokens);
         if tokens.is_empty() && self.record.kind == RecordKind::Union {
             tokens.extend(quote!(_empty: (),));
         }

@@ -30,6 +30,7 @@ impl ProgramBuilder {
     ///
     /// # Errors
     /// As for [`build`](Self::build), or the builder has binaries or units, or a device has no linker.
+    #[inline]
     pub fn compile(&self, context: &Context) -> Result<CompiledUnit> {
         let (name, options) = (self.program_name(), self.driver_options());
         let compile = || {
@@ -50,6 +51,7 @@ impl ProgramBuilder {
     /// A define or option is malformed, a file cannot be read, the driver refuses the source (see
     /// [`Error::build_logs`]), or there is neither source nor a usable binary. A device that lacks
     /// SPIR-V or C++ for OpenCL gives [`ErrorKind::Unsupported`].
+    #[inline]
     pub fn build(&self, context: &Context) -> Result<Program> {
         let (name, options) = (self.program_name(), self.driver_options());
         let failed = |error: Error| error.context(format!("cannot build `{name}`"));
@@ -84,6 +86,7 @@ impl ProgramBuilder {
     }
 
     /// `None` if there is no binary, or it is passed over for `source`.
+    #[inline]
     fn load_binary(
         &self,
         load: &mut Load<'_>,
@@ -115,6 +118,7 @@ impl ProgramBuilder {
     }
 
     /// `module` is the builder's own.
+    #[inline]
     fn load_spirv(&self, load: &mut Load<'_>, module: &[u8]) -> Result<Loaded> {
         spirv::check(module, load.context.devices())?;
         self.open_cache(load);
@@ -132,6 +136,7 @@ impl ProgramBuilder {
     }
 
     /// Builds the source and the units, and caches the program if the hash of its inputs is given.
+    #[inline]
     fn build_source(
         &self,
         load: Load<'_>,
@@ -158,6 +163,7 @@ impl ProgramBuilder {
         }))
     }
 
+    #[inline]
     fn open_cache(&self, load: &mut Load<'_>) {
         if self.no_cache {
             load.skip("no cache: the application has turned it off");
@@ -166,6 +172,7 @@ impl ProgramBuilder {
         }
     }
 
+    #[inline]
     fn driver_options(&self) -> String {
         let language = self
             .cpp_option
@@ -183,6 +190,7 @@ impl ProgramBuilder {
 
     /// Tells a driver without C++ for OpenCL from a mistake in the source. Not all that have it list
     /// the extension, so it is tried on a program that is known to be right.
+    #[inline]
     fn explain_language(&self, context: &Context, error: Error) -> Error {
         let Some(option) = self
             .cpp_option
@@ -206,6 +214,7 @@ impl ProgramBuilder {
         ))
     }
 
+    #[inline]
     fn check(&self, context: &Context) -> Result<()> {
         let devices = context.devices().len();
         let mistake = match &self.binary {
@@ -230,6 +239,7 @@ impl ProgramBuilder {
         mistake.map_or(Ok(()), |why| Err(Error::invalid(why)))
     }
 
+    #[inline]
     fn flatten(&self) -> Result<Option<Flat>> {
         if self.request.files.is_empty() {
             return Ok(None);
@@ -256,6 +266,7 @@ impl ProgramBuilder {
         }
     }
 
+    #[inline]
     fn program_name(&self) -> String {
         let is_file = |path: &&String| self.strings.iter().all(|(name, _)| name != *path);
         let file = self.request.files.iter().rfind(is_file);

@@ -109,6 +109,7 @@ impl ProgramBuilder {
     /// [`define`](Self::define) and [`include`](Self::include); the default is `-cl-std=CL1.2`.
     ///
     /// `-cl-std=CLC++`, `CLC++1.0` or `CLC++2021` selects C++ for OpenCL, on drivers that have it.
+    #[inline]
     pub fn options(mut self, options: &str) -> Self {
         let chosen = options
             .split_whitespace()
@@ -137,6 +138,7 @@ impl ProgramBuilder {
     }
 
     /// Links `unit` into the program. The builder's own source, if it has any, is one more unit.
+    #[inline]
     pub fn link(mut self, unit: &CompiledUnit) -> Self {
         self.units.push(unit.clone());
         self
@@ -150,6 +152,7 @@ impl ProgramBuilder {
     }
 
     /// Keeps the program out of the cache, as suits one that will never be built again.
+    #[inline]
     pub fn no_cache(mut self) -> Self {
         self.no_cache = true;
         self
@@ -176,6 +179,7 @@ impl ProgramBuilder {
     /// # Safety
     /// Each must be intact and made for its device and driver. Nothing can check that, and drivers
     /// crash on damaged or foreign binaries, or compute wrong results from them.
+    #[inline]
     pub unsafe fn raw_binaries(mut self, binaries: Vec<Vec<u8>>) -> Self {
         let is_module = |first: &&Vec<u8>| {
             spirv::is_module(first) && binaries.iter().all(|other| other == *first)
@@ -199,6 +203,7 @@ impl ProgramBuilder {
     }
 
     /// The front end takes paths as text with `/` between their parts.
+    #[inline]
     fn path_text(&mut self, path: &Path) -> String {
         if path.to_str().is_none() {
             self.fail(format!("the path {} is not Unicode", path.display()));
@@ -207,12 +212,14 @@ impl ProgramBuilder {
             .replace(std::path::MAIN_SEPARATOR, "/")
     }
 
+    #[inline]
     fn fail(&mut self, why: String) {
         self.mistake.get_or_insert(why);
     }
 }
 
 impl fmt::Debug for ProgramBuilder {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ProgramBuilder")
             .field("files", &self.request.files)

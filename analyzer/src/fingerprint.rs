@@ -17,13 +17,12 @@ use std::{
     fmt::Write,
 };
 
-use clbake_lean::Collect;
-
-use super::{Outline, Text, Verb, literal, path};
-use crate::{
+use clbake_frontend::{
     Input, Request,
     lexer::{scan, skip_space},
+    source::{Outline, Text, Verb, literal, path},
 };
+use clbake_lean::{Collect, PushAll};
 
 /// The fingerprint of the program that was read from `inputs` with `request`.
 pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
@@ -41,7 +40,7 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
         .options
         .iter()
         .any(|option| option.starts_with("-g"));
-    let index_of: HashMap<_, _> = files.iter().map(|file| &file.path).zip(0..).collect();
+    let index_of = indices_by_path(&files);
 
     let mut out = String::new();
     for ((file, text), phrases) in files.iter().zip(&texts).zip(&phrases) {
@@ -73,16 +72,24 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
 /// The request's own files, and then each header when it is first found. Unlike the order of
 /// paths, this is the same on every machine.
 fn in_search_order<'a>(request: &Request, inputs: &'a [Input]) -> Vec<&'a Input> {
-    let mut unplaced: HashMap<_, _> = inputs.iter().map(|file| (&file.path, file)).collect();
-    let roots = request.files.iter();
-    let mut files = roots.filter_map(|path| unplaced.remove(path)).collect_vec();
-    let mut next = 0;
-    while let Some(&file) = files.get(next) {
-        let found = file.lookups.values().flatten();
-        files.extend(found.filter_map(|path| unplaced.remove(path)));
+    let mut unplaced = indices_by_path(&inputs.iter().collect_vec());
+    let (mut files, mut paths, mut next) = (Vec::new(), request.files.iter().collect_vec(), 0);
+    while let Some(&path) = paths.get(next) {
+        if let Some(index) = unplaced.remove(path) {
+            files.push(&inputs[index]);
+            paths.push_all(inputs[index].lookups.values().flatten());
+        }
         next += 1;
     }
     files
+}
+
+fn indices_by_path<'a>(files: &[&'a Input]) -> HashMap<&'a String, usize> {
+    let mut indices = HashMap::new();
+    for (index, file) in files.iter().enumerate() {
+        indices.insert(&file.path, index);
+    }
+    indices
 }
 
 fn code(file: &Input, request: &Request) -> Text {
@@ -217,10 +224,11 @@ struct Macros<'a> {
 
 impl<'a> Macros<'a> {
     fn new(phrases: impl Iterator<Item = &'a Phrase<'a>> + Clone) -> Self {
-        let all_words = phrases.clone().flat_map(|phrase| &phrase.words);
-        let words: HashSet<_> = all_words.map(|word| word.text).collect();
-        let (mut users, mut used) = (Links::new(), Links::new());
+        let (mut words, mut users, mut used) = (HashSet::new(), Links::new(), Links::new());
         for phrase in phrases.clone() {
+            for word in &phrase.words {
+                words.insert(word.text);
+            }
             let Some(name) = phrase.defined_name() else {
                 continue;
             };
@@ -230,15 +238,13 @@ impl<'a> Macros<'a> {
             }
         }
 
-        let line_names = ["__LINE__", "__builtin_LINE"].into_iter();
+        let line_names = vec!["__LINE__", "__builtin_LINE"];
         let show_lines = reach(line_names, &users, &words);
-        let operators = ["#", "%:"].into_iter();
-        let with_operator = operators
-            .filter_map(|operator| users.get(operator))
-            .flatten();
-        let stringify = reach(with_operator.copied(), &users, &words);
+        let with_operator = |operator: &str| users.get(operator).map_or(&[][..], Vec::as_slice);
+        let with_operator = [with_operator("#"), with_operator("%:")].concat();
+        let stringify = reach(with_operator, &users, &words);
         let uses = phrases.filter(|phrase| phrase.uses_any(&stringify));
-        let stringified = reach(uses.flat_map(Phrase::uses), &used, &words);
+        let stringified = reach(uses.flat_map(Phrase::uses).collect_vec(), &used, &words);
         Self {
             words,
             show_lines,
@@ -250,10 +256,10 @@ impl<'a> Macros<'a> {
 
 type Links<'a> = HashMap<&'a str, Vec<&'a str>>;
 
-/// Those of `names` that the program has, and all that `links` lead to from them. If `##` could
+/// Those of the names in `pending` that the program has, and all that `links` lead to from them. If `##` could
 /// paste one of these together from two of `words`, its first half counts as well.
 fn reach<'a>(
-    names: impl Iterator<Item = &'a str>,
+    mut pending: Vec<&'a str>,
     links: &Links<'a>,
     words: &HashSet<&'a str>,
 ) -> HashSet<&'a str> {
@@ -261,17 +267,20 @@ fn reach<'a>(
     const LONGEST_FIRST_HALF: usize = 128;
 
     let pastes = words.contains("##") || words.contains("%:%:");
-    let (mut reached, mut pending) = (HashSet::new(), names.collect_vec());
+    let mut reached = HashSet::new();
     while let Some(name) = pending.pop() {
         if !words.contains(name) || !reached.insert(name) {
             continue;
         }
-        pending.extend(links.get(name).into_iter().flatten());
+        pending.extend_from_slice(links.get(name).map_or(&[], Vec::as_slice));
         if pastes {
-            let cuts = 1..name.len().min(LONGEST_FIRST_HALF);
-            let halves = cuts.filter_map(|cut| name.split_at_checked(cut));
-            let halves = halves.filter(|(_, second)| words.contains(second));
-            pending.extend(halves.map(|(first, _)| first));
+            for cut in 1..name.len().min(LONGEST_FIRST_HALF) {
+                if let Some((first, second)) = name.split_at_checked(cut)
+                    && words.contains(second)
+                {
+                    pending.push(first);
+                }
+            }
         }
     }
     reached
