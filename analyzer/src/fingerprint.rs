@@ -243,8 +243,11 @@ impl<'a> Macros<'a> {
         let with_operator = |operator: &str| users.get(operator).map_or(&[][..], Vec::as_slice);
         let with_operator = [with_operator("#"), with_operator("%:")].concat();
         let stringify = reach(with_operator, &users, &words);
-        let uses = phrases.filter(|phrase| phrase.uses_any(&stringify));
-        let stringified = reach(uses.flat_map(Phrase::uses).collect_vec(), &used, &words);
+        let mut uses = Vec::new();
+        for phrase in phrases.filter(|phrase| phrase.uses_any(&stringify)) {
+            uses.push_all(phrase.uses());
+        }
+        let stringified = reach(uses, &used, &words);
         Self {
             words,
             show_lines,

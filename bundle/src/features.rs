@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use clbake_lean::{Collect, Order};
+use clbake_lean::{Collect, Order, PushAll};
 
 use crate::{
     Error,
@@ -23,21 +23,18 @@ impl Features {
     /// The macros of features that the directives of a source mention, but for its pragmas.
     /// They are sorted, and each is there once.
     pub fn tested_in(source: &str) -> Vec<&str> {
-        let mut continues = false;
-        let directives = source.lines().filter(|line| {
+        let (mut features, mut continues) = (Vec::new(), false);
+        for line in source.lines() {
             let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
             let can_test = |rest: &str| {
-                ["if", "elif", "define"]
-                    .iter()
-                    .any(|verb| rest.starts_with(verb))
+                rest.starts_with("if") || rest.starts_with("elif") || rest.starts_with("define")
             };
-            let is_part = continues || directive.is_some_and(can_test);
-            continues = is_part && line.trim_end().ends_with('\\');
-            is_part
-        });
-        let words = directives
-            .flat_map(|line| line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        let mut features = words.filter(|word| is_feature(word)).collect_vec();
+            if continues || directive.is_some_and(can_test) {
+                continues = line.trim_end().ends_with('\\');
+                let words = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+                features.push_all(words.filter(|word| is_feature(word)));
+            }
+        }
         features.order();
         features.dedup();
         features
@@ -75,6 +72,7 @@ impl Features {
 
 /// Writes `with cl_khr_fp64 and without cl_khr_fp16`.
 impl fmt::Display for Features {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phrase = |(word, names): (&str, &BTreeSet<String>)| {
             let names = names.iter().map(String::as_str).collect_vec();

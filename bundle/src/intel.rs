@@ -9,6 +9,7 @@ pub struct IpVersion(pub u32);
 
 impl IpVersion {
     /// Reads `12.55.8`.
+    #[inline]
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split('.');
         let mut field = |bits: u32| {

@@ -54,6 +54,7 @@ impl Target {
     }
 
     /// The words that name the target in a file name, and that file's extension.
+    #[inline]
     pub fn file_name_parts(&self) -> (String, &'static str) {
         match self {
             Self::Device(driver) => (

@@ -110,6 +110,7 @@ pub fn flatten(request: &Request, open: &mut Open<'_>) -> Reading {
 
 /// The spelling of each token after preprocessing, for comparison with a real compiler.
 #[doc(hidden)]
+#[inline]
 pub fn preprocess(request: &Request, open: &mut Open<'_>) -> (Vec<String>, Vec<Diagnostic>) {
     let Preprocessor {
         mut unit, output, ..

@@ -171,7 +171,8 @@ impl Family<'_, '_> {
 
         let (mut further, earlier) = (Vec::new(), self.members.len());
         for value in known.iter().chain(&widths) {
-            let fixed = [&fixed[..], &[(index, value.clone())]].concat();
+            let mut fixed = fixed.to_vec();
+            fixed.push((index, value.clone()));
             match self.admit(&fixed, blame) {
                 Ok(blames) => further.push_all(blames.into_iter().map(|new| (new, fixed.clone()))),
                 Err(_) if !known.is_empty() && !known.contains(value) => {}

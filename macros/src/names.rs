@@ -79,12 +79,12 @@ pub struct Scope {
 impl Scope {
     pub fn with_taken<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let mut scope = Self::default();
-        scope.take(&names.into_iter().collect_vec());
+        scope.take(names);
         scope
     }
 
-    fn take(&mut self, names: &[&str]) {
-        for &name in names {
+    fn take<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        for name in names {
             self.taken.insert(name.to_owned());
         }
     }
@@ -162,7 +162,7 @@ impl TypeNames {
             .iter()
             .map(|record| record.name.as_deref().map(|name| scope.claim(name)))
             .collect_vec();
-        scope.take(FIXED_VALUES);
+        scope.take(FIXED_VALUES.iter().copied());
         let enums = interface
             .enums
             .iter()

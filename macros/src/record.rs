@@ -78,28 +78,25 @@ fn task(
     let defines = &invocation.runtime_defines;
     // No text can stand in for one that is only known at run time.
     let can_build = defines.unlisted().all(|define| define.ty != "text");
-    let builds = program
-        .source
-        .iter()
-        .filter(|_| can_build)
-        .flat_map(|source| {
-            program.choices(invocation).into_iter().map(|choice| {
-                let values = defines.named(&choice);
-                let flat = source.flat.define(&values);
-                let required_sizes = source.work_group_sizes_vary.then(|| {
-                    family::required_sizes(&program.request, &values, &mut |path| {
-                        package.open(path)
-                    })
-                });
-                Build {
-                    defines: defines_label(&values),
-                    lines: flat.lines.encode(),
-                    text: flat.text,
-                    required_sizes: required_sizes.unwrap_or_default(),
-                    is_winner: program.winners.to_bake.contains(&choice),
-                }
-            })
-        });
+    let mut builds = Vec::new();
+    if let Some(source) = &program.source
+        && can_build
+    {
+        for choice in program.choices(invocation) {
+            let values = defines.named(&choice);
+            let flat = source.flat.define(&values);
+            let required_sizes = source.work_group_sizes_vary.then(|| {
+                family::required_sizes(&program.request, &values, &mut |path| package.open(path))
+            });
+            builds.push(Build {
+                defines: defines_label(&values),
+                lines: flat.lines.encode(),
+                text: flat.text,
+                required_sizes: required_sizes.unwrap_or_default(),
+                is_winner: program.winners.to_bake.contains(&choice),
+            });
+        }
+    }
     Ok(Task {
         package: package.name.clone(),
         module: invocation.module_name(),
@@ -114,7 +111,7 @@ fn task(
         },
         text_hash: program.source.as_ref().map(Source::text_hash),
         options: program.request.driver_options(),
-        builds: builds.collect_vec(),
+        builds,
         unlisted: defines
             .unlisted()
             .map(|define| define.name.clone())

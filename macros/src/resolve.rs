@@ -58,11 +58,9 @@ pub struct ResolvedProgram {
 impl ResolvedProgram {
     /// The choices of run-time defines to bake.
     pub fn choices(&self, invocation: &Invocation) -> Vec<Choice> {
-        [
-            invocation.runtime_defines.choices(),
-            self.winners.to_bake.clone(),
-        ]
-        .concat()
+        let mut choices = invocation.runtime_defines.choices();
+        choices.append(&mut self.winners.to_bake.clone());
+        choices
     }
 }
 

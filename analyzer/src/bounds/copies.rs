@@ -45,11 +45,15 @@ pub(super) fn print(
     kernels: Vec<Candidates>,
     place_of: &dyn Fn(crate::tokens::Span) -> String,
 ) -> (String, Vec<(usize, Verdict)>) {
-    let wanted = kernels.iter().flat_map(|own| {
-        let guards = own.plans.iter().filter_map(|plan| plan.1.as_ref());
-        guards.map(|guards| (own.kernel, guards))
-    });
-    let (text, copies) = guarded::print(cx, program, &wanted.collect_vec());
+    let mut wanted = Vec::new();
+    for own in &kernels {
+        for (_, guards) in &own.plans {
+            if let Some(guards) = guards {
+                wanted.push((own.kernel, guards));
+            }
+        }
+    }
+    let (text, copies) = guarded::print(cx, program, &wanted);
     let mut copies = copies.into_iter();
     let verdict = |own: Candidates| {
         let (mut plans, mut unprintable) = (Vec::new(), None);

@@ -1,7 +1,7 @@
 //! Turns the demands of an analysis into conditions for the host, and checks for a guarded copy.
 
 use clbake_interface::proof::{Condition, Input, Operation, Plan, Risk, Step};
-use clbake_lean::Collect;
+use clbake_lean::{Collect, PushAll};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -195,7 +195,11 @@ fn without_repeats(tested: Vec<Demand>) -> Vec<(Demand, [Sum; 2])> {
             kept.push(Some((demand, test)));
         }
     }
-    kept.into_iter().flatten().collect_vec()
+    let mut left = Vec::new();
+    for demand in kept {
+        left.push_all(demand);
+    }
+    left
 }
 
 /// A slot, before it is known how many there are of each kind.

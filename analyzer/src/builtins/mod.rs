@@ -8,7 +8,7 @@ mod table;
 
 pub(crate) use clbake_frontend::preprocess::DRIVER_CONSTANTS as CONSTANTS;
 use clbake_frontend::{ImageKind, Scalar, symbol::Sym};
-use clbake_lean::{Collect, PushAll};
+use clbake_lean::PushAll;
 
 pub(crate) use self::overloads::{Accepts, Checking, Overload, Pointee, checking};
 use self::table::ROWS;
@@ -225,10 +225,12 @@ pub(crate) fn type_words() -> Vec<String> {
         "kernel", "global", "local", "constant", "private", "read_only", "write_only", "__kernel",
         "__global", "__local", "__constant", "__private", "__read_only", "__write_only",
     ];
-    let vectors = ["", "2", "3", "4", "8", "16"]
-        .iter()
-        .flat_map(|width| SCALARS.map(|scalar| format!("{}{width}", scalar.name())));
-    vectors
-        .chain(OTHERS.iter().map(|&name| name.to_owned()))
-        .collect_vec()
+    let mut names = Vec::new();
+    for width in &["", "2", "3", "4", "8", "16"] {
+        for scalar in SCALARS {
+            names.push(format!("{}{width}", scalar.name()));
+        }
+    }
+    names.push_all(OTHERS.iter().map(|&name| name.to_owned()));
+    names
 }

@@ -10,7 +10,6 @@ use clbake_frontend::{
     symbol::Sym,
     token::{Dep, Pos},
 };
-use clbake_lean::PushAll;
 
 pub(crate) use self::{
     layout::{Layout, Packing},
@@ -340,8 +339,13 @@ impl Types {
             TypeKind::Named(Scalar::Long, ScalarName::Ptrdiff),
             TypeKind::Named(Scalar::Double, ScalarName::UnsuffixedDouble),
         ];
-        let ids = kinds.iter().copied().zip(0..).collect();
-        kinds.push_all(SCALARS.map(TypeKind::Scalar));
+        let mut ids = HashMap::default();
+        for (id, &kind) in kinds.iter().enumerate() {
+            ids.insert(kind, id as u32);
+        }
+        for scalar in SCALARS {
+            kinds.push(TypeKind::Scalar(scalar));
+        }
         for &width in &WIDTHS[1..] {
             for scalar in SCALARS {
                 kinds.push(TypeKind::Vector(scalar, width));

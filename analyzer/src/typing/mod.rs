@@ -206,15 +206,15 @@ impl Typer<'_, '_> {
         for &name in &self.syntax.macro_names {
             is_macro.set(name, 1);
         }
-        self.program.constants.push_all(
-            enumerators
-                .into_iter()
-                .filter(|(name, _)| is_macro.get(*name) == 0),
-        );
-        self.program.aliases.push_all(
-            typedefs
-                .into_iter()
-                .filter(|(name, _)| is_macro.get(*name) == 0),
-        );
+        for (name, value) in enumerators {
+            if is_macro.get(name) == 0 {
+                self.program.constants.push((name, value));
+            }
+        }
+        for (name, ty) in typedefs {
+            if is_macro.get(name) == 0 {
+                self.program.aliases.push((name, ty));
+            }
+        }
     }
 }

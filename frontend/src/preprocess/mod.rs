@@ -24,7 +24,7 @@ pub(crate) use macros::fingerprint;
 pub use predefined::{DRIVER_CONSTANTS, is_optional_extension, is_typical};
 pub use untaken::{SkippedDeclarations, Untaken};
 
-use clbake_lean::{Collect, PushAll};
+use clbake_lean::PushAll;
 
 use self::{
     branch::Group,
@@ -442,9 +442,13 @@ impl<'a> Preprocessor<'a> {
 
     /// The object-like macros that are the same on every device, with their expansions.
     pub fn portable_macros(&mut self) -> Vec<(Sym, Vec<Token>)> {
-        let names = self.macros.portable();
-        let expand = |(name, pos)| Some((name, self.expand_constant(name, pos)?));
-        names.into_iter().filter_map(expand).collect_vec()
+        let mut expansions = Vec::new();
+        for (name, pos) in self.macros.portable() {
+            if let Some(tokens) = self.expand_constant(name, pos) {
+                expansions.push((name, tokens));
+            }
+        }
+        expansions
     }
 }
 

@@ -19,7 +19,7 @@ use std::{
 };
 
 use clbake_bundle::{Digest, Driver, sha256, wire::Writer};
-use clbake_lean::{Collect, Order};
+use clbake_lean::{Order, PushAll};
 use entry::Entry;
 use files::{DRAFT_SUFFIX, Draft, Readers};
 use note::NOTE_SUFFIX;
@@ -248,7 +248,10 @@ impl Cache {
                 device: None,
             })
         };
-        let mut entries = folder.flatten().filter_map(ours).collect_vec();
+        let mut entries = Vec::new();
+        for file in folder {
+            entries.push_all(file.ok().and_then(ours));
+        }
         entries.order_by_key(|entry| std::cmp::Reverse(entry.last_used));
         Ok(entries)
     }

@@ -51,6 +51,7 @@ macro_rules! properties {
         /// The properties that are asked of the driver each time. `None` means that it lacks one.
         impl $owner {
             /// Every property that the driver reports, in a fixed order.
+            #[inline]
             pub fn properties(&self) -> Vec<Property> {
                 let mut list = Vec::new();
                 $(if let Some(value) = kind!(read Query::$owner(self, $name), $kind $details) {

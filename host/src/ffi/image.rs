@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 
 impl OwnedQueue {
     /// Copies between an image and the host, and returns when the driver is done with `host`.
+    #[inline]
     pub(crate) fn transfer_image(
         &self,
         image: &OwnedMem,
@@ -45,6 +46,7 @@ impl OwnedQueue {
     }
 
     /// Sets `area` to a colour, which is given as the bits of its four channels.
+    #[inline]
     pub(crate) fn fill_image(&self, image: &OwnedMem, area: Area, color: &[u32; 4]) -> Result<()> {
         let (bytes, color) = (bytes_of(image, area)?, color.as_ptr().cast());
         let (origin, size) = (area.origin.as_ptr(), area.size.as_ptr());
@@ -60,6 +62,7 @@ impl OwnedQueue {
     }
 
     /// Copies `area` of one image to the place in another that starts at `to_origin`.
+    #[inline]
     pub(crate) fn copy_image(
         &self,
         from: &OwnedMem,
@@ -80,6 +83,7 @@ impl OwnedQueue {
         }
     }
 
+    #[inline]
     pub(crate) fn copy_buffer_to_image(
         &self,
         (buffer, offset): Position<'_>,
@@ -99,6 +103,7 @@ impl OwnedQueue {
         }
     }
 
+    #[inline]
     pub(crate) fn copy_image_to_buffer(
         &self,
         image: &OwnedMem,
@@ -119,6 +124,7 @@ impl OwnedQueue {
     }
 }
 
+#[inline]
 fn bytes_of(image: &OwnedMem, area: Area) -> Result<usize> {
     let pixel = image.image_info(CL_IMAGE_ELEMENT_SIZE).value()?;
     Ok(area.size.into_iter().fold(pixel, usize::saturating_mul))

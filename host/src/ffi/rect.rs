@@ -18,6 +18,7 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// The byte after the last of a box of `size`, which is not empty, or `None` if that overflows.
+    #[inline]
     fn end(self, [width, rows, planes]: [usize; 3]) -> Option<usize> {
         let last_row = rows.checked_sub(1)?.checked_mul(self.row_pitch)?;
         let last_plane = planes.checked_sub(1)?.checked_mul(self.plane_pitch)?;
@@ -27,6 +28,7 @@ impl Layout {
     }
 
     /// Whether the box would still fit in `memory` bytes if its last row and plane had a whole pitch.
+    #[inline]
     pub(crate) fn fits_with_whole_pitches(
         self,
         [_, rows, planes]: [usize; 3],
@@ -38,6 +40,7 @@ impl Layout {
     }
 
     /// The offset as a byte, a row and a plane.
+    #[inline]
     fn origin(self) -> [usize; 3] {
         let in_plane = self.offset % self.plane_pitch;
         [
@@ -51,6 +54,7 @@ impl Layout {
 impl OwnedQueue {
     /// Copies a box between a buffer and the host, and returns when the driver is done with `host`.
     /// `size` is the bytes in a row, the rows in a plane, and the planes.
+    #[inline]
     pub(crate) fn transfer_rect(
         &self,
         (buffer, in_buffer): (&OwnedMem, Layout),
@@ -98,6 +102,7 @@ impl OwnedQueue {
     }
 
     /// Copies a box from one buffer to another.
+    #[inline]
     pub(crate) fn copy_rect(
         &self,
         (source, from): (&OwnedMem, Layout),
@@ -126,6 +131,7 @@ impl OwnedQueue {
     }
 }
 
+#[inline]
 fn bytes_of(size: [usize; 3]) -> usize {
     size.into_iter().fold(1, usize::saturating_mul)
 }

@@ -21,22 +21,26 @@ macro_rules! image {
             ///
             /// # Errors
             /// The driver fails to list them.
+            #[inline]
             pub fn formats(context: &Context) -> Result<Vec<ImageFormat>> {
                 image_kind::$kind.formats(context)
             }
 
             /// The size in pixels.
+            #[inline]
             pub fn size(&self) -> $size {
                 Size::narrow(self.0.size)
             }
 
             /// The format of the pixels.
+            #[inline]
             pub fn format(&self) -> ImageFormat {
                 self.0.format
             }
         }
 
         impl fmt::Debug for $name {
+            #[inline]
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(f)
             }
@@ -69,6 +73,7 @@ macro_rules! owning_image {
             ///
             /// # Errors
             /// The device lacks the size or the format.
+            #[inline]
             pub fn zeros(context: &Context, size: $size, format: ImageFormat) -> Result<Self> {
                 let kind = &image_kind::$kind;
                 let image = UntypedImage::undefined(context, kind, size.padded(1), format)?;
@@ -129,6 +134,7 @@ macro_rules! owning_image {
             ///
             /// # Errors
             /// The sizes, formats or contexts differ.
+            #[inline]
             pub fn copy_from(&mut self, source: &Self) -> Result<()> {
                 self.0.copy_from(&source.0)
             }
@@ -138,6 +144,7 @@ macro_rules! owning_image {
             ///
             /// # Errors
             /// The formats or contexts differ, or the pixels do not lie within one of the images.
+            #[inline]
             pub fn copy_region_from(
                 &mut self,
                 origin: $size,
@@ -153,6 +160,7 @@ macro_rules! owning_image {
             ///
             /// # Errors
             /// The pixels do not lie within the image.
+            #[inline]
             pub fn copy_region_within(
                 &mut self,
                 origin: $size,
@@ -192,6 +200,7 @@ macro_rules! owning_image {
             ///
             /// # Errors
             /// The queue belongs to another context.
+            #[inline]
             pub fn on(mut self, queue: &Queue) -> Result<Self> {
                 self.0.queue = Some(queue.within(&self.0.allocation.context, "image")?);
                 Ok(self)
@@ -247,6 +256,7 @@ impl Image1dBuffer {
     /// # Errors
     /// The device lacks the size or the format, or the buffer is a slice or is not a whole number
     /// of pixels.
+    #[inline]
     pub fn new(buffer: &dyn AnyBuffer, format: ImageFormat) -> Result<Self> {
         UntypedImage::over(buffer.region(), format).map(Self)
     }
@@ -274,20 +284,24 @@ trait Size {
 }
 
 impl Size for usize {
+    #[inline]
     fn padded(self, unused: usize) -> [usize; 3] {
         [self, unused, unused]
     }
 
+    #[inline]
     fn narrow(size: [usize; 3]) -> Self {
         size[0]
     }
 }
 
 impl<const N: usize> Size for [usize; N] {
+    #[inline]
     fn padded(self, unused: usize) -> [usize; 3] {
         std::array::from_fn(|axis| self.get(axis).copied().unwrap_or(unused))
     }
 
+    #[inline]
     fn narrow(size: [usize; 3]) -> Self {
         std::array::from_fn(|axis| size[axis])
     }

@@ -43,6 +43,7 @@ kinds! {
 }
 
 impl ImageKind {
+    #[inline]
     pub(super) fn formats(&self, context: &Context) -> Result<Vec<ImageFormat>> {
         if check_support(context).is_err() {
             return Ok(Vec::new());
@@ -55,10 +56,12 @@ impl ImageKind {
     }
 
     /// Writes the dimensions that this kind has, such as `[640, 480]`.
+    #[inline]
     pub(super) fn show(&self, size: &[usize; 3]) -> String {
         format!("{:?}", &size[..self.limits.len()])
     }
 
+    #[inline]
     fn check(&self, context: &Context, size: [usize; 3], format: ImageFormat) -> Result<()> {
         check_support(context)?;
         if size.contains(&0) {
@@ -90,6 +93,7 @@ impl ImageKind {
     }
 
     /// An image with undefined contents, or one over `buffer`.
+    #[inline]
     pub(super) fn create(
         &self,
         context: &Context,
@@ -115,6 +119,7 @@ impl ImageKind {
     }
 }
 
+#[inline]
 pub(super) fn check_support(context: &Context) -> Result<()> {
     if context
         .devices()

@@ -118,6 +118,7 @@ impl<T: AnyBitPattern> Buffer<T> {
 }
 
 impl Region {
+    #[inline]
     fn transfer_rect(&self, rect: AnyRect, host: Host<'_>, host_rect: AnyRect) -> Result<()> {
         rect.check_same_size(host_rect)?;
         let in_buffer = self.layout_of(rect, "buffer")?;
@@ -140,6 +141,7 @@ impl Region {
     }
 
     /// `source` has the same element size.
+    #[inline]
     fn copy_rect(&self, rect: AnyRect, source: &Self, source_rect: AnyRect) -> Result<()> {
         rect.check_same_size(source_rect)?;
         let to = self.layout_of(rect, "buffer")?;
@@ -171,6 +173,7 @@ impl Region {
             })
     }
 
+    #[inline]
     fn layout_of(&self, rect: AnyRect, what: &str) -> Result<Option<Layout>> {
         let layout = rect.layout(what, self.len, self.element)?;
         Ok(layout.map(|layout| Layout {
@@ -190,6 +193,7 @@ struct AnyRect {
 }
 
 impl AnyRect {
+    #[inline]
     fn check_same_size(self, other: Self) -> Result<()> {
         if self.size == other.size {
             return Ok(());
@@ -198,6 +202,7 @@ impl AnyRect {
     }
 
     /// Where it is in `what`, which has `len` elements of `element` bytes. `None` if it has no bytes.
+    #[inline]
     fn layout(self, what: &str, len: usize, element: usize) -> Result<Option<Layout>> {
         let Self {
             size,
@@ -241,6 +246,7 @@ impl AnyRect {
         }))
     }
 
+    #[inline]
     fn size_in_bytes(self, element: usize) -> [usize; 3] {
         let [width, rows, planes] = self.size;
         [width * element, rows, planes]
@@ -248,6 +254,7 @@ impl AnyRect {
 }
 
 impl fmt::Display for AnyRect {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (size, origin) = (
             &self.size[..self.dimensions],
@@ -271,6 +278,7 @@ struct Part {
 
 impl Part {
     /// The whole box, or else its leading planes, the last plane's leading rows, and the last row.
+    #[inline]
     fn all([width, rows, planes]: [usize; 3], is_whole: bool) -> impl Iterator<Item = Self> {
         let part = |first_row, first_plane, rows, planes| Self {
             first_row,
@@ -287,6 +295,7 @@ impl Part {
     }
 
     /// Where it is, given where the box is. A pitch that it never steps over is the least that fits.
+    #[inline]
     fn within(self, whole: Layout) -> Layout {
         let [width, rows, planes] = self.size;
         let row_pitch = if rows > 1 || planes > 1 {

@@ -64,6 +64,7 @@ impl Sampler {
     ///
     /// # Errors
     /// The addressing repeats, or the device has no images.
+    #[inline]
     pub fn new(context: &Context, addressing: Addressing, filter: Filter) -> Result<Self> {
         if matches!(addressing, Addressing::Repeat | Addressing::MirroredRepeat) {
             return Err(Error::invalid(format!(
@@ -78,10 +79,12 @@ impl Sampler {
     ///
     /// # Errors
     /// The device has no images.
+    #[inline]
     pub fn normalized(context: &Context, addressing: Addressing, filter: Filter) -> Result<Self> {
         Self::create(context, Coordinates::Normalized, addressing, filter)
     }
 
+    #[inline]
     pub(crate) fn edges(&self) -> Edges {
         match self.settings.1 {
             Addressing::None => Edges::Undefined,
@@ -90,6 +93,7 @@ impl Sampler {
         }
     }
 
+    #[inline]
     fn create(
         context: &Context,
         coordinates: Coordinates,
@@ -132,12 +136,14 @@ impl Sampler {
         })
     }
 
+    #[inline]
     pub(crate) fn handle(&self) -> &OwnedSampler {
         &self.handle
     }
 }
 
 impl fmt::Debug for Sampler {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Sampler{:?}", self.settings)
     }

@@ -44,6 +44,7 @@ impl PixelType {
 
 impl UntypedImage {
     /// The caller writes every pixel.
+    #[inline]
     pub(super) fn undefined(
         context: &Context,
         kind: &'static ImageKind,
@@ -62,6 +63,7 @@ impl UntypedImage {
         })
     }
 
+    #[inline]
     pub(super) fn over(region: &Region, format: ImageFormat) -> Result<Self> {
         let (bytes, pixel) = (region.size(), format.pixel_size());
         if bytes % pixel != 0 {
@@ -98,6 +100,7 @@ impl UntypedImage {
         self.view.as_ref().unwrap_or(&self.allocation.handle)
     }
 
+    #[inline]
     pub(super) fn whole(&self) -> Area {
         Area {
             origin: [0; 3],
@@ -105,10 +108,12 @@ impl UntypedImage {
         }
     }
 
+    #[inline]
     fn transfer_queue(&self) -> Arc<QueueState> {
         self.allocation.transfer_queue(self.queue.as_ref())
     }
 
+    #[inline]
     fn check_area(&self, Area { origin, size }: Area) -> Result<()> {
         if (0..3).any(|axis| origin[axis].saturating_add(size[axis]) > self.size[axis]) {
             let (size, origin) = (self.kind.show(&size), self.kind.show(&origin));
@@ -120,6 +125,7 @@ impl UntypedImage {
     }
 
     /// How many elements of `pixels` hold `area`.
+    #[inline]
     pub(super) fn len_of(&self, area: Area, pixels: PixelType) -> Result<usize> {
         self.check_area(area)?;
         let (number, pixel) = (self.format.channel_type.number(), self.format.pixel_size());
@@ -137,11 +143,13 @@ impl UntypedImage {
     }
 
     /// Copies `area` to or from the host, whose elements are `pixels`, and waits for that.
+    #[inline]
     pub(super) fn transfer(&self, area: Area, host: Host<'_>, pixels: PixelType) -> Result<()> {
         self.check_len(area, pixels, "slice", host.len())?;
         self.transfer_bytes(area, host)
     }
 
+    #[inline]
     fn transfer_bytes(&self, area: Area, host: Host<'_>) -> Result<()> {
         let result = match host.size() {
             0 => Ok(()),
@@ -155,6 +163,7 @@ impl UntypedImage {
     }
 
     /// Sets every pixel to `color`, which holds four of `channel`.
+    #[inline]
     pub(super) fn fill(&self, color: &[u8], channel: PixelType) -> Result<()> {
         let wanted = self.format.channel_type.color();
         if (channel.number, channel.element) != (wanted, wanted.size) {
@@ -167,6 +176,7 @@ impl UntypedImage {
     }
 
     /// Sets every pixel to the bits of `color`. Zero has the same as a float and as an integer.
+    #[inline]
     pub(super) fn fill_with_bits(&self, color: [u32; 4]) -> Result<()> {
         self.allocation
             .enqueue(&self.transfer_queue(), Access::Write, |queue| {
@@ -174,6 +184,7 @@ impl UntypedImage {
             })
     }
 
+    #[inline]
     pub(super) fn copy_from_buffer(&self, source: &Region, pixels: PixelType) -> Result<()> {
         self.check_buffer(source, pixels)?;
         if self.copies_through_host(source) {
@@ -186,6 +197,7 @@ impl UntypedImage {
             })
     }
 
+    #[inline]
     pub(super) fn copy_to_buffer(&self, target: &Region, pixels: PixelType) -> Result<()> {
         self.check_buffer(target, pixels)?;
         if self.copies_through_host(target) {
@@ -201,6 +213,7 @@ impl UntypedImage {
     }
 
     /// Whether the driver would fail a copy between this image and `buffer`.
+    #[inline]
     fn copies_through_host(&self, buffer: &Region) -> bool {
         let context = &self.allocation.context;
         ptr::eq(self.kind, &IMAGE_1D_ARRAY)
@@ -208,10 +221,12 @@ impl UntypedImage {
             && context == buffer.context()
     }
 
+    #[inline]
     fn check_buffer(&self, buffer: &Region, pixels: PixelType) -> Result<()> {
         self.check_len(self.whole(), pixels, "buffer", buffer.len)
     }
 
+    #[inline]
     fn check_len(&self, area: Area, pixels: PixelType, what: &str, len: usize) -> Result<()> {
         let needed = self.len_of(area, pixels)?;
         if len == needed {
@@ -225,6 +240,7 @@ impl UntypedImage {
         )))
     }
 
+    #[inline]
     pub(super) fn copy_from(&self, source: &Self) -> Result<()> {
         if (source.size, source.format) != (self.size, self.format) {
             return Err(Error::invalid(format!(
@@ -235,6 +251,7 @@ impl UntypedImage {
     }
 
     /// Copies to `area` from the pixels of `source` that start at `source_origin`.
+    #[inline]
     pub(super) fn copy_region_from(
         &self,
         area: Area,
@@ -274,6 +291,7 @@ impl UntypedImage {
 }
 
 impl Drop for UntypedImage {
+    #[inline]
     fn drop(&mut self) {
         let quirks = self.allocation.context.device().quirks();
         if self.view.is_some() && quirks.frees_buffer_images_early {
@@ -290,6 +308,7 @@ impl Drop for UntypedImage {
 }
 
 impl fmt::Debug for UntypedImage {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,

@@ -101,6 +101,7 @@ impl Load<'_> {
     ///
     /// # Safety
     /// A file that passes its checksum was written by [`Program::save_binaries`].
+    #[inline]
     pub(super) unsafe fn saved(
         &mut self,
         dir: &Path,
@@ -180,6 +181,7 @@ pub unsafe fn load_spirv(
 }
 
 /// The words are for people; the hash keeps apart what they do not.
+#[inline]
 fn file_name(program: &str, driver: &Driver) -> String {
     let plain = |text: &str| {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');

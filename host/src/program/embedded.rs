@@ -215,6 +215,7 @@ unsafe fn load_checked(
 ///
 /// # Safety
 /// As for [`load`].
+#[inline]
 pub unsafe fn load_shared(
     context: &Context,
     program: &'static Embedded,

@@ -76,6 +76,7 @@ impl Program {
     ///
     /// # Errors
     /// As for [`ProgramBuilder::build`].
+    #[inline]
     pub fn from_source(context: &Context, source: &str) -> Result<Self> {
         Self::builder().source(source).build(context)
     }

@@ -34,6 +34,7 @@ struct State {
 }
 
 impl Stopwatch {
+    #[inline]
     pub(crate) fn new(context: &Context) -> Result<Arc<Self>> {
         Ok(Arc::new(Self {
             queue: Queue::profiled(context)?,
@@ -47,6 +48,7 @@ impl Stopwatch {
     }
 
     /// Starts a run, which is one call of the workload.
+    #[inline]
     pub(crate) fn start(&self) {
         let mut state = self.lock();
         state.launches = Some(Vec::new());
@@ -54,6 +56,7 @@ impl Stopwatch {
     }
 
     /// Ends the run, and gives its launches.
+    #[inline]
     pub(crate) fn stop(&self) -> Vec<Event> {
         let mut state = self.lock();
         state.has_run = true;
@@ -61,6 +64,7 @@ impl Stopwatch {
     }
 
     /// Frees the snapshots of the buffers that the latest run has not written.
+    #[inline]
     pub(crate) fn forget_unused_buffers(&self) {
         let State {
             written, snapshots, ..
@@ -94,6 +98,7 @@ impl Stopwatch {
 
 impl Program {
     /// Has the launches of the kernels that are made from now on timed.
+    #[inline]
     pub(crate) fn time_with(&self, stopwatch: &Arc<Stopwatch>) {
         self.0.stopwatch.get_or_init(|| stopwatch.clone());
     }

@@ -14,7 +14,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use clbake_lean::Collect;
 use opencl3::event::{CL_QUEUED, CL_SUBMITTED};
 
 use super::Failures;
@@ -55,10 +54,10 @@ impl Drop for Guard {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clone();
-        let contexts = contexts.iter().filter_map(Weak::upgrade);
-        let launches = contexts
-            .flat_map(|failures| failures.new_shapes())
-            .collect_vec();
+        let mut launches = Vec::new();
+        for failures in contexts.iter().filter_map(Weak::upgrade) {
+            launches.append(&mut failures.new_shapes());
+        }
         let start = Instant::now();
         for launch in launches {
             while match launch.status() {

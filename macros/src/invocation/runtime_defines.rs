@@ -269,11 +269,15 @@ fn count(lengths: impl Iterator<Item = usize>) -> usize {
 
 /// Every way to take one value from each list.
 pub fn product<'a>(lists: impl Iterator<Item = &'a [DefineValue]>) -> Vec<Choice> {
-    lists.fold(vec![Vec::new()], |choices, values| {
-        let extend = |choice: &Choice| {
-            let with = |value| [choice, std::slice::from_ref(value)].concat();
-            values.iter().map(with).collect_vec()
-        };
-        choices.iter().flat_map(extend).collect_vec()
-    })
+    let mut choices = vec![Choice::new()];
+    for values in lists {
+        for shorter in std::mem::take(&mut choices) {
+            for value in values {
+                let mut choice = shorter.clone();
+                choice.push(value.clone());
+                choices.push(choice);
+            }
+        }
+    }
+    choices
 }

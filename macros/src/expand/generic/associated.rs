@@ -234,16 +234,19 @@ impl<'a> AssociatedTypes<'a> {
 
 /// Every type that the source has a name for: macros, typedefs, and then the tags.
 fn named_types(interface: &Interface) -> Vec<(&str, Type)> {
-    let aliases = interface
-        .aliases
-        .iter()
-        .map(|alias| (&*alias.name, alias.ty.clone()));
-    let records = interface.records.iter().enumerate();
-    let records =
-        records.filter_map(|(index, record)| Some((record.name.as_deref()?, Type::Record(index))));
-    let enums = interface.enums.iter().enumerate();
-    let enums = enums.map(|(index, item)| (&*item.name, Type::Enum(index)));
-    aliases.chain(records).chain(enums).collect_vec()
+    let mut named = Vec::new();
+    for alias in &interface.aliases {
+        named.push((&*alias.name, alias.ty.clone()));
+    }
+    for (index, record) in interface.records.iter().enumerate() {
+        if let Some(name) = &record.name {
+            named.push((name, Type::Record(index)));
+        }
+    }
+    for (index, item) in interface.enums.iter().enumerate() {
+        named.push((&item.name, Type::Enum(index)));
+    }
+    named
 }
 
 /// The elements and the length, if the types are arrays of one length.
