@@ -17,11 +17,12 @@ use support::{Run, Scratch, assert_has, checkout, package, target_folder_lock};
 use toml_edit::{DocumentMut, Value};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const PUBLISHED: [&str; 10] = [
+const PUBLISHED: [&str; 11] = [
     "clbake",
     "clbake-analyzer",
     "clbake-bundle",
     "clbake-cli",
+    "clbake-codegen",
     "clbake-frontend",
     "clbake-host",
     "clbake-interface",
