@@ -437,7 +437,7 @@ impl Analysis<'_> {
                 self.any_of(Interval::new(0, 8 * i128::from(scalar.size())), &[value])
             }
             ("mul_hi" | "rotate" | "bitselect" | "add_sat" | "sub_sat" | "hadd" | "rhadd", _) => {
-                self.any_of(all, &(&numbers).into_iter().collect_vec())
+                self.any_of(all, &numbers.iter().collect_vec())
             }
             (_, [value]) if name.starts_with("convert_") => {
                 let raised = atoms.max(value, &Sum::constant(all.low));

@@ -49,7 +49,7 @@ fn paragraph(lines: &[&str]) -> String {
 fn prose(line: &str) -> String {
     // Wide spaces after a list's marker would start a code block, and so a doctest.
     let line = line.split_whitespace().collect_vec().join(" ");
-    let has_spans = line.matches('`').count() % 2 == 0 && !line.contains("``");
+    let has_spans = line.matches('`').count().is_multiple_of(2) && !line.contains("``");
     let mut text = String::new();
     let mut in_span = false;
     for letter in line.chars() {

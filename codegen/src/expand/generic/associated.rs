@@ -30,7 +30,7 @@ pub struct Associated {
 impl Associated {
     /// Whether no two variants have the same type, so that the type can stand for its variant.
     fn tells_variants_apart(&self) -> bool {
-        let mut spellings = (&self.spellings).into_iter().collect_vec();
+        let mut spellings = self.spellings.iter().collect_vec();
         spellings.order();
         spellings.dedup();
         spellings.len() == self.spellings.len()
