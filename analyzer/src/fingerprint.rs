@@ -77,7 +77,9 @@ fn in_search_order<'a>(request: &Request, inputs: &'a [Input]) -> Vec<&'a Input>
     while let Some(&path) = paths.get(next) {
         if let Some(index) = unplaced.remove(path) {
             files.push(&inputs[index]);
-            paths.push_all(inputs[index].lookups.values().flatten());
+            for (_, found) in &inputs[index].lookups {
+                paths.push_all(found.as_ref());
+            }
         }
         next += 1;
     }

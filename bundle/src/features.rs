@@ -1,8 +1,8 @@
 //! What a binary assumes of the device's extensions and of its optional features of OpenCL C.
 
-use std::{collections::BTreeSet, fmt};
+use std::fmt;
 
-use clbake_lean::{Collect, Order, PushAll};
+use clbake_lean::{Order, PushAll};
 
 use crate::{
     Error,
@@ -11,12 +11,13 @@ use crate::{
 
 /// The features that made a difference to a binary, by their macros: `cl_khr_fp16`,
 /// `__opencl_c_subgroups`. A device that differs in one would build something else from the source.
+/// Both lists are sorted.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Features {
     /// The binary uses these, or the source's branches for them.
-    pub present: BTreeSet<String>,
+    pub present: Vec<String>,
     /// The binary lacks what the source has for these.
-    pub absent: BTreeSet<String>,
+    pub absent: Vec<String>,
 }
 
 impl Features {
@@ -57,35 +58,28 @@ impl Features {
     }
 
     pub(crate) fn write(&self, writer: &mut Writer) {
-        for names in [&self.present, &self.absent] {
-            writer.texts(&names.iter().cloned().collect_vec());
-        }
+        writer.texts(&self.present);
+        writer.texts(&self.absent);
     }
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self, Error> {
-        let mut features = Self::default();
-        features.present.extend(reader.list(Reader::text)?);
-        features.absent.extend(reader.list(Reader::text)?);
-        Ok(features)
+        Ok(Self {
+            present: reader.list(Reader::text)?,
+            absent: reader.list(Reader::text)?,
+        })
     }
 }
 
 /// Writes `with cl_khr_fp64 and without cl_khr_fp16`.
 impl fmt::Display for Features {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let phrase = |(word, names): (&str, &BTreeSet<String>)| {
-            let names = names.iter().map(String::as_str).collect_vec();
-            (!names.is_empty()).then(|| format!("{word} {}", names.join(", ")))
-        };
-        let phrases = [("with", &self.present), ("without", &self.absent)];
-        f.write_str(
-            &phrases
-                .into_iter()
-                .filter_map(phrase)
-                .collect_vec()
-                .join(" and "),
-        )
+        let (present, absent) = (self.present.join(", "), self.absent.join(", "));
+        match (self.present.is_empty(), self.absent.is_empty()) {
+            (true, true) => Ok(()),
+            (false, true) => write!(f, "with {present}"),
+            (true, false) => write!(f, "without {absent}"),
+            (false, false) => write!(f, "with {present} and without {absent}"),
+        }
     }
 }
 

@@ -36,7 +36,7 @@ pub mod unit;
 #[doc(hidden)]
 pub mod value;
 
-use std::{collections::BTreeMap, io};
+use std::io;
 
 use clbake_lean::{Collect, Order};
 
@@ -99,7 +99,8 @@ pub struct Input {
     /// this text, so the same file must give the same text in every release.
     pub text: String,
     /// Each header that the file asks for, such as `<types.h>`, and the path at which it was found.
-    pub lookups: BTreeMap<String, Option<String>>,
+    /// They are sorted by header.
+    pub lookups: Vec<(String, Option<String>)>,
 }
 
 /// Joins a program into one text without parsing it; [`Reading::interface`] stays empty.

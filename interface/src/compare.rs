@@ -1,7 +1,5 @@
 //! Whether types of two interfaces are the same to the host.
 
-use std::collections::HashSet;
-
 use crate::{Interface, Kernel, ParamKind, Type};
 
 /// Compares types of one interface with those of another, by name, layout and members. Comments
@@ -10,8 +8,8 @@ use crate::{Interface, Kernel, ParamKind, Type};
 pub struct Comparison<'a> {
     left: &'a Interface,
     right: &'a Interface,
-    /// The pairs of records that were found equal, so that none is compared twice.
-    equal_records: HashSet<(usize, usize)>,
+    /// For each record on the left, those that were found equal, so that no pair is compared twice.
+    equal_records: Vec<Vec<usize>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -20,7 +18,7 @@ impl<'a> Comparison<'a> {
         Self {
             left,
             right,
-            equal_records: HashSet::new(),
+            equal_records: vec![Vec::new(); left.records.len()],
         }
     }
 
@@ -61,7 +59,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn same_record(&mut self, left_index: usize, right_index: usize) -> bool {
-        if self.equal_records.contains(&(left_index, right_index)) {
+        if self.equal_records[left_index].contains(&right_index) {
             return true;
         }
         let (left, right) = (
@@ -86,7 +84,7 @@ impl<'a> Comparison<'a> {
                 && self.same_type(&left.ty, &right.ty)
         });
         if is_same {
-            self.equal_records.insert((left_index, right_index));
+            self.equal_records[left_index].push(right_index);
         }
         is_same
     }

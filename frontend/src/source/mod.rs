@@ -8,7 +8,6 @@ pub mod path;
 mod text;
 
 use std::{
-    collections::BTreeMap,
     io::{self, Read},
     sync::Arc,
 };
@@ -144,11 +143,15 @@ impl<'a> Sources<'a> {
             let input = found.as_ref().ok().and_then(|file| file.input);
             let path = input.map(|index| self.inputs[index].path.clone());
             let (lookups, mut key) = (&mut self.inputs[asker].lookups, header.lookup_key());
-            // Absolute names may differ only in their folders.
-            while lookups.get(&key).is_some_and(|other| *other != path) {
-                key.push('+');
+            loop {
+                let index = lookups.partition_point(|lookup| lookup.0 < key);
+                match lookups.get(index).filter(|lookup| lookup.0 == key) {
+                    None => break lookups.insert(index, (key, path)),
+                    Some((_, earlier)) if *earlier == path => break,
+                    // Absolute names may differ only in their folders.
+                    Some(_) => key.push('+'),
+                }
             }
-            lookups.insert(key, path);
         }
         found
     }
@@ -198,7 +201,7 @@ impl<'a> Sources<'a> {
             self.inputs.push(Input {
                 path,
                 text,
-                lookups: BTreeMap::new(),
+                lookups: Vec::new(),
             });
             self.add_file(key, code, Some(self.inputs.len() - 1))
         });

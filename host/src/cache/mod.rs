@@ -111,6 +111,7 @@ impl Cache {
     ///
     /// # Errors
     /// The folder exists and cannot be read.
+    #[inline]
     pub fn entries(&self) -> Result<Vec<CacheEntry>> {
         let mut entries = self.scan()?;
         entries.retain(|entry| has_suffix(&entry.path, EXTENSION));
@@ -129,6 +130,7 @@ impl Cache {
     ///
     /// # Errors
     /// The folder cannot be read, or an entry cannot be deleted.
+    #[inline]
     pub fn clear(&self) -> Result<usize> {
         pending::discard(self);
         let mut count = 0;

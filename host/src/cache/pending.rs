@@ -210,6 +210,7 @@ pub(super) fn save_all() {
 }
 
 /// Forgets what was to be saved to `cache`.
+#[inline]
 pub(super) fn discard(cache: &Cache) {
     for pending in all()
         .iter()

@@ -245,6 +245,7 @@ impl Device {
 
     /// The device at `address` in a context that someone else made. It may be a sub-device, which no
     /// platform lists.
+    #[inline]
     pub(crate) fn of_context(context: &OwnedContext, address: usize) -> Result<Self> {
         let mut listed = Self::all()?.into_iter();
         if let Some(device) = listed.find(|device| device.handle().address() == address) {

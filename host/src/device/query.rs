@@ -66,6 +66,7 @@ impl<'a> Query<'a> {
     }
 
     /// The ways to partition a device; a lone 0 means none.
+    #[inline]
     pub(super) fn partitions(self) -> Option<Vec<String>> {
         let name = |kind: isize| match kind {
             0x1086 => "CL_DEVICE_PARTITION_EQUALLY".to_owned(),

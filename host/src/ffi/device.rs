@@ -78,6 +78,7 @@ impl DeviceHandle {
     }
 
     /// Divides the device into `count` sub-devices. `properties` lacks the 0 that ends it.
+    #[inline]
     pub(crate) fn partition(&self, properties: &[isize], count: u32) -> Result<Vec<Self>> {
         // A list of counts ends in a 0 of its own.
         let properties = [properties, &[0, 0]].concat();

@@ -111,6 +111,7 @@ impl OwnedContext {
     }
 
     /// The channel order and type of each format in which images of this `kind` can be made.
+    #[inline]
     pub(crate) fn image_formats(&self, kind: u32) -> Result<Vec<[u32; 2]>> {
         let (context, flags) = (self.raw(), cl::CL_MEM_READ_WRITE);
         // SAFETY: each call below passes room for as many formats as it asks for.

@@ -178,6 +178,7 @@ impl Kernel {
     ///
     /// # Errors
     /// The queue belongs to another context.
+    #[inline]
     pub fn on(mut self, queue: &Queue) -> Result<Self> {
         let queue = queue.within(self.program.context(), &format!("kernel `{}`", self.name))?;
         if queue.device() != self.queue.device() {

@@ -54,6 +54,7 @@ impl ImageFormat {
     }
 
     /// `None` for a vendor's format.
+    #[inline]
     pub(super) fn from_raw([order, channel_type]: [u32; 2]) -> Option<Self> {
         Some(Self::new(
             ChannelOrder::from_raw(order)?,
@@ -83,6 +84,7 @@ macro_rules! codes {
         }
 
         impl $name {
+            #[inline]
             fn from_raw(code: u32) -> Option<Self> {
                 [$(Self::$variant),*].into_iter().find(|&known| known as u32 == code)
             }

@@ -169,6 +169,7 @@ pub unsafe fn load_binary(
 ///
 /// # Safety
 /// The module is valid SPIR-V for OpenCL.
+#[inline]
 pub unsafe fn load_spirv(
     context: &Context,
     name: &str,

@@ -163,6 +163,7 @@ impl Program {
     }
 
     /// Says in the origin of a program that was just loaded how tuning chose its defines.
+    #[inline]
     pub(crate) fn with_winner(mut self, kind: WinnerKind, explanation: String) -> Self {
         log::info!(target: "clbake", "{}: with {explanation}", self.name());
         if let Some(inner) = Arc::get_mut(&mut self.0) {

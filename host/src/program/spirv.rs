@@ -19,6 +19,7 @@ pub(super) fn is_module(bytes: &[u8]) -> bool {
 }
 
 /// Fails unless `module` is whole and for OpenCL, and each of `devices` takes its version and pointers.
+#[inline]
 pub(super) fn check(module: &[u8], devices: &[Device]) -> Result<()> {
     let (version, address_bits) =
         outline(module).map_err(|why| Error::invalid(format!("the module {why}")))?;
@@ -47,6 +48,7 @@ pub(super) fn check(module: &[u8], devices: &[Device]) -> Result<()> {
 }
 
 /// The module's version and the bits of its pointers, or what is wrong with it.
+#[inline]
 fn outline(module: &[u8]) -> Result<(SpirvVersion, u32), &'static str> {
     const CUT_SHORT: &str = "is cut short or damaged";
     if !is_module(module) {

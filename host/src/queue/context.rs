@@ -85,6 +85,7 @@ impl Context {
     /// # Errors
     /// The queue is out-of-order or belongs to another context, or `opencl3` has loaded another
     /// OpenCL library than [`load_library`](crate::load_library) did.
+    #[inline]
     pub fn from_opencl3(context: &opencl3::context::Context, queue: &CommandQueue) -> Result<Self> {
         let handle = OwnedContext::from_opencl3(context)?;
         let queue = OwnedQueue::from_opencl3(queue)?;

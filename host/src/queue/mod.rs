@@ -94,6 +94,7 @@ impl Queue {
     ///
     /// # Errors
     /// The queue is out-of-order, or belongs to another context.
+    #[inline]
     pub fn from_opencl3(context: &Context, queue: &CommandQueue) -> Result<Self> {
         let handle = OwnedQueue::from_opencl3(queue)?;
         if handle.address() == context.own_queue().handle().address() {

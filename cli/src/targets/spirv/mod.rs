@@ -125,6 +125,8 @@ impl Tools {
         features
             .present
             .extend(needed.iter().map(|name| name.to_string()));
+        features.present.sort_unstable();
+        features.present.dedup();
         let mut limits = Limits {
             missing_kernels,
             features: Some(features),
