@@ -32,7 +32,8 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
     let defines = defines.map(|define| format!("#define {} {}\n", define.name(), define.value()));
     let defines = Text::new(defines.collect());
     // The defines are last, so that the other indices are those of `files`.
-    let phrases = texts.iter().chain([&defines]).map(phrases).collect_vec();
+    let (of_defines, mut phrases) = (phrases(&defines), texts.iter().map(phrases).collect_vec());
+    phrases.push(of_defines);
 
     let macros = Macros::new(phrases.iter().flatten());
     let names_files = macros.words.contains("__FILE__") || macros.words.contains("__FILE_NAME__");
@@ -43,7 +44,7 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
     let index_of = indices_by_path(&files);
 
     let mut out = String::new();
-    for ((file, text), phrases) in files.iter().zip(&texts).zip(&phrases) {
+    for (index, file) in files.iter().enumerate() {
         out.push_str("file\n");
         if names_files {
             _ = writeln!(
@@ -62,8 +63,8 @@ pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
         if keeps_text {
             _ = writeln!(out, "text {} {}", file.text.len(), file.text);
         }
-        for phrase in phrases {
-            phrase.write(&mut out, text, &macros);
+        for phrase in &phrases[index] {
+            phrase.write(&mut out, &texts[index], &macros);
         }
     }
     out

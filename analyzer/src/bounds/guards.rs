@@ -1,6 +1,6 @@
 //! What a guarded copy of a kernel must check: all that the analysis hands to the printer.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use crate::typed::{ExprId, FunctionId, VariableId};
 
@@ -25,7 +25,7 @@ pub(crate) struct Call {
     pub function: FunctionId,
     /// What each of its call expressions calls. One that is missing here is never evaluated.
     pub callees: HashMap<ExprId, CallId>,
-    pub checks: BTreeMap<ExprId, Check>,
+    pub checks: HashMap<ExprId, Check>,
 }
 
 /// A piece of memory that a pointer can point into.

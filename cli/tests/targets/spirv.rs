@@ -38,7 +38,7 @@ fn the_whole_conformance_suite_is_valid_in_the_first_version() {
                 .as_ref()
                 .unwrap()
                 .present
-                .contains("cl_khr_fp16");
+                .contains(&"cl_khr_fp16".to_owned());
             tool("spirv-val", &oven, entry)
                 .args(["--target-env", if has_half { "spv1.0" } else { rules }])
                 .exits(0);

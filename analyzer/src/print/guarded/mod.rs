@@ -13,7 +13,7 @@ mod arithmetic;
 mod function;
 mod sequence;
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::fmt::Write;
 
 use clbake_interface::proof::GuardedCopy;
 use clbake_lean::{Collect, Order, PushAll};
@@ -103,11 +103,17 @@ pub(super) struct Guarding<'a> {
 impl<'a> Guarding<'a> {
     fn new(guards: &'a Guards, effects: &'a [u32], name: String) -> Self {
         let mut objects = Vec::new();
-        for check in guards.calls.iter().flat_map(|call| call.checks.values()) {
-            if let CheckKind::Pointee(extent) | CheckKind::BuiltIn { extent, .. } = &check.kind {
-                for &object in &extent.objects {
-                    if object != Object::Null && !objects.contains(&object) {
-                        objects.push(object);
+        for call in &guards.calls {
+            // The same program must give the same text.
+            let mut checks = call.checks.iter().collect_vec();
+            checks.order_by_key(|(expression, _)| expression.0);
+            for (_, check) in checks {
+                if let CheckKind::Pointee(extent) | CheckKind::BuiltIn { extent, .. } = &check.kind
+                {
+                    for &object in &extent.objects {
+                        if object != Object::Null && !objects.contains(&object) {
+                            objects.push(object);
+                        }
                     }
                 }
             }
@@ -226,14 +232,14 @@ impl<'a> Printer<'a, '_> {
         loop {
             let named = self.named.borrow().clone();
             self.text.clear();
-            for &id in &named.records {
+            for &id in &named.records.0 {
                 _ = writeln!(self.text, "{};", self.record_name(RecordId(id)));
             }
             let completed = self.program.types.completed.iter();
-            for &id in completed.filter(|id| named.records.contains(&id.0)) {
+            for &id in completed.filter(|id| named.records.contains(id.0)) {
                 self.record(id)?;
             }
-            for &id in &named.variables {
+            for &id in &named.variables.0 {
                 self.check_is_copyable(VariableId(id))?;
                 self.item(Item::Variable(VariableId(id)))?;
             }
@@ -244,9 +250,25 @@ impl<'a> Printer<'a, '_> {
     }
 }
 
-/// The indices of the structs and of the variables at file scope that have been named.
+/// The structs and the variables at file scope that have been named.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Named {
-    pub records: BTreeSet<u32>,
-    pub variables: BTreeSet<u32>,
+    pub records: Indices,
+    pub variables: Indices,
+}
+
+/// A set of indices, in ascending order.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Indices(Vec<u32>);
+
+impl Indices {
+    pub fn insert(&mut self, index: u32) {
+        if let Err(place) = self.0.binary_search(&index) {
+            self.0.insert(place, index);
+        }
+    }
+
+    fn contains(&self, index: u32) -> bool {
+        self.0.binary_search(&index).is_ok()
+    }
 }

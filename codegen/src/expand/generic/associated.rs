@@ -69,10 +69,14 @@ impl<'a> AssociatedTypes<'a> {
             .iter()
             .map(|types| named_types(types.interface))
             .collect_vec();
-        let by_name: Vec<HashMap<_, _>> = named
-            .iter()
-            .map(|types| types.iter().rev().map(|(name, ty)| (*name, ty)).collect())
-            .collect_vec();
+        let mut by_name = Vec::new();
+        for types in &named {
+            let mut first_of_each = HashMap::new();
+            for (name, ty) in types {
+                first_of_each.entry(*name).or_insert(ty);
+            }
+            by_name.push(first_of_each);
+        }
         for &(name, _) in &named[0] {
             let types: TypePerVariant<'_> = by_name
                 .iter()

@@ -238,7 +238,11 @@ impl Varying {
 fn split_constants(variants: &[Types<'_>]) -> (Vec<Constant>, Vec<Varying>) {
     let by_name = variants.iter().map(|types| {
         let constants = types.interface.constants.iter();
-        HashMap::<_, _>::from_iter(constants.map(|constant| (&constant.name, constant.value)))
+        let mut by_name = HashMap::new();
+        for constant in constants {
+            by_name.insert(&constant.name, constant.value);
+        }
+        by_name
     });
     let by_name = by_name.collect_vec();
     let (mut common, mut varying) = (Vec::new(), Vec::new());
@@ -251,12 +255,17 @@ fn split_constants(variants: &[Types<'_>]) -> (Vec<Constant>, Vec<Varying>) {
                 common.push(constant.clone())
             }
             Some(values) => {
-                let (types, values) = values.into_iter().map(constants::typed).unzip();
+                let (mut types, mut literals) = (Vec::new(), Vec::new());
+                for value in values {
+                    let (ty, literal) = constants::typed(value);
+                    types.push(ty);
+                    literals.push(literal);
+                }
                 let name = constant.name.clone();
                 varying.push(Varying {
                     name,
                     types,
-                    values,
+                    values: literals,
                 });
             }
             None => {}
