@@ -19,8 +19,9 @@ use crate::{drivers::Driver, install::Plan, shell};
 /// The released commits, oldest first.
 const RELEASES: &[&str] = &["f2f0374"];
 
-/// The crates whose documented items are promised to stay.
-const PUBLIC_CRATES: &[&str] = &["clbake", "clbake-cli"];
+/// The crates whose documented items are promised to stay. `clbake` re-exports all of `clbake-host`,
+/// and cargo-semver-checks does not follow a re-export into another crate.
+const PUBLIC_CRATES: &[&str] = &["clbake-host", "clbake-cli"];
 
 /// It reads rustdoc's JSON, whose format changes with Rust. This version knows that of Rust 1.95.
 const SEMVER_CHECKS: &str = "cargo-semver-checks@0.51.0";
@@ -42,7 +43,7 @@ pub fn run(args: &Args) -> Result<()> {
     plan.settle(args.install)?;
 
     for commit in RELEASES {
-        compare_apis(&extract(commit, "untouched")?)?;
+        compare_apis(&extract(commit, "api")?)?;
         run_tests(&extract(commit, "on-present-crates")?)?;
     }
     Ok(())
@@ -74,6 +75,9 @@ fn work_dir() -> Result<PathBuf> {
 
 /// Fails if the API has changed in a way that a minor version may not.
 fn compare_apis(release: &Path) -> Result<()> {
+    if !release.join("host").exists() {
+        turn_runtime_into_host(release)?;
+    }
     let mut command = shell::cargo();
     command.args(["semver-checks", "--all-features", "--release-type", "minor"]);
     // It ignores the lock files, and the newest dependencies may need a newer Rust.
@@ -82,12 +86,30 @@ fn compare_apis(release: &Path) -> Result<()> {
     shell::run(command.arg("--baseline-root").arg(release))
 }
 
+/// In the first release, `clbake` itself holds the host API. This gives it the present name, and
+/// takes out `cl_program!`, which the release's tests cover.
+fn turn_runtime_into_host(release: &Path) -> Result<()> {
+    edit_manifest(&release.join("runtime"), |manifest| {
+        manifest["package"]["name"] = value("clbake-host");
+        Ok(())
+    })?;
+    edit_manifest(release, |manifest| {
+        manifest["workspace"]["dependencies"]["clbake"]["package"] = value("clbake-host");
+        Ok(())
+    })?;
+    Ok(fs::write(release.join("runtime/src/program_macro.rs"), "")?)
+}
+
+fn edit_manifest(folder: &Path, edit: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
+    let path = folder.join("Cargo.toml");
+    let mut manifest: DocumentMut = fs::read_to_string(&path)?.parse()?;
+    edit(&mut manifest)?;
+    Ok(fs::write(&path, manifest.to_string())?)
+}
+
 /// Runs the release's examples, its end-to-end and device tests, and the snippets of its manual.
 fn run_tests(release: &Path) -> Result<()> {
-    let manifest = release.join("Cargo.toml");
-    let mut document: DocumentMut = fs::read_to_string(&manifest)?.parse()?;
-    depend_on_present_crates(&mut document)?;
-    fs::write(&manifest, document.to_string())?;
+    edit_manifest(release, depend_on_present_crates)?;
     fs::copy(shell::root().join("Cargo.lock"), release.join("Cargo.lock"))?;
     // The wording of the compiler's errors is free to improve.
     fs::remove_dir_all(release.join("tests/ui/fail"))?;
