@@ -1,6 +1,9 @@
 //! What is undefined besides an overrun, and what must not be trusted.
 
-use crate::launch::{kernel, kernel_after};
+use clbake_frontend::Request;
+use clbake_interface::proof::Verdict;
+
+use crate::launch::{kernel, kernel_after, prove_source};
 
 #[test]
 fn memory_that_the_kernel_writes_proves_nothing() {
@@ -123,13 +126,39 @@ fn what_is_not_followed_is_refused() {
     kernel_after("__attribute__((noreturn)) void f() {}", "f();").is_refused("`noreturn`");
 }
 
-#[test]
-fn the_effort_is_bounded() {
+/// `f30` makes a thousand million calls.
+fn doubling_calls() -> String {
     let mut helpers = "void f0(global int *a) { a[0] += 1; }".to_owned();
     for level in 1..40 {
         let inner = level - 1;
         helpers += &format!("void f{level}(global int *a) {{ f{inner}(a); f{inner}(a); }}");
     }
-    kernel_after(&helpers, "f30(a);").is_refused("too large");
+    helpers
+}
+
+#[test]
+fn the_effort_is_bounded() {
+    kernel_after(&doubling_calls(), "f30(a);").is_refused("too large");
     kernel(&format!("a[0] = 0{};", " + i".repeat(10_000))).is_refused("nested too deeply");
+}
+
+/// A thread finishes a small kernel long before another finishes the large one in front of it.
+#[test]
+fn a_program_runs_out_of_effort_at_the_same_kernel_on_any_number_of_cores() {
+    let mut source = doubling_calls();
+    for pair in 0..6 {
+        source += &format!("kernel void large{pair}(global int *a) {{ f30(a); }}\n");
+        source += &format!("kernel void small{pair}(global int *a) {{ f0(a); }}\n");
+    }
+    let interface = prove_source(&source, Request::default()).reading.interface;
+    let outcomes = interface.proofs.iter().map(|proof| match &proof.verdict {
+        Verdict::Runs(_) => "proved",
+        Verdict::Refused(reason) if reason.text.contains("too large") => "large",
+        Verdict::Refused(reason) if reason.text.contains("used up the time") => "late",
+        other => panic!("{other:?}"),
+    });
+    assert_eq!(
+        Vec::from_iter(outcomes).join(" "),
+        "large proved large proved large proved large late late late late late"
+    );
 }
