@@ -1,11 +1,16 @@
 //! Pins what the compiler says of mistakes. `TRYBUILD=overwrite` accepts new wording.
 
-use std::{fs, io, path::Path};
+use std::{env, fs, io, path::Path};
 
 #[test]
 fn compiler_messages() -> io::Result<()> {
+    // Some messages name the project's folder, which trybuild shortens only inside the checkout.
+    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("target");
+    // SAFETY: this is the only test of its executable, so no other thread uses the environment.
+    unsafe { env::set_var("CARGO_TARGET_DIR", &target) };
+
     // Paths start at the manifest, which here is the one that trybuild writes.
-    let project = Path::new(env!("CARGO_TARGET_TMPDIR")).join("../tests/trybuild/clbake-examples");
+    let project = target.join("tests/trybuild/clbake-examples");
     for (from, to) in [
         ("kernels", "kernels"),
         ("tests/cases", "cases"),
