@@ -76,22 +76,27 @@ pub(super) fn devices() -> Result<Vec<Device>> {
     if !devices.is_empty() {
         return Ok(devices);
     }
-    let mut message = String::from("found no OpenCL device. The platforms are:\n");
-    for listing in listings {
-        let platform = &listing.platform;
+    let (reasons, advice) = (platforms_without_devices()?, advice(&platforms()?));
+    let message = format!("found no OpenCL device. The platforms are:{reasons}\n{advice}");
+    Err(Error::new(ErrorKind::NoDevice, message))
+}
+
+/// For each platform that offers no device, a line break and the reason.
+pub(super) fn platforms_without_devices() -> Result<String> {
+    let mut lines = String::new();
+    for listing in listings()? {
+        let (platform, index) = (&listing.platform, listing.platform.index());
         let state = match listing.devices() {
-            Ok(_) => match quirks::why_no_device(platform) {
-                Some(why) => format!("no device ({why})"),
-                None => "no device".to_owned(),
-            },
+            Ok(devices) if devices.is_empty() => "no device".to_owned(),
+            Ok(_) => continue,
             Err(error) => error.to_string(),
         };
-        let _ = writeln!(message, "  {}  {platform}: {state}", platform.index());
+        let _ = write!(lines, "\n  {index}  {platform}: {state}");
+        if let Some(why) = quirks::why_no_device(platform) {
+            let _ = write!(lines, " ({why})");
+        }
     }
-    Err(Error::new(
-        ErrorKind::NoDevice,
-        message + &advice(&platforms()?),
-    ))
+    Ok(lines)
 }
 
 fn listings() -> Result<&'static [Listing]> {

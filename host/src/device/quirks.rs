@@ -229,6 +229,10 @@ pub(super) fn needs_large_stacks(platform: &Platform) -> bool {
 /// What commonly makes this platform list no device, if that is known.
 pub(super) fn why_no_device(platform: &Platform) -> Option<&'static str> {
     match Driver::of(platform) {
+        Driver::Nvidia if platform.is_inherited() => Some(
+            "it lists none in a child that `fork` made after it had started; fork before the first \
+             use of OpenCL",
+        ),
         Driver::Pocl => {
             Some("PoCL lists none if it cannot create its cache folder; set POCL_CACHE_DIR")
         }

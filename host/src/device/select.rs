@@ -4,7 +4,7 @@ use std::{env, fmt, fmt::Write, str::FromStr};
 
 use clbake_lean::Collect;
 
-use super::{Device, DeviceType, Platform, unregistered};
+use super::{Device, DeviceType, Platform, discover, unregistered};
 use crate::error::{Error, ErrorKind, Result};
 
 const VARIABLE: &str = "CLBAKE_DEVICE";
@@ -198,6 +198,10 @@ fn no_match(wanted: &str, all: &[Device]) -> Error {
             message,
             "\n  {platform}:{index}  {kind}  {device}, by {vendor}"
         );
+    }
+    let reasons = discover::platforms_without_devices().unwrap_or_default();
+    if !reasons.is_empty() {
+        let _ = write!(message, "\nThese platforms offer no device:{reasons}");
     }
     let platforms = Platform::all().unwrap_or_default();
     if let Some(note) = unregistered::gpu_drivers(&platforms) {

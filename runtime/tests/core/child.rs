@@ -123,3 +123,21 @@ pub fn assert_has(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+/// What `work` gives in a forked child.
+#[cfg(target_os = "linux")]
+pub fn in_fork<T: std::fmt::Debug>(work: impl FnOnce() -> T) -> String {
+    // SAFETY: the child leaves by `_exit`, and the test harness's other thread holds no lock.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(120);
+            fs::write("outcome", format!("{:?}", work())).unwrap();
+            libc::_exit(0);
+        }
+        let mut status = 0;
+        libc::waitpid(child, &mut status, 0);
+        assert_eq!(status, 0);
+    }
+    fs::read_to_string("outcome").unwrap()
+}

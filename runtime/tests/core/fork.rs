@@ -1,30 +1,13 @@
 //! A child that is forked after its parent has used OpenCL works or gets an error. It never hangs.
 
-use std::{env, fs};
+use std::env;
 
 use clbake::{__private::quirks, Context, Device, Platform, Program};
 
 use crate::{
     answer::{self, SOURCE},
-    child::assert_has,
+    child::{assert_has, in_fork},
 };
-
-/// What `work` gives in a forked child.
-fn in_fork(work: impl FnOnce() -> clbake::Result<i32>) -> String {
-    // SAFETY: the child leaves by `_exit`, and the test harness's other thread holds no lock.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            libc::alarm(120);
-            fs::write("outcome", format!("{:?}", work())).unwrap();
-            libc::_exit(0);
-        }
-        let mut status = 0;
-        libc::waitpid(child, &mut status, 0);
-        assert_eq!(status, 0);
-    }
-    fs::read_to_string("outcome").unwrap()
-}
 
 fn answer_in_new_context() -> clbake::Result<i32> {
     answer::run(&Program::from_source(&Context::new()?, SOURCE)?)

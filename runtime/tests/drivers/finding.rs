@@ -96,6 +96,33 @@ fn no_platform_and_no_device_say_what_there_is() {
     );
 }
 
+#[test]
+fn no_match_says_why_other_platforms_offer_nothing() {
+    let child = child!(best).on_fake("A=failing;B=cpu;NVIDIA CUDA=");
+    let outcome = child.run_with(&[("CLBAKE_DEVICE", "gpu")]);
+    assert!(!outcome.contains("`fork`"), "{outcome}");
+    assert_has(
+        outcome,
+        "These platforms offer no device:
+  0  A: clGetDeviceIDs failed with CL_OUT_OF_HOST_MEMORY (-6)
+  2  NVIDIA CUDA: no device",
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_gpu_that_is_lost_in_a_fork_is_explained() {
+    let child = child!(|| {
+        clbake::Platform::all()?;
+        Ok(crate::child::in_fork(best))
+    });
+    let child = child.on_fake("NVIDIA CUDA=;B=cpu");
+    assert_has(
+        child.run_with(&[("CLBAKE_DEVICE", "gpu")]),
+        "NVIDIA CUDA: no device (it lists none in a child that `fork` made",
+    );
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn an_unregistered_driver_is_pointed_out() {
