@@ -3,11 +3,14 @@
 //! This crate is a part of `clbake`, which pins its exact version, exports all its items and adds
 //! `cl_program!`. Depend on `clbake` instead.
 
+// Functions that few applications call, such as those for tuning, are `#[inline]`. That is not for
+// speed: rustc then makes machine code for them only in a crate that calls them.
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
-// The layers, from the bottom. Each imports only those before it, which `tests/layers.rs` checks.
+// The layers, from the bottom. Each imports only those before it, which `runtime/tests/layers.rs` checks.
 mod error;
 mod settings;
 mod trace;
