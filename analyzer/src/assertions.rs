@@ -73,8 +73,7 @@ impl Assertions<'_> {
         let parameters = &self.program.functions[kernel].parameters;
         parameters
             .iter()
-            .map(|&id| self.program.variables[id].ty)
-            .collect_vec()
+            .map_vec(|&id| self.program.variables[id].ty)
     }
 }
 
@@ -87,7 +86,7 @@ impl InterfaceChecks for Assertions<'_> {
                 first: self.tokens[kernel.head.start as usize].pos,
             }
         };
-        self.kernels.iter().map(place).collect_vec()
+        self.kernels.iter().map_vec(place)
     }
 
     /// Declares the tags that a kernel is the first to name, or they would be new types in each
@@ -314,9 +313,7 @@ impl Checks<'_> {
         );
         let failure = Some((message, kernel.pos));
         if presence == Presence::Marked {
-            let mut tests = needed(features)
-                .map(|(test, _)| test.to_owned())
-                .collect_vec();
+            let mut tests = needed(features).map_vec(|(test, _)| test.to_owned());
             tests.extend(
                 (has_names || !sizes.is_empty())
                     .then(|| format!("defined({})", likely_marker(index))),

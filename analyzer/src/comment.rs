@@ -105,16 +105,13 @@ fn block(comment: &str) -> Vec<&str> {
         .lines()
         .skip(1)
         .all(|line| matches!(line.trim_start().chars().next(), None | Some('*')));
-    comment
-        .lines()
-        .map(|line| {
-            if starred && line.trim_start().starts_with('*') {
-                line.trim_start().trim_start_matches('*')
-            } else {
-                line
-            }
-        })
-        .collect_vec()
+    comment.lines().map_vec(|line| {
+        if starred && line.trim_start().starts_with('*') {
+            line.trim_start().trim_start_matches('*')
+        } else {
+            line
+        }
+    })
 }
 
 /// Joins lines without rulers and shared indentation; empty if they are a licence or code.
@@ -123,8 +120,7 @@ fn prose(lines: &[&str]) -> String {
         |line: &str| line.trim().len() >= 3 && line.chars().all(|c| "=-*/#~_+ \t".contains(c));
     let lines = lines
         .iter()
-        .map(|line| if is_ruler(line) { "" } else { line.trim_end() })
-        .collect_vec();
+        .map_vec(|line| if is_ruler(line) { "" } else { line.trim_end() });
     let written = || lines.iter().filter(|line| !line.is_empty());
     if 2 * written().filter(|line| is_code(line.trim_start())).count() > written().count() {
         return String::new();
@@ -133,8 +129,7 @@ fn prose(lines: &[&str]) -> String {
     let shared = written().map(indentation).min().unwrap_or(0);
     let lines = lines
         .iter()
-        .map(|line| line.get(shared..).unwrap_or_default())
-        .collect_vec();
+        .map_vec(|line| line.get(shared..).unwrap_or_default());
     let text = lines.join("\n").trim().to_owned();
     let lower = text.to_lowercase();
     let marks = [

@@ -27,12 +27,12 @@ use clbake_lean::{Collect, PushAll};
 /// The fingerprint of the program that was read from `inputs` with `request`.
 pub fn fingerprint(request: &Request, inputs: &[Input]) -> String {
     let files = in_search_order(request, inputs);
-    let texts = files.iter().map(|file| code(file, request)).collect_vec();
+    let texts = files.iter().map_vec(|file| code(file, request));
     let defines = request.defines.iter();
     let defines = defines.map(|define| format!("#define {} {}\n", define.name(), define.value()));
     let defines = Text::new(defines.collect());
     // The defines are last, so that the other indices are those of `files`.
-    let (of_defines, mut phrases) = (phrases(&defines), texts.iter().map(phrases).collect_vec());
+    let (of_defines, mut phrases) = (phrases(&defines), texts.iter().map_vec(phrases));
     phrases.push(of_defines);
 
     let macros = Macros::new(phrases.iter().flatten());

@@ -62,11 +62,7 @@ impl<'a> Bundle<'a> {
     #[inline]
     pub fn into_owned(self) -> Bundle<'static> {
         Bundle {
-            programs: self
-                .programs
-                .into_iter()
-                .map(BakedProgram::into_owned)
-                .collect_vec(),
+            programs: self.programs.into_iter().map_vec(BakedProgram::into_owned),
         }
     }
 }

@@ -90,5 +90,5 @@ pub fn defines_label(defines: &[(&str, DefineValue)]) -> String {
             format!("{name}=text {}", String::from_iter(digits))
         }
     };
-    defines.iter().map(label).collect_vec().join(", ")
+    defines.iter().map_vec(label).join(", ")
 }

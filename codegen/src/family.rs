@@ -138,22 +138,17 @@ impl Family<'_, '_> {
     /// The configurations, or else the combinations of the blamed defines if they are few.
     fn combinations(&self, blamed: &[usize]) -> Vec<Fixed> {
         let configs = self.defines.configs.iter();
-        let configs = configs
-            .map(|config| config.iter().cloned().enumerate().collect_vec())
-            .collect_vec();
+        let configs = configs.map_vec(|config| config.iter().cloned().enumerate().collect_vec());
         let lists = blamed
             .iter()
-            .map(|&index| self.defines.known_values(index))
-            .collect_vec();
+            .map_vec(|&index| self.defines.known_values(index));
         let count = lists.iter().map(Vec::len).fold(1, usize::saturating_mul);
         let are_all = !configs.is_empty() && self.defines.tuning.is_none();
         if are_all || count > MOST_COMBINATIONS {
             return configs;
         }
         let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();
-        combinations
-            .map(|values| blamed.iter().copied().zip(values).collect_vec())
-            .collect_vec()
+        combinations.map_vec(|values| blamed.iter().copied().zip(values).collect_vec())
     }
 
     /// Reads each value of one define. Returns the further blames, with the values that show them.
@@ -220,7 +215,7 @@ impl Family<'_, '_> {
         let named = |(index, value): &(usize, DefineValue)| {
             (&*self.defines.declared[*index].name, value.clone())
         };
-        let request = with_fixed(self.request, &fixed.iter().map(named).collect_vec());
+        let request = with_fixed(self.request, &fixed.iter().map_vec(named));
         clbake_analyzer::read(&request, self.open)
     }
 

@@ -160,20 +160,16 @@ impl TypeNames {
         let mut records = interface
             .records
             .iter()
-            .map(|record| record.name.as_deref().map(|name| scope.claim(name)))
-            .collect_vec();
+            .map_vec(|record| record.name.as_deref().map(|name| scope.claim(name)));
         scope.take(FIXED_VALUES.iter().copied());
         let enums = interface
             .enums
             .iter()
-            .map(|item| scope.claim(&item.name))
-            .collect_vec();
+            .map_vec(|item| scope.claim(&item.name));
 
         let mut per_kernel = |suffix| -> Vec<_> {
             let kernels = interface.kernels.iter();
-            kernels
-                .map(|kernel| scope.claim(&(camel_case(&kernel.name) + suffix)))
-                .collect_vec()
+            kernels.map_vec(|kernel| scope.claim(&(camel_case(&kernel.name) + suffix)))
         };
         let (args, handles) = (per_kernel("Args"), per_kernel("Kernel"));
 

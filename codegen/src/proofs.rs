@@ -53,8 +53,7 @@ pub fn read(
         for mut proof in own.reading.interface.proofs {
             proof.defines = values
                 .iter()
-                .map(|value| defines_label(slice::from_ref(value)))
-                .collect_vec();
+                .map_vec(|value| defines_label(slice::from_ref(value)));
             found.push(proof);
         }
         let section = format!("#if {}\n{}#endif\n", condition(&values), own.guarded_text);
@@ -92,14 +91,13 @@ fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
         // The effort may run out, and the default is the one choice that every device can load.
         points.order_by_key(|point| *point != tuning.default);
         let named = |point: &Vec<usize>| defines.named(&tuning.choice(point));
-        return points.iter().map(named).collect_vec();
+        return points.iter().map_vec(named);
     }
     if !defines.configs.is_empty() {
         return defines
             .configs
             .iter()
-            .map(|config| defines.named(config))
-            .collect_vec();
+            .map_vec(|config| defines.named(config));
     }
     let known = defines.declared.iter().enumerate();
     let known = known.map(|(index, define)| (&*define.name, defines.known_values(index)));
@@ -109,7 +107,5 @@ fn choices(defines: &RuntimeDefines) -> Vec<Vec<(&str, DefineValue)>> {
         return Vec::new();
     }
     let combinations = product(lists.iter().map(Vec::as_slice)).into_iter();
-    combinations
-        .map(|values| names.iter().copied().zip(values).collect_vec())
-        .collect_vec()
+    combinations.map_vec(|values| names.iter().copied().zip(values).collect_vec())
 }

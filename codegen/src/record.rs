@@ -27,8 +27,7 @@ pub fn write(
         .filter_map(|program| program.source.as_ref());
     let mut inputs = sources
         .flat_map(|source| &source.inputs)
-        .map(|input| input.path.clone())
-        .collect_vec();
+        .map_vec(|input| input.path.clone());
     inputs.order();
     inputs.dedup();
     let rust_file = invocation.span().unwrap().local_file();
@@ -112,10 +111,7 @@ fn task(
         text_hash: program.source.as_ref().map(Source::text_hash),
         options: program.request.driver_options(),
         builds,
-        unlisted: defines
-            .unlisted()
-            .map(|define| define.name.clone())
-            .collect_vec(),
+        unlisted: defines.unlisted().map_vec(|define| define.name.clone()),
         requires: program.request.requires.clone(),
     })
 }

@@ -80,7 +80,7 @@ impl Source {
     }
 
     pub fn text_hash(&self) -> Digest {
-        text_hash(&self.inputs.iter().map(|input| &*input.text).collect_vec())
+        text_hash(&self.inputs.iter().map_vec(|input| &*input.text))
     }
 }
 
@@ -181,12 +181,7 @@ fn programs(invocation: &Invocation) -> Vec<ResolvedProgram> {
 }
 
 fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest {
-    let spellings = |paths: &[String]| {
-        paths
-            .iter()
-            .map(|path| invocation.spelling(path))
-            .collect_vec()
-    };
+    let spellings = |paths: &[String]| paths.iter().map_vec(|path| invocation.spelling(path));
     let (defines, declared) = (
         request.defines.iter(),
         invocation.runtime_defines.declared.iter(),
@@ -195,12 +190,9 @@ fn program_id(name: &str, request: &Request, invocation: &Invocation) -> Digest 
         name,
         files: spellings(&request.files),
         include: spellings(&request.include),
-        defines: defines
-            .map(|define| (define.name(), define.value()))
-            .collect_vec(),
+        defines: defines.map_vec(|define| (define.name(), define.value())),
         runtime_defines: declared
-            .map(|define| (define.ident.to_string(), define.ty.to_string()))
-            .collect_vec(),
+            .map_vec(|define| (define.ident.to_string(), define.ty.to_string())),
         std: request.std.to_string(),
         options: &request.options,
         requires: &request.requires,
@@ -345,8 +337,7 @@ impl Resolver<'_> {
     fn variants_note(&self, diagnostic: &Diagnostic, by_program: &[Vec<Diagnostic>]) -> String {
         let affected = std::iter::zip(&self.resolved.programs, by_program)
             .filter(|(_, diagnostics)| diagnostics.contains(diagnostic))
-            .map(|(program, _)| format!("`{}`", program.name))
-            .collect_vec();
+            .map_vec(|(program, _)| format!("`{}`", program.name));
         if affected.len() == by_program.len() {
             return String::new();
         }

@@ -177,7 +177,7 @@ impl Declaration {
         let words = words.filter(|word| word.trim_matches('_') != "restrict");
         Self {
             first: tokens[0],
-            words: words.map(str::to_owned).collect_vec(),
+            words: words.map_vec(str::to_owned),
             pack: 0,
             is_function: false,
         }
@@ -279,7 +279,7 @@ impl InterfaceChecks for OriginalChecks<'_> {
 
     #[inline]
     fn prelude(&self, _: &Symbols) -> Vec<String> {
-        self.flat.prelude().map(str::to_owned).collect_vec()
+        self.flat.prelude().map_vec(str::to_owned)
     }
 
     #[inline]
@@ -295,6 +295,6 @@ impl InterfaceChecks for OriginalChecks<'_> {
             text: text.to_owned(),
             failure: message.and_then(failure),
         };
-        Some(self.flat.checks().map(line).collect_vec())
+        Some(self.flat.checks().map_vec(line))
     }
 }

@@ -117,10 +117,7 @@ pub fn preprocess(request: &Request, open: &mut Open<'_>) -> (Vec<String>, Vec<D
         mut unit, output, ..
     } = Preprocessor::read(request, open);
     let spelling = |token: &token::Token| unit.symbols.text(token.sym).to_owned();
-    (
-        output.tokens.iter().map(spelling).collect_vec(),
-        unit.diagnostics(),
-    )
+    (output.tokens.iter().map_vec(spelling), unit.diagnostics())
 }
 
 impl<'a> Preprocessor<'a> {

@@ -224,7 +224,7 @@ pub(crate) fn text_lines(name: &str, text: &str) -> Result<Vec<String>, String> 
         );
     };
     let code = replace_gaps(&text, blank).map_err(refuse)?;
-    let lines = code.trim_end().split('\n').map(str::to_owned).collect_vec();
+    let lines = code.trim_end().split('\n').map_vec(str::to_owned);
     match lines
         .iter()
         .position(|line| line.trim_start().starts_with('#'))

@@ -167,7 +167,7 @@ impl<'a> Unit<'a> {
                 runtime_define: problem.runtime_define,
             }
         };
-        problems.into_iter().map(render).collect_vec()
+        problems.into_iter().map_vec(render)
     }
 }
 

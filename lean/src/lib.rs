@@ -8,16 +8,29 @@
 //! release, so depend on `clbake` instead.
 
 #![forbid(unsafe_code)]
+#![expect(
+    clippy::while_let_on_iterator,
+    reason = "`for` would instantiate `into_iter` for each use"
+)]
 
 use std::cmp::Ordering;
 
 /// Stands in for [`Iterator::collect`].
 pub trait Collect: Iterator + Sized {
     /// All the items.
-    fn collect_vec(self) -> Vec<Self::Item> {
+    fn collect_vec(mut self) -> Vec<Self::Item> {
         let mut list = Vec::new();
-        for item in self {
+        while let Some(item) = self.next() {
             list.push(item);
+        }
+        list
+    }
+
+    /// What `convert` makes of each item, as from `map` and then `collect`.
+    fn map_vec<T>(mut self, mut convert: impl FnMut(Self::Item) -> T) -> Vec<T> {
+        let mut list = Vec::new();
+        while let Some(item) = self.next() {
+            list.push(convert(item));
         }
         list
     }
@@ -26,24 +39,24 @@ pub trait Collect: Iterator + Sized {
     ///
     /// # Errors
     /// The first item that is an error.
-    fn collect_ok<T, E>(self) -> Result<Vec<T>, E>
+    fn collect_ok<T, E>(mut self) -> Result<Vec<T>, E>
     where
         Self: Iterator<Item = Result<T, E>>,
     {
         let mut list = Vec::new();
-        for item in self {
+        while let Some(item) = self.next() {
             list.push(item?);
         }
         Ok(list)
     }
 
     /// The values of all the items, unless one is `None`.
-    fn collect_some<T>(self) -> Option<Vec<T>>
+    fn collect_some<T>(mut self) -> Option<Vec<T>>
     where
         Self: Iterator<Item = Option<T>>,
     {
         let mut list = Vec::new();
-        for item in self {
+        while let Some(item) = self.next() {
             list.push(item?);
         }
         Some(list)

@@ -24,6 +24,16 @@ fn items_are_ordered_by_their_own_order() {
 }
 
 #[test]
+fn items_are_converted_in_order() {
+    let mut sum = 0;
+    let running_sums = (1..5).map_vec(|item| {
+        sum += item;
+        sum
+    });
+    assert_eq!(running_sums, [1, 3, 6, 10]);
+}
+
+#[test]
 fn items_are_gathered_in_order() {
     let mut list = (1..3).collect_vec();
     list.push_all([3, 4]);

@@ -59,6 +59,7 @@ enum Value {
 type Resolve<'a> = &'a dyn Fn(&str) -> Result<usize, String>;
 
 impl Condition {
+    #[inline]
     pub(crate) fn parse(text: &str, resolve: Resolve<'_>) -> Result<Self, String> {
         let mut parser = Parser {
             tokens: tokens(text)?.into_iter().peekable(),
@@ -72,10 +73,12 @@ impl Condition {
     }
 
     /// Whether it is true, or may still be once every define has a value.
+    #[inline]
     pub(crate) fn may_hold(&self, value_of: &dyn Fn(usize) -> Option<i128>) -> bool {
         !matches!(self.evaluate(value_of), Value::Known(0) | Value::Undefined)
     }
 
+    #[inline]
     fn evaluate(&self, value_of: &dyn Fn(usize) -> Option<i128>) -> Value {
         use Value::{Known, Open, Undefined};
         let (operator, [left, right]) = match self {
@@ -92,12 +95,14 @@ impl Condition {
         }
     }
 
+    #[inline]
     fn binary(operator: Operator, left: Self, right: Self) -> Self {
         Self::Binary(operator, Box::new([left, right]))
     }
 }
 
 impl Operator {
+    #[inline]
     fn apply(self, left: i128, right: i128) -> Option<i128> {
         Some(i128::from(match self {
             Self::Or => left != 0 || right != 0,
@@ -118,11 +123,13 @@ impl Operator {
 }
 
 /// An integer as Rust writes it in decimal, or `true` or `false`.
+#[inline]
 pub(crate) fn integer(text: &str) -> Option<i128> {
     let truth = || text.parse::<bool>().ok().map(i128::from);
     text.parse().ok().or_else(truth)
 }
 
+#[inline]
 fn tokens(text: &str) -> Result<Vec<&str>, String> {
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
@@ -154,6 +161,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     /// Operands joined by operators of the level `loosest` or of tighter ones.
+    #[inline]
     fn binary(&mut self, loosest: usize) -> Result<Condition, String> {
         let mut left = self.operand()?;
         while let Some((level, operator)) = self.next_operator(loosest) {
@@ -162,6 +170,7 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    #[inline]
     fn next_operator(&mut self, loosest: usize) -> Option<(usize, Operator)> {
         (loosest..LEVELS.len()).find_map(|level| {
             let mut operators = LEVELS[level].iter();
@@ -170,6 +179,7 @@ impl Parser<'_> {
         })
     }
 
+    #[inline]
     fn operand(&mut self) -> Result<Condition, String> {
         let zero = Condition::Number(0);
         match self.tokens.next() {
@@ -191,6 +201,7 @@ impl Parser<'_> {
     }
 }
 
+#[inline]
 fn expected(what: &str, found: Option<&str>) -> String {
     match found {
         Some(token) => format!("expected {what}, and found `{token}`"),

@@ -32,17 +32,13 @@ impl Forest {
     /// There must be a sample.
     #[inline]
     pub(crate) fn grow(samples: &[Sample<'_>], random: &mut Random) -> Self {
-        Self(
-            (0..TREES)
-                .map(|_| Tree::grow(samples, random))
-                .collect_vec(),
-        )
+        Self((0..TREES).map_vec(|_| Tree::grow(samples, random)))
     }
 
     /// The mean of the trees' predictions, and their standard deviation.
     #[inline]
     pub(crate) fn predict(&self, point: &[usize]) -> (f64, f64) {
-        let scores = self.0.iter().map(|tree| tree.predict(point)).collect_vec();
+        let scores = self.0.iter().map_vec(|tree| tree.predict(point));
         let count = scores.len() as f64;
         let mean = scores.iter().sum::<f64>() / count;
         let squares = scores.iter().map(|score| (score - mean).powi(2));

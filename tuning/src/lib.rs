@@ -4,6 +4,9 @@
 //! It is a part of [clbake](https://docs.rs/clbake), which pins its exact version. Its API may
 //! change in any release, so depend on `clbake` instead.
 
+// The functions are `#[inline]`, so that rustc makes machine code for them only in a crate that calls
+// them. Few applications tune.
+
 #![forbid(unsafe_code)]
 
 mod condition;

@@ -94,9 +94,7 @@ impl<'a> Search<'a> {
             return listed.get(self.random.below(listed.len())).cloned();
         }
         let axes = self.space.axes().iter();
-        let target = axes
-            .map(|axis| self.random.below(axis.values.len()))
-            .collect_vec();
+        let target = axes.map_vec(|axis| self.random.below(axis.values.len()));
         self.space.near(target, &[], &mut self.random)
     }
 

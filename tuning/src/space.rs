@@ -44,6 +44,7 @@ type Route = [(usize, Vec<usize>)];
 impl Space {
     /// Each of `configs` has, for each axis, the indices that it allows. The error says what is wrong
     /// with the condition `only`.
+    #[inline]
     pub fn new(
         axes: Vec<Axis>,
         configs: Vec<Vec<Vec<usize>>>,
@@ -55,7 +56,7 @@ impl Space {
                 .map(|value| integer(value))
                 .collect_some()
         };
-        let integers: Vec<Option<_>> = axes.iter().map(integers).collect_vec();
+        let integers: Vec<Option<_>> = axes.iter().map_vec(integers);
         let resolve = |name: &str| match axes.iter().position(|axis| axis.name == name) {
             Some(index) if integers[index].is_some() => Ok(index),
             Some(_) => Err(format!("`{name}` is not an integer, a `bool` or a flag")),
@@ -71,11 +72,13 @@ impl Space {
     }
 
     /// The run-time defines, in the order of their declarations.
+    #[inline]
     pub fn axes(&self) -> &[Axis] {
         &self.axes
     }
 
     /// Whether `point` is one of its points.
+    #[inline]
     pub fn contains(&self, point: &[usize]) -> bool {
         let is_listed = |(&index, axis): (&usize, &Axis)| index < axis.values.len();
         point.len() == self.axes.len()
@@ -84,6 +87,7 @@ impl Space {
     }
 
     /// All points, if there are at most `limit` and a short walk finds them.
+    #[inline]
     pub fn list(&self, limit: usize) -> Option<Vec<Point>> {
         let route = self.route_in_order(&vec![None; self.axes.len()]);
         let mut points = Vec::new();
@@ -98,6 +102,7 @@ impl Space {
     }
 
     /// The first point with the indices that are `fixed`, if a short walk finds one.
+    #[inline]
     pub fn first_with(&self, fixed: &[Option<usize>]) -> Option<Point> {
         self.first_on(&self.route_in_order(fixed), STEPS_FOR_ALL)
     }
@@ -118,7 +123,7 @@ impl Space {
             values.order_by_key(|value| value.abs_diff(target[axis]));
             (axis, values)
         };
-        let route = axes.into_iter().map(nearest_first).collect_vec();
+        let route = axes.into_iter().map_vec(nearest_first);
         self.first_on(&route, STEPS_FOR_ONE)
     }
 
@@ -127,10 +132,11 @@ impl Space {
     pub fn values(&self, point: &[usize]) -> Vec<(String, String)> {
         let value =
             |(axis, &index): (&Axis, &usize)| (axis.name.clone(), axis.values[index].clone());
-        self.axes.iter().zip(point).map(value).collect_vec()
+        self.axes.iter().zip(point).map_vec(value)
     }
 
     /// The point with these values. The error says why there is none.
+    #[inline]
     pub fn point(&self, values: &[(String, String)]) -> Result<Point, String> {
         let is_declared = |name: &String| self.axes.iter().any(|axis| axis.name == *name);
         if let Some((name, _)) = values.iter().find(|(name, _)| !is_declared(name)) {
@@ -155,6 +161,7 @@ impl Space {
     }
 
     /// Whether a point with these indices, some of which are still open, could be in the space.
+    #[inline]
     fn may_contain(&self, index_of: &dyn Fn(usize) -> Option<usize>) -> bool {
         let allows = |config: &Vec<Vec<usize>>| {
             let mut axes = config.iter().enumerate();
@@ -166,16 +173,18 @@ impl Space {
     }
 
     /// Takes the fixed axes first, so that they rule points out early.
+    #[inline]
     fn route_in_order(&self, fixed: &[Option<usize>]) -> Vec<(usize, Vec<usize>)> {
         let indices = |axis: usize| match fixed[axis] {
             Some(index) => (axis, vec![index]),
             None => (axis, (0..self.axes[axis].values.len()).collect_vec()),
         };
-        let mut route = (0..self.axes.len()).map(indices).collect_vec();
+        let mut route = (0..self.axes.len()).map_vec(indices);
         route.order_by_key(|(axis, _)| fixed[*axis].is_none());
         route
     }
 
+    #[inline]
     fn first_on(&self, route: &Route, steps: usize) -> Option<Point> {
         let mut found = None;
         let _ = self.walk(route, steps, &mut |point| {
@@ -186,6 +195,7 @@ impl Space {
     }
 
     /// Visits the points. It breaks when `visit` does or the steps run out.
+    #[inline]
     fn walk(
         &self,
         route: &Route,
@@ -195,6 +205,7 @@ impl Space {
         self.descend(route, &mut vec![None; self.axes.len()], &mut steps, visit)
     }
 
+    #[inline]
     fn descend(
         &self,
         route: &Route,
@@ -221,6 +232,7 @@ impl Space {
 }
 
 /// People write `1` for `true` and for `1.0`.
+#[inline]
 fn is_same_number(first: &str, second: &str) -> bool {
     let real = |text: &str| text.parse::<f64>().ok();
     match (integer(first), integer(second)) {

@@ -16,6 +16,7 @@ const VERSION: u32 = 1;
 const ARROW: &str = "->";
 
 /// The path of a module's winners, from the folder of its package's manifest.
+#[inline]
 pub fn path(module: &str) -> String {
     format!("baked/{module}.tuned")
 }
@@ -63,6 +64,7 @@ pub enum Match {
 
 impl DeviceNames {
     /// What these names have in common with those of `device`.
+    #[inline]
     pub fn matches(&self, device: &Self) -> Option<Match> {
         let levels = [
             (&self.device, &device.device, Match::Device),
@@ -81,6 +83,7 @@ impl DeviceNames {
     }
 
     /// The narrowest group that it names, and that name.
+    #[inline]
     pub fn narrowest(&self) -> (Match, &str) {
         match (&self.device, &self.architecture, &self.vendor) {
             (Some(name), ..) => (Match::Device, name),
@@ -93,6 +96,7 @@ impl DeviceNames {
 
 impl Winner {
     /// Whether it was measured with other source than the one with this hash.
+    #[inline]
     pub fn is_stale(&self, source: &str) -> bool {
         self.source
             .as_ref()
@@ -100,6 +104,7 @@ impl Winner {
     }
 
     /// What it is the winner for. Of several in one slot, the last counts.
+    #[inline]
     pub fn slot(&self) -> (&str, (Match, &str), Option<&str>) {
         (&self.program, self.device.narrowest(), self.key.as_deref())
     }
@@ -107,6 +112,7 @@ impl Winner {
 
 /// Writes its line.
 impl fmt::Display for Winner {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.program)?;
         for (name, value) in [
@@ -129,9 +135,10 @@ impl fmt::Display for Winner {
 }
 
 /// `GROUP=16 WORK=8`, on one line whatever the values are.
+#[inline]
 pub fn label(values: &[(String, String)]) -> String {
     let pair = |(name, value): &(String, String)| format!("{name}={}", quoted(value));
-    values.iter().map(pair).collect_vec().join(" ")
+    values.iter().map_vec(pair).join(" ")
 }
 
 /// A mistake in the file.
@@ -145,6 +152,7 @@ pub struct Damage {
 
 /// Writes `LINE: MESSAGE`, to follow a path and a colon.
 impl fmt::Display for Damage {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.line, self.message)
     }
@@ -153,6 +161,7 @@ impl fmt::Display for Damage {
 impl std::error::Error for Damage {}
 
 /// The winners in `text`, each with the number of its line.
+#[inline]
 pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
     let (mut winners, mut has_version) = (Vec::new(), false);
     for (line, text) in (1..).zip(lines(text)) {
@@ -177,7 +186,7 @@ pub fn parse(text: &str) -> Result<Vec<(usize, Winner)>, Damage> {
 #[inline]
 pub fn insert(text: &str, new: &Winner) -> Result<String, Damage> {
     let old = parse(text)?;
-    let mut kept = lines(text).map(str::to_owned).collect_vec();
+    let mut kept = lines(text).map_vec(str::to_owned);
     if !lines(text).any(|line| matches!(parse_line(line), Ok(Line::Version))) {
         kept.push(
             "# The winners of `cargo clbake tune`, one on each line. Commit this file.".to_owned(),
@@ -218,6 +227,7 @@ enum Line {
     Winner(Box<Winner>),
 }
 
+#[inline]
 fn parse_line(text: &str) -> Result<Line, String> {
     // Files that were joined may each have a byte order mark.
     let mut line = Cursor(text.trim_start_matches('\u{feff}').trim_start());
@@ -243,6 +253,7 @@ fn parse_line(text: &str) -> Result<Line, String> {
     parse_winner(first, line).map(|winner| Line::Winner(winner.into()))
 }
 
+#[inline]
 fn parse_winner(program: &str, mut line: Cursor<'_>) -> Result<Winner, String> {
     let mut winner = Winner {
         program: program.to_owned(),
@@ -281,16 +292,19 @@ fn parse_winner(program: &str, mut line: Cursor<'_>) -> Result<Winner, String> {
 struct Cursor<'a>(&'a str);
 
 impl<'a> Cursor<'a> {
+    #[inline]
     fn is_at_end(&self) -> bool {
         self.0.is_empty() || self.0.starts_with('#')
     }
 
+    #[inline]
     fn take(&mut self, token: &str) -> bool {
         let rest = self.0.strip_prefix(token);
         self.0 = rest.map_or(self.0, str::trim_start);
         rest.is_some()
     }
 
+    #[inline]
     fn word(&mut self, expected: &str) -> Result<&'a str, String> {
         let before_arrow = self.0.split(ARROW).next().unwrap_or_default();
         let word = before_arrow.split(|letter| !is_in_word(letter)).next();
@@ -304,6 +318,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `NAME=VALUE`, and a comma if one follows.
+    #[inline]
     fn pair(&mut self, expected: &str) -> Result<(&'a str, String), String> {
         let name = self.word(expected)?;
         if !self.take("=") {
@@ -320,6 +335,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads from after an opening quote to after the closing one.
+    #[inline]
     fn unquote(&mut self, rest: &'a str) -> Result<String, String> {
         let (mut value, mut letters) = (String::new(), rest.chars());
         loop {
@@ -343,11 +359,13 @@ impl<'a> Cursor<'a> {
     }
 }
 
+#[inline]
 fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || "_:.+-".contains(letter)
 }
 
 /// `value` as it is if it is one word, and else in quotes.
+#[inline]
 fn quoted(value: &str) -> String {
     if !value.is_empty() && value.chars().all(is_in_word) {
         return value.to_owned();

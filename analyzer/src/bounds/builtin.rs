@@ -347,7 +347,7 @@ impl Analysis<'_> {
         }
         let mut lanes = Vec::new();
         for lane in 0..usize::from(width) {
-            let operands = arguments.iter().map(|lanes| &lanes[lane]).collect_vec();
+            let operands = arguments.iter().map_vec(|lanes| &lanes[lane]);
             let sum = self.integer_function(&state.facts, call, &operands, scalar);
             let mut result = self.integer(sum, scalar, is_uniform);
             result.fits = matches!(call.name, "min" | "max" | "clamp")

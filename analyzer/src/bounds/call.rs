@@ -133,9 +133,7 @@ impl Analysis<'_> {
         let (functions, own) = (&self.program.functions, &self.program.functions[declared]);
         let types = |function: &'_ Function| {
             let parameters = function.parameters.iter();
-            parameters
-                .map(|&id| self.program.variables[id].ty.unqualified())
-                .collect_vec()
+            parameters.map_vec(|&id| self.program.variables[id].ty.unqualified())
         };
         let defines = |other: &Function| {
             other.name.sym == own.name.sym

@@ -98,11 +98,7 @@ impl<'a> Certainty<'a> {
             program,
             skipped,
             elsewhere,
-            checked: program
-                .functions
-                .iter()
-                .map(|_| AtomicBool::new(false))
-                .collect_vec(),
+            checked: program.functions.iter().map_vec(|_| AtomicBool::new(false)),
         }
     }
 
@@ -382,11 +378,7 @@ impl<'a> Certainty<'a> {
                 })
                 .collect_vec()
         };
-        let mut kinds = body
-            .statements
-            .iter()
-            .map(|statement| &statement.kind)
-            .collect_vec();
+        let mut kinds = body.statements.iter().map_vec(|statement| &statement.kind);
         let mut pending: Vec<ExprId> = Vec::new();
         while let Some(kind) = kinds.pop() {
             match kind {

@@ -75,5 +75,5 @@ pub(super) fn print(
         };
         (own.proof, verdict)
     };
-    (text, kernels.into_iter().map(verdict).collect_vec())
+    (text, kernels.into_iter().map_vec(verdict))
 }

@@ -448,9 +448,7 @@ impl Analysis<'_> {
                 };
                 let lanes = self.lanes(&whole, scalar, width.next_power_of_two());
                 let picked = self.components(id, components)?.1.into_iter();
-                let mut picked = picked
-                    .map(|lane| lanes[lane as usize].clone())
-                    .collect_vec();
+                let mut picked = picked.map_vec(|lane| lanes[lane as usize].clone());
                 Ok(match picked.len() {
                     1 => picked.remove(0),
                     _ => self.vector(picked, scalar),

@@ -216,7 +216,7 @@ impl Analysis<'_> {
             // Bytes other than 0 and 1 would be undefined.
             (TypeKind::Bool, _) => return self.opaque(true),
             (TypeKind::Vector(scalar, width @ ..=4), _) if crate::types::is_integer(scalar) => {
-                let lanes = (0..width).map(|_| fresh(self, scalar)).collect_vec();
+                let lanes = (0..width).map_vec(|_| fresh(self, scalar));
                 return self.vector(lanes, scalar);
             }
             (_, Some(scalar)) => scalar,

@@ -139,7 +139,7 @@ impl Analysis<'_> {
         Plan {
             guarded: None,
             conditions,
-            steps: writer.steps.iter().map(step).collect_vec(),
+            steps: writer.steps.iter().map_vec(step),
             inputs: writer.inputs,
             constants: writer.constants,
             first_steps,
@@ -255,7 +255,7 @@ impl Writer {
     fn sum(&mut self, atoms: &Atoms, sum: &Sum) -> Slot {
         self.known_atoms.resize(atoms.count(), None);
         // An atom comes after those in its definition, whose chain can be of any length.
-        let mut pending = sum.terms.iter().map(|term| term.0).collect_vec();
+        let mut pending = sum.terms.iter().map_vec(|term| term.0);
         while let Some(&atom) = pending.last() {
             let slot = match &*atoms.definition(atom) {
                 _ if self.slot_of(atom).is_some() => {

@@ -137,7 +137,7 @@ impl Sum {
         let divide = |&(atom, coefficient): &(Atom, i128)| (atom, coefficient.div_euclid(divisor));
         Self {
             constant: self.constant.div_euclid(divisor),
-            terms: self.terms.iter().map(divide).collect_vec(),
+            terms: self.terms.iter().map_vec(divide),
             is_lost: self.is_lost,
         }
     }

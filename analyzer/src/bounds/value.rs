@@ -145,7 +145,7 @@ impl Cells {
             value: change(cell),
             ..*cell
         };
-        Self(Rc::new(self.0.iter().map(changed).collect_vec()))
+        Self(Rc::new(self.0.iter().map_vec(changed)))
     }
 
     pub fn overlapping(&self, start: u64, end: u64) -> &[Cell] {
@@ -185,7 +185,7 @@ impl Cells {
             end: cell.end - start,
             ..cell
         };
-        Self(Rc::new(cells.map(moved).collect_vec()))
+        Self(Rc::new(cells.map_vec(moved)))
     }
 
     /// Replaces these bytes with `new`, whose offsets are counted from `start`.

@@ -45,6 +45,6 @@ impl Analysis<'_> {
             ),
             _ => self.opaque(value.is_uniform),
         };
-        (0..width.into()).map(lane).collect_vec()
+        (0..width.into()).map_vec(lane)
     }
 }

@@ -73,8 +73,7 @@ fn add_row(
     let signatures: Vec<_> = row
         .signatures
         .split(';')
-        .map(|text| Signature::parse(text, named, types))
-        .collect_vec();
+        .map_vec(|text| Signature::parse(text, named, types));
     for &width in if width.is_some() {
         width.as_slice()
     } else {

@@ -343,7 +343,7 @@ impl Exporter<'_, '_> {
             return Some(Type::Scalar(repr));
         };
         let constant = |&(name, value)| (self.cx.unit.symbols.text(name).to_owned(), value);
-        let constants = definition.constants.iter().map(constant).collect_vec();
+        let constants = definition.constants.iter().map_vec(constant);
         self.enums
             .set(id.0 as usize, Some(self.view.interface.enums.len()));
         self.view.interface.enums.push(Enum {

@@ -87,7 +87,7 @@ impl Typer<'_, '_> {
                 is_variadic: !function.is_exact,
             }
         };
-        let overloads = functions.iter().map(overload).collect_vec();
+        let overloads = functions.iter().map_vec(overload);
         let (name, functions) = (first.name.sym, functions.clone());
         let is_unknown =
             |accepts: &Accepts| matches!(*accepts, Accepts::Value(ty) if self.is_vague(ty));

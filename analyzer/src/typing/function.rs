@@ -91,7 +91,7 @@ impl Typer<'_, '_> {
             storage: specifiers.storage,
             is_overloadable: effects.is_overloadable,
             work_group_size: effects.work_group_size,
-            other_attributes: others.map(|attribute| attribute.span).collect_vec(),
+            other_attributes: others.map_vec(|attribute| attribute.span),
             dep: dependence.values,
             type_dep: dependence.types,
             definition: if has_body {

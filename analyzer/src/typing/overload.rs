@@ -119,10 +119,7 @@ impl Typer<'_, '_> {
         if let Choice::Best(index) = choice {
             let choices = &mut self.builtins.get(name).choices;
             if choices.len() < MOST_REMEMBERED {
-                choices.push((
-                    arguments.iter().map(|argument| argument.ty).collect_vec(),
-                    index,
-                ));
+                choices.push((arguments.iter().map_vec(|argument| argument.ty), index));
             }
             return Some(&overloads[index]);
         }
@@ -280,7 +277,7 @@ impl Typer<'_, '_> {
                 },
                 None => *argument,
             };
-            let arguments = arguments.iter().map(narrowed).collect_vec();
+            let arguments = arguments.iter().map_vec(narrowed);
             let exists = |ty| match element(ty) {
                 Some(Scalar::Double) => has_doubles,
                 Some(Scalar::Half) => has_halves,
@@ -313,8 +310,7 @@ impl Typer<'_, '_> {
         let types = arguments
             .iter()
             .take(16)
-            .map(|argument| self.show(argument.ty))
-            .collect_vec();
+            .map_vec(|argument| self.show(argument.ty));
         format!("({})", types.join(", "))
     }
 
@@ -400,8 +396,7 @@ impl Typer<'_, '_> {
             .parameters
             .iter()
             .take(16)
-            .map(|&accepts| self.show_parameter(accepts))
-            .collect_vec();
+            .map_vec(|&accepts| self.show_parameter(accepts));
         Finding::new(
             callee,
             format!(

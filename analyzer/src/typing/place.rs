@@ -330,7 +330,7 @@ impl Typer<'_, '_> {
             .iter()
             .filter_map(|member| member.name)
             .take(LISTED_MEMBERS);
-        let names = names.map(|name| self.quote(name.sym)).collect_vec();
+        let names = names.map_vec(|name| self.quote(name.sym));
         let more = if names.len() < record.names.len() {
             " and more"
         } else {
@@ -451,8 +451,8 @@ fn components(name: &str, width: u8) -> Option<Vec<u8>> {
     let (letters, digits): (&[u8], _) = match name.as_bytes() {
         b"lo" => return Some((0..half).collect_vec()),
         b"hi" => return Some((half..2 * half).collect_vec()),
-        b"even" => return Some((0..half).map(|index| 2 * index).collect_vec()),
-        b"odd" => return Some((0..half).map(|index| 2 * index + 1).collect_vec()),
+        b"even" => return Some((0..half).map_vec(|index| 2 * index)),
+        b"odd" => return Some((0..half).map_vec(|index| 2 * index + 1)),
         [b's' | b'S', digits @ ..] if !digits.is_empty() => {
             (b"0123456789abcdef", digits.to_ascii_lowercase())
         }

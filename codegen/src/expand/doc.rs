@@ -15,11 +15,11 @@ pub fn attribute(comment: &str, fallback: &str) -> TokenStream {
 }
 
 fn markdown(comment: &str) -> String {
-    let lines = comment.split(['\n', '\r']).map(str::trim_end).collect_vec();
+    let lines = comment.split(['\n', '\r']).map_vec(str::trim_end);
     let paragraphs = lines
         .split(|line| line.is_empty())
         .filter(|lines| !lines.is_empty());
-    paragraphs.map(paragraph).collect_vec().join("\n\n")
+    paragraphs.map_vec(paragraph).join("\n\n")
 }
 
 /// Keeps the shape of a paragraph that has one, such as a formula or a table.
@@ -38,11 +38,7 @@ fn paragraph(lines: &[&str]) -> String {
         let fence = "`".repeat(longest_run.max(2) + 1);
         return format!("{fence}text\n{text}\n{fence}");
     }
-    lines
-        .iter()
-        .map(|line| prose(line))
-        .collect_vec()
-        .join("\n")
+    lines.iter().map_vec(|line| prose(line)).join("\n")
 }
 
 /// Escapes all of Markdown but code spans and lists.

@@ -127,8 +127,7 @@ impl<'a> Mirror<'a> {
         // An attribute on a typedef can align a type to more than its size; Rust cannot.
         let align = record.align.min(1 << record.size.trailing_zeros().min(63));
         let fields = (record.fields.iter())
-            .map(|field| (Shape::of(types, &field.ty, records), field.offset))
-            .collect_vec();
+            .map_vec(|field| (Shape::of(types, &field.ty, records), field.offset));
 
         let stays_unpacked =
             |&(shape, offset): &(Shape, u64)| shape.align <= align && offset % shape.align == 0;
@@ -155,7 +154,7 @@ impl<'a> Mirror<'a> {
         let mut anonymous = names::anonymous_members();
         let names = record.fields.iter().map(|field| field.name.as_deref());
         let members: Vec<_> = std::iter::zip(scope.claim_all(names, |_| anonymous()), &fields)
-            .map(|(name, field)| {
+            .map_vec(|(name, field)| {
                 let stays = if repr == Repr::Packed {
                     stays_packed(field)
                 } else {
@@ -166,8 +165,7 @@ impl<'a> Mirror<'a> {
                     shape: field.0,
                     is_wrapped: !stays,
                 }
-            })
-            .collect_vec();
+            });
         let shape = Shape {
             size: record.size,
             align,
@@ -291,7 +289,7 @@ impl<'a> Mirror<'a> {
                 Repr::Packed => quote!(({ #owner.#name })),
                 _ => quote!(#owner.#name),
             };
-            self.members.iter().map(read).collect_vec()
+            self.members.iter().map_vec(read)
         };
         let (ours, theirs) = (read(quote!(self)), read(quote!(other)));
         let labels = self.members.iter().map(|member| member.name.to_string());

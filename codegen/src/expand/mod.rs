@@ -35,11 +35,7 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
     let has_doc = attributes
         .iter()
         .any(|attribute| attribute.path().is_ident("doc"));
-    let files = files
-        .iter()
-        .map(|file| &*file.spelling)
-        .collect_vec()
-        .join(", ");
+    let files = files.iter().map_vec(|file| &*file.spelling).join(", ");
     let doc = (!has_doc).then(|| doc::attribute(&format!("The OpenCL program in {files}."), ""));
 
     let programs = resolved.programs.iter();
@@ -54,7 +50,7 @@ pub fn module(invocation: &Invocation, resolved: &Resolved) -> TokenStream {
             invocation.variants.iter().map(|variant| &variant.name),
         );
         generic = Some(generic::items(invocation, resolved, &variants));
-        types = variants.into_iter().map(Some).collect_vec();
+        types = variants.into_iter().map_vec(Some);
     }
 
     let programs = resolved

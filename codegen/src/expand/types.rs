@@ -45,9 +45,7 @@ pub fn share<'m>(variants: &mut [Types<'_>], modules: impl Iterator<Item = &'m I
         let mut homes = Homes {
             own: module.clone(),
             records: Vec::new(),
-            enums: enums
-                .map(|(item, name)| home(format!("{name} {item:?}")))
-                .collect_vec(),
+            enums: enums.map_vec(|(item, name)| home(format!("{name} {item:?}"))),
         };
         // A record comes after those that it contains, so they have their homes already.
         for (record, name) in types.interface.records.iter().zip(&types.names.records) {

@@ -97,7 +97,7 @@ impl Parse for Invocation {
             visibility,
             module,
             request: Request {
-                files: files.iter().map(|file| file.value.clone()).collect_vec(),
+                files: files.iter().map_vec(|file| file.value.clone()),
                 ..Request::default()
             },
             files,

@@ -46,7 +46,7 @@ impl RuntimeDefines {
     pub fn sample(&self) -> Choice {
         let first = |define: &Declaration| define.values_to_bake()[0].clone();
         let config = self.configs.first().cloned();
-        config.unwrap_or_else(|| self.declared.iter().map(first).collect_vec())
+        config.unwrap_or_else(|| self.declared.iter().map_vec(first))
     }
 
     /// The choices to bake. A define that lists no value has its placeholder.
@@ -228,7 +228,7 @@ impl Declaration {
         let widths = ["1", "2", "3", "4", "8", "16"].into_iter();
         let widths = widths.filter(|_| self.works_in_conditions());
         let widths = widths.filter_map(|width| literal::parse_as(&self.ty, width));
-        widths.map(DefineValue::Number).collect_vec()
+        widths.map_vec(DefineValue::Number)
     }
 }
 

@@ -85,15 +85,14 @@ impl TuneOption {
         };
         let configs = configs
             .iter()
-            .map(|config| config.iter().zip(&values).map(indices).collect_vec())
-            .collect_vec();
+            .map_vec(|config| config.iter().zip(&values).map_vec(indices));
         let axes = defines
             .declared
             .iter()
             .zip(&values)
             .map(|(define, values)| Axis {
                 name: define.name.clone(),
-                values: values.iter().map(spelling).collect_vec(),
+                values: values.iter().map_vec(spelling),
             });
         let only = self.only.as_ref().map(LitStr::value);
         let space =
@@ -156,7 +155,7 @@ impl TuneOption {
 impl Tuning {
     pub fn choice(&self, point: &[usize]) -> Choice {
         let value = |(values, &index): (&Vec<DefineValue>, &usize)| values[index].clone();
-        self.values.iter().zip(point).map(value).collect_vec()
+        self.values.iter().zip(point).map_vec(value)
     }
 }
 

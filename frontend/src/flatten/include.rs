@@ -53,11 +53,10 @@ impl Walk<'_, '_> {
             .names
             .iter()
             .filter(|&&(name, _)| self.tracked.get(name) != 0)
-            .map(|&(name, value)| {
+            .map_vec(|&(name, value)| {
                 let marker = definition_marker(self.preprocessor.unit.symbols.text(name));
                 format!("(defined({marker}) ? {marker} : 0) != {value}")
-            })
-            .collect_vec();
+            });
         if !tests.is_empty() {
             self.out.generate(&format!("#if {}", tests.join(" || ")));
             self.refuse(copy, directive, COMPUTED);

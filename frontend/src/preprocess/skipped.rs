@@ -26,9 +26,7 @@ impl Output {
         let places = self
             .skipped
             .chunk_by(|a, b| a.tokens_before == b.tokens_before);
-        places
-            .map(|texts| (texts[0].tokens_before, outer_names(texts, symbols)))
-            .collect_vec()
+        places.map_vec(|texts| (texts[0].tokens_before, outer_names(texts, symbols)))
     }
 }
 

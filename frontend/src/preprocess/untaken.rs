@@ -230,8 +230,7 @@ impl Untaken {
         let stretch = |index: usize| &self.stretches[self.mentions[index].stretch as usize];
         found
             .into_iter()
-            .map(|index| (stretch(index).file.id, stretch(index).start))
-            .collect_vec()
+            .map_vec(|index| (stretch(index).file.id, stretch(index).start))
     }
 
     fn places(&self, name: Sym) -> impl Iterator<Item = usize> {

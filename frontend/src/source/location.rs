@@ -105,7 +105,7 @@ impl Positions {
             let (file, line) = self.file_and_line(pos);
             format!("included from {file}:{line}")
         };
-        let mut notes = self.ancestors(pos).map(link).collect_vec();
+        let mut notes = self.ancestors(pos).map_vec(link);
         if notes.len() > LINKS {
             let hidden = LINKS - 2..notes.len() - 1;
             let note = format!("included through {} more files", hidden.len());

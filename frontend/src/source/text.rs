@@ -7,8 +7,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         let units = bytes
             .chunks_exact(2)
-            .map(|pair| unit([pair[0], pair[1]]))
-            .collect_vec();
+            .map_vec(|pair| unit([pair[0], pair[1]]));
         String::from_utf16_lossy(&units)
     };
     let mut text = match bytes {

@@ -43,9 +43,7 @@ impl Entry {
     /// Gives each entry its device's binary.
     pub(crate) fn with_binaries(entries: Vec<Self>, binaries: Vec<Vec<u8>>) -> Vec<Self> {
         let pairs = entries.into_iter().zip(binaries);
-        pairs
-            .map(|(entry, binary)| Self { binary, ..entry })
-            .collect_vec()
+        pairs.map_vec(|(entry, binary)| Self { binary, ..entry })
     }
 
     /// The file.

@@ -52,9 +52,7 @@ impl Listing {
 
 pub(super) fn platforms() -> Result<Vec<Platform>> {
     let listings = listings()?.iter();
-    Ok(listings
-        .map(|listing| listing.platform.clone())
-        .collect_vec())
+    Ok(listings.map_vec(|listing| listing.platform.clone()))
 }
 
 pub(super) fn devices_of(platform: &Platform) -> Result<Vec<Device>> {

@@ -36,7 +36,7 @@ impl<'a> Query<'a> {
     /// Names with spaces or semicolons between them.
     pub(super) fn words(self) -> Option<Vec<String>> {
         let text = self.text()?.replace(';', " ");
-        Some(text.split_whitespace().map(str::to_owned).collect_vec())
+        Some(text.split_whitespace().map_vec(str::to_owned))
     }
 
     pub(super) fn flags(self, names: BitNames) -> Option<Flags> {
@@ -62,7 +62,7 @@ impl<'a> Query<'a> {
                 Version::unpack(item[0]),
             )
         };
-        Some(self.array()?.iter().map(item).collect_vec())
+        Some(self.array()?.iter().map_vec(item))
     }
 
     /// The ways to partition a device; a lone 0 means none.
@@ -76,7 +76,7 @@ impl<'a> Query<'a> {
             other => format!("{other:#x}"),
         };
         let kinds = self.array::<isize>()?.into_iter();
-        Some(kinds.filter(|&kind| kind != 0).map(name).collect_vec())
+        Some(kinds.filter(|&kind| kind != 0).map_vec(name))
     }
 
     fn info(self) -> Info<'a> {

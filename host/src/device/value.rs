@@ -68,7 +68,7 @@ impl Flags {
             _ => format!("{:#x}", 1u64 << bit),
         };
         let set = (0..u64::BITS).filter(|bit| self.contains(1 << bit));
-        set.map(name).collect_vec()
+        set.map_vec(name)
     }
 }
 
@@ -128,7 +128,7 @@ impl fmt::Display for PropertyValue {
             Self::Quantity(number, unit) => format!("{number} {unit}"),
             Self::Text(text) => text.clone(),
             Self::List(names) => join(names.clone(), " "),
-            Self::Sizes(sizes) => join(sizes.iter().map(usize::to_string).collect_vec(), " x "),
+            Self::Sizes(sizes) => join(sizes.iter().map_vec(usize::to_string), " x "),
             Self::Flags(flags) => flags.to_string(),
             Self::Version(version) => version.to_string(),
             Self::Versions(list) => {

@@ -11,7 +11,7 @@ use crate::{error::Result, trace::profile};
 impl OwnedContext {
     pub(crate) fn create(platform: &PlatformHandle, devices: &[&DeviceHandle]) -> Result<Self> {
         let properties = [CL_CONTEXT_PLATFORM, platform.address() as isize, 0];
-        let ids = devices.iter().map(|device| device.raw()).collect_vec();
+        let ids = devices.iter().map_vec(|device| device.raw());
         let (count, no_callback, no_data) = (ids.len() as u32, ptr::null(), ptr::null_mut());
         // SAFETY: the properties end in 0, and the handle takes the new reference.
         unsafe {

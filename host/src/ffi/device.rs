@@ -29,7 +29,7 @@ impl PlatformHandle {
         let addresses = list(CL_PLATFORM_NOT_FOUND_KHR, &|room, ids, count| unsafe {
             call!(clGetPlatformIDs(room, ids, count))
         })?;
-        Ok(addresses.into_iter().map(Self).collect_vec())
+        Ok(addresses.into_iter().map_vec(Self))
     }
 
     /// The platform's devices, of which there may be none.
@@ -48,7 +48,7 @@ impl PlatformHandle {
             address,
             reference: None,
         };
-        Ok(addresses.into_iter().map(handle).collect_vec())
+        Ok(addresses.into_iter().map_vec(handle))
     }
 
     pub(crate) fn address(&self) -> usize {
@@ -98,11 +98,7 @@ impl DeviceHandle {
             // SAFETY: the handle takes the new reference.
             reference: Some(unsafe { OwnedDevice::from_raw(id) }),
         };
-        Ok(ids
-            .into_iter()
-            .take(made as usize)
-            .map(handle)
-            .collect_vec())
+        Ok(ids.into_iter().take(made as usize).map_vec(handle))
     }
 }
 

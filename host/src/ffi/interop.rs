@@ -36,7 +36,7 @@ from_opencl3! {
 impl OwnedContext {
     pub(crate) fn to_opencl3(&self, devices: &[&DeviceHandle]) -> Result<Context> {
         check_shared_with_opencl3()?;
-        let ids = devices.iter().map(|device| device.raw()).collect_vec();
+        let ids = devices.iter().map_vec(|device| device.raw());
         Ok(Context::new(self.try_clone()?.into_raw(), &ids))
     }
 }

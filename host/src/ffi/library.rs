@@ -96,8 +96,7 @@ fn search() -> Result<&'static Loaded> {
     let named = env::var_os(PATH_VARIABLE).unwrap_or_default();
     let named: Vec<_> = (named.to_string_lossy().split(';'))
         .filter(|path| !path.is_empty())
-        .map(PathBuf::from)
-        .collect_vec();
+        .map_vec(PathBuf::from);
     if named.is_empty() {
         let system = System::CURRENT;
         load_first(&system.candidates(usize::BITS), system.install_advice())
@@ -215,7 +214,7 @@ impl System {
                 if bits == 32 {
                     folders.push(format!(r"{root}\SysWOW64\"));
                 }
-                let folders = folders.iter().map(String::as_str).collect_vec();
+                let folders = folders.iter().map_vec(String::as_str);
                 within(&folders, &["OpenCL.dll"])
             }
             Self::Android => within(

@@ -30,18 +30,9 @@ impl OwnedContext {
         &self,
         binaries: &[(&DeviceHandle, &[u8])],
     ) -> Result<OwnedProgram> {
-        let devices = binaries
-            .iter()
-            .map(|(device, _)| device.raw())
-            .collect_vec();
-        let lengths = binaries
-            .iter()
-            .map(|(_, binary)| binary.len())
-            .collect_vec();
-        let starts = binaries
-            .iter()
-            .map(|(_, binary)| binary.as_ptr())
-            .collect_vec();
+        let devices = binaries.iter().map_vec(|(device, _)| device.raw());
+        let lengths = binaries.iter().map_vec(|(_, binary)| binary.len());
+        let starts = binaries.iter().map_vec(|(_, binary)| binary.as_ptr());
         let mut statuses = vec![0; binaries.len()];
         // SAFETY: the four arrays have one item for each device, and the caller vouches for the
         // bytes. The handle takes the new reference.
@@ -77,7 +68,7 @@ impl OwnedContext {
 
     /// Links compiled `units` for all devices. A link that fails may still give a program, for its log.
     pub(crate) fn link(&self, units: &[&OwnedProgram]) -> (Option<OwnedProgram>, Result<()>) {
-        let units = units.iter().map(|unit| unit.raw()).collect_vec();
+        let units = units.iter().map_vec(|unit| unit.raw());
         let (all_devices, no_callback, no_data) = (ptr::null(), ptr::null(), ptr::null_mut());
         let mut status = 0;
         // SAFETY: the list has the units that are counted, and the handle takes the new reference.
@@ -143,8 +134,8 @@ impl OwnedProgram {
     /// A binary for each device, in the order of `CL_PROGRAM_DEVICES`.
     pub(crate) fn binaries(&self) -> Result<Vec<Vec<u8>>> {
         let sizes: Vec<usize> = self.info(CL_PROGRAM_BINARY_SIZES).list()?;
-        let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect_vec();
-        let mut starts = binaries.iter_mut().map(Vec::as_mut_ptr).collect_vec();
+        let mut binaries: Vec<_> = sizes.into_iter().map_vec(|size| vec![0u8; size]);
+        let mut starts = binaries.iter_mut().map_vec(Vec::as_mut_ptr);
         let (room, starts) = (size_of_val(&*starts), starts.as_mut_ptr().cast());
         // SAFETY: each buffer has the size that the driver has just asked for.
         unsafe {

@@ -248,12 +248,10 @@ impl Kernel {
             let stored = program.stored_parameters(name);
             let params = match &declaration {
                 None => (0..count)
-                    .map(|index| Param::described(&handle, index, stored, queue.device()))
-                    .collect_vec(),
+                    .map_vec(|index| Param::described(&handle, index, stored, queue.device())),
                 Some(Declaration { params, .. }) if params.len() == count as usize => (0..count)
                     .zip(params)
-                    .map(|(index, param)| Param::typed(&handle, index, param, queue.device()))
-                    .collect_vec(),
+                    .map_vec(|(index, param)| Param::typed(&handle, index, param, queue.device())),
                 Some(Declaration { params, .. }) => {
                     return Err(Error::new(
                         ErrorKind::Build,

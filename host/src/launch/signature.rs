@@ -28,7 +28,7 @@ impl Declaration {
         };
         let required_size = kernel.reqd_work_group_size;
         Self {
-            params: kernel.params.iter().map(param).collect_vec(),
+            params: kernel.params.iter().map_vec(param),
             required_size: required_size.map(|size| size.map(|items| items as usize)),
         }
     }
@@ -55,7 +55,7 @@ impl From<&Signature> for Declaration {
             }
         };
         Self {
-            params: (0..).zip(signature.params).map(param).collect_vec(),
+            params: (0..).zip(signature.params).map_vec(param),
             required_size: signature.reqd_work_group_size,
         }
     }

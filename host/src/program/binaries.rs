@@ -80,10 +80,7 @@ impl Load<'_> {
     /// # Safety
     /// There is an entry for each device, whose binary that device's driver has made.
     unsafe fn build_entries(&self, entries: Vec<Entry>, map: Option<&LineMap>) -> Result<Built> {
-        let binaries = entries
-            .iter()
-            .map(|entry| entry.binary.as_slice())
-            .collect_vec();
+        let binaries = entries.iter().map_vec(|entry| entry.binary.as_slice());
         // SAFETY: the caller's promise.
         let built = unsafe { driver::from_binaries(self.context, &binaries, &entries[0].options)? };
         let stored_parameters = Parameters::decode(&entries[0].parameters);

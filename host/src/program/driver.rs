@@ -67,10 +67,7 @@ pub(super) unsafe fn from_binaries(
     options: &str,
 ) -> Result<Built> {
     assert_eq!(binaries.len(), context.devices().len());
-    let binaries = binaries
-        .iter()
-        .map(|binary| pocl::unshared(binary))
-        .collect_vec();
+    let binaries = binaries.iter().map_vec(|binary| pocl::unshared(binary));
     let devices = context.devices().iter().map(Device::handle);
     let pairs = devices
         .zip(binaries.iter().map(|binary| &**binary))
@@ -230,7 +227,7 @@ fn logs_of(
     map: Option<&LineMap>,
 ) -> Vec<BuildLog> {
     let log = |device| BuildLog::new(device, options, raw_log(handle, device), map);
-    context.devices().iter().map(log).collect_vec()
+    context.devices().iter().map_vec(log)
 }
 
 impl Built {
@@ -275,7 +272,7 @@ fn kernel_names(program: &OwnedProgram) -> Result<Vec<String>> {
     }
     let list = program.info(CL_PROGRAM_KERNEL_NAMES).text()?;
     let names = list.split(';').filter(|name| !name.is_empty());
-    let mut names = names.map(str::to_owned).collect_vec();
+    let mut names = names.map_vec(str::to_owned);
     names.order();
     Ok(names)
 }

@@ -308,7 +308,7 @@ impl Candidate<'_> {
     /// `None` if the driver refuses it, or if `source` would give more.
     fn build(&self, load: &mut Load<'_>, source: Option<&Source>) -> Option<Loaded> {
         let built = self.unpack().and_then(|binaries| {
-            let binaries = binaries.iter().map(Vec::as_slice).collect_vec();
+            let binaries = binaries.iter().map_vec(Vec::as_slice);
             // SAFETY: the caller of `load` vouches for the bundle, and each entry's target is its device's.
             unsafe {
                 if self.is_spirv() {
@@ -387,7 +387,7 @@ impl Candidate<'_> {
             Target::Named(device) => format!("binary for {device}"),
             target => target.to_string(),
         };
-        let mut names = self.0.iter().map(name).collect_vec();
+        let mut names = self.0.iter().map_vec(name);
         names.dedup();
         names.join(", ")
     }
@@ -401,8 +401,7 @@ fn not_baked(load: &Load<'_>, baked: Option<&BakedProgram>, label: &str) -> Erro
     let entries = entries.filter(|entry| !entry.is_skipped()).collect_vec();
     let mut listed = entries
         .iter()
-        .map(|entry| (&entry.target, &entry.defines))
-        .collect_vec();
+        .map_vec(|entry| (&entry.target, &entry.defines));
     listed.dedup();
     for (target, defines) in listed {
         let with = if defines.is_empty() { "" } else { " with " };

@@ -267,6 +267,6 @@ impl Program {
             parameters: parameters.clone(),
             binary: Vec::new(),
         };
-        self.build_logs().iter().map(entry).collect_vec()
+        self.build_logs().iter().map_vec(entry)
     }
 }

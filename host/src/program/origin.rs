@@ -71,7 +71,7 @@ impl Origin {
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let notes = self.detail.iter().chain(&self.skipped);
-        match notes.map(String::as_str).collect_vec().as_slice() {
+        match notes.map_vec(String::as_str).as_slice() {
             [] => self.kind.fmt(f),
             notes => write!(f, "{} ({})", self.kind, notes.join("; ")),
         }?;

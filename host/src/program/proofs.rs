@@ -29,7 +29,7 @@ type Defines = Vec<(String, DefineValue)>;
 impl Provenance {
     pub(super) fn analysed(defines: &[(&str, DefineValue)]) -> Self {
         let owned = |(name, value): &(&str, DefineValue)| ((*name).to_owned(), value.clone());
-        Self::Analysed(defines.iter().map(owned).collect_vec())
+        Self::Analysed(defines.iter().map_vec(owned))
     }
 }
 

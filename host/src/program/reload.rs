@@ -111,7 +111,7 @@ impl Reloadable {
         let errors = reading
             .errors()
             .filter(|error| error.runtime_define.is_none());
-        let errors = errors.map(ToString::to_string).collect_vec();
+        let errors = errors.map_vec(ToString::to_string);
         if !errors.is_empty() {
             return Err(Error::new(ErrorKind::Build, errors.join("\n")));
         }
@@ -168,7 +168,7 @@ impl Reloadable {
                 Ok(Box::new(input.ok_or(io::ErrorKind::NotFound)?.1.as_bytes()))
             },
             flat: &source.flat(&[]),
-            kernels: &kernels.map(|kernel| &*kernel.name).collect_vec(),
+            kernels: &kernels.map_vec(|kernel| &*kernel.name),
             constants: self.constants,
         };
         let mut open = |path: &str| {
@@ -184,7 +184,7 @@ impl Reloadable {
         embedded: &Embedded,
         values: &[(&str, DefineValue)],
     ) -> Result<Request, String> {
-        let owned = |texts: &[&str]| texts.iter().map(|&text| text.to_owned()).collect_vec();
+        let owned = |texts: &[&str]| texts.iter().map_vec(|&text| text.to_owned());
         let define = |(name, value): &(&str, &str)| Define::new(name, value);
         let runtime_define = |(name, value): &(&str, DefineValue)| RuntimeDefine {
             name: (*name).to_owned(),
@@ -194,7 +194,7 @@ impl Reloadable {
             files: owned(self.files),
             include: owned(self.include),
             defines: self.defines.iter().map(define).collect_ok()?,
-            runtime_defines: values.iter().map(runtime_define).collect_vec(),
+            runtime_defines: values.iter().map_vec(runtime_define),
             requires: owned(embedded.requires),
             ..Request::default()
         };

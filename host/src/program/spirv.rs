@@ -54,10 +54,7 @@ fn outline(module: &[u8]) -> Result<(SpirvVersion, u32), &'static str> {
     if !is_module(module) {
         return Err("is not binary SPIR-V. If it is text, assemble it with `spirv-as`.");
     }
-    let words: Vec<u32> = module
-        .chunks_exact(4)
-        .map(bytemuck::pod_read_unaligned)
-        .collect_vec();
+    let words: Vec<u32> = module.chunks_exact(4).map_vec(bytemuck::pod_read_unaligned);
     let mut rest = words.get(HEADER_WORDS..).ok_or(CUT_SHORT)?;
     let (mut model, mut last_opcode) = (None, 0);
     while let Some(&first) = rest.first() {

@@ -64,7 +64,7 @@ impl CompiledUnit {
     /// Links `units`, of which there is at least one, and which all belong to one context.
     #[inline]
     pub(super) fn link(units: &[&Self]) -> Result<Built> {
-        let handles = units.iter().map(|unit| &unit.0.handle).collect_vec();
+        let handles = units.iter().map_vec(|unit| &unit.0.handle);
         driver::link(units[0].context(), &handles, units[0].build_logs())
     }
 

@@ -73,7 +73,7 @@ impl Context {
         let first = check_devices(devices)?;
         let failed = |error: Error| error.context(format!("cannot create a context on {first}"));
         prepare_for(first).map_err(failed)?;
-        let handles = devices.iter().map(Device::handle).collect_vec();
+        let handles = devices.iter().map_vec(Device::handle);
         let handle = OwnedContext::create(first.platform().handle(), &handles).map_err(failed)?;
         let queue = handle.create_queue(first.handle(), 0).map_err(failed)?;
         Ok(Self::assemble(handle, queue, devices.to_vec()))
@@ -110,7 +110,7 @@ impl Context {
     /// # Errors
     /// `opencl3` cannot load the OpenCL library that clbake uses.
     pub fn to_opencl3(&self) -> Result<opencl3::context::Context> {
-        let devices = self.devices().iter().map(Device::handle).collect_vec();
+        let devices = self.devices().iter().map_vec(Device::handle);
         self.handle().to_opencl3(&devices)
     }
 

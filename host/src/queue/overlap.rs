@@ -142,7 +142,7 @@ pub(crate) fn while_idle<T>(
     let gates = kernels.iter().filter_map(gate).collect_vec();
     let mut hold = FIRST_HOLD;
     loop {
-        let mut closed = gates.iter().map(|gate| gate.lock()).collect_vec();
+        let mut closed = gates.iter().map_vec(|gate| gate.lock());
         let mut ends = Vec::new();
         for launches in closed.iter_mut().flat_map(|all| all.iter_mut()) {
             ends.push_all(launches.end()?);

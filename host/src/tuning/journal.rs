@@ -169,7 +169,7 @@ impl Journal {
 
     #[inline]
     fn write(&mut self, event: &str, point: &[usize], detail: &str) -> Result<()> {
-        let indices = point.iter().map(usize::to_string).collect_vec().join(" ");
+        let indices = point.iter().map_vec(usize::to_string).join(" ");
         self.append(&format!(
             "{event}\t{indices}\t{}\n",
             detail.replace('\n', " ")

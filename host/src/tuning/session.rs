@@ -315,6 +315,6 @@ impl<'a> Session<'a> {
             self.note(point.clone(), Ok(times[ROUNDS / 2]));
             point
         };
-        Ok(finalists.into_iter().map(settle).collect_vec())
+        Ok(finalists.into_iter().map_vec(settle))
     }
 }

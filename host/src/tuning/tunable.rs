@@ -41,10 +41,9 @@ impl Tunable {
     pub(super) fn space(&self) -> Result<Space> {
         let axis = |(name, values): &(&str, &[&str])| Axis {
             name: (*name).to_owned(),
-            values: values.iter().map(|&value| value.to_owned()).collect_vec(),
+            values: values.iter().map_vec(|&value| value.to_owned()),
         };
-        let config =
-            |config: &&[&[usize]]| config.iter().map(|allowed| allowed.to_vec()).collect_vec();
+        let config = |config: &&[&[usize]]| config.iter().map_vec(|allowed| allowed.to_vec());
         let (axes, configs) = (self.axes.iter().map(axis), self.configs.iter().map(config));
         Space::new(axes.collect_vec(), configs.collect_vec(), self.only).map_err(Error::invalid)
     }

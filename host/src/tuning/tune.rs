@@ -199,12 +199,7 @@ fn trials(standings: Standings, space: &Space) -> Vec<Trial<Point>> {
             defines: point,
         }
     };
-    let mut trials = standings
-        .verdicts
-        .into_iter()
-        .enumerate()
-        .map(trial)
-        .collect_vec();
+    let mut trials = standings.verdicts.into_iter().enumerate().map_vec(trial);
     trials.order_by_key(|trial| {
         (
             trial.defines != standings.winner,

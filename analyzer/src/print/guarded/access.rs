@@ -32,12 +32,7 @@ impl Tests {
         let Some(((_, last), others)) = self.0.split_last() else {
             return then;
         };
-        let all = self
-            .0
-            .iter()
-            .map(|test| test.0.as_str())
-            .collect_vec()
-            .join(" & ");
+        let all = self.0.iter().map_vec(|test| test.0.as_str()).join(" & ");
         let earlier = others
             .iter()
             .map(|(passed, number)| format!("!{passed} ? {number} : "));
@@ -437,7 +432,7 @@ impl<'a> Printer<'a, '_> {
         let image = self.variable_name(image);
         let inside =
             |(axis, size): &(_, _)| format!("((uint){at}{axis} < (uint)get_image_{size}({image}))");
-        Ok(axes.iter().map(inside).collect_vec().join(" & "))
+        Ok(axes.iter().map_vec(inside).join(" & "))
     }
 }
 

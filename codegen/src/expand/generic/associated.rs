@@ -67,8 +67,7 @@ impl<'a> AssociatedTypes<'a> {
         };
         let named = variants
             .iter()
-            .map(|types| named_types(types.interface))
-            .collect_vec();
+            .map_vec(|types| named_types(types.interface));
         let mut by_name = Vec::new();
         for types in &named {
             let mut first_of_each = HashMap::new();
@@ -78,10 +77,8 @@ impl<'a> AssociatedTypes<'a> {
             by_name.push(first_of_each);
         }
         for &(name, _) in &named[0] {
-            let types: TypePerVariant<'_> = by_name
-                .iter()
-                .map(|types| types.get(name).copied())
-                .collect_vec();
+            let types: TypePerVariant<'_> =
+                by_name.iter().map_vec(|types| types.get(name).copied());
             let is_define = defines.contains(&name);
             if !types.contains(&None)
                 && (is_define || this.common_path(&types).is_none())
@@ -187,14 +184,12 @@ impl<'a> AssociatedTypes<'a> {
 
     fn paths(&self, types: &TypePerVariant<'_>) -> Vec<Option<TokenStream>> {
         let pairs = self.variants.iter().zip(types);
-        pairs
-            .map(|(variant, ty)| Some(variant.path((*ty)?)))
-            .collect_vec()
+        pairs.map_vec(|(variant, ty)| Some(variant.path((*ty)?)))
     }
 
     fn spellings(&self, types: &TypePerVariant<'_>) -> Vec<Option<String>> {
         let paths = self.paths(types).into_iter();
-        paths.map(|path| Some(path?.to_string())).collect_vec()
+        paths.map_vec(|path| Some(path?.to_string()))
     }
 
     /// The one Rust type of all variants, if they agree.
@@ -213,8 +208,7 @@ impl<'a> AssociatedTypes<'a> {
         let filler = paths.iter().flatten().next().cloned().unwrap_or_default();
         let paths = paths
             .into_iter()
-            .map(|path| path.unwrap_or_else(|| filler.clone()))
-            .collect_vec();
+            .map_vec(|path| path.unwrap_or_else(|| filler.clone()));
         let present = || {
             self.variants
                 .iter()
@@ -227,7 +221,7 @@ impl<'a> AssociatedTypes<'a> {
             doc,
             source_name: String::new(),
             is_define: false,
-            spellings: paths.iter().map(TokenStream::to_string).collect_vec(),
+            spellings: paths.iter().map_vec(TokenStream::to_string),
             paths,
             has_union: present().any(|(variant, ty)| has_union(variant.interface, ty)),
             has_array: present().any(|(_, ty)| matches!(ty, Type::Array(..))),

@@ -49,15 +49,8 @@ const FIXED_NAMES: [&str; 16] = [
 
 /// The generic items. `variants` has the types of each of the invocation's variants.
 pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>]) -> TokenStream {
-    let modules = invocation
-        .variants
-        .iter()
-        .map(|variant| &variant.name)
-        .collect_vec();
-    let module_names = modules
-        .iter()
-        .map(|module| module.unraw().to_string())
-        .collect_vec();
+    let modules = invocation.variants.iter().map_vec(|variant| &variant.name);
+    let module_names = modules.iter().map_vec(|module| module.unraw().to_string());
     let taken = module_names
         .iter()
         .map(String::as_str)
@@ -74,7 +67,7 @@ pub fn items(invocation: &Invocation, resolved: &Resolved, variants: &[Types<'_>
         .variants
         .iter()
         .flat_map(|variant| &variant.own.defines);
-    let own_defines = own_defines.map(|define| define.name()).collect_vec();
+    let own_defines = own_defines.map_vec(|define| define.name());
     let mut associated = AssociatedTypes::new(variants, &own_defines);
     let mut method_names = Scope::default();
     let (methods, handles) = kernels(
@@ -171,8 +164,7 @@ fn kernels(
             param.kind.data_type()?;
             let types: TypePerVariant<'_> = per_variant
                 .iter()
-                .map(|kernel| (*kernel)?.params[index].kind.data_type())
-                .collect_vec();
+                .map_vec(|kernel| (*kernel)?.params[index].kind.data_type());
             let unnamed = || {
                 let doc = format!("The type of argument {index} of the kernel `{name}`.");
                 (stem.clone() + &names::camel_case(&param.name), doc)
@@ -201,14 +193,12 @@ fn kernels(
 fn differ_only_in_types(first: &Kernel, second: &Kernel) -> bool {
     let without_type = |kernel: &Kernel| {
         let params = kernel.params.iter();
-        params
-            .map(|param| {
-                (
-                    param.name.clone(),
-                    param.kind.as_host_passes_it().with_data_type(Type::Bool),
-                )
-            })
-            .collect_vec()
+        params.map_vec(|param| {
+            (
+                param.name.clone(),
+                param.kind.as_host_passes_it().with_data_type(Type::Bool),
+            )
+        })
     };
     without_type(first) == without_type(second)
 }
@@ -222,7 +212,7 @@ struct Varying {
 
 impl Varying {
     fn type_spellings(&self) -> Vec<String> {
-        self.types.iter().map(TokenStream::to_string).collect_vec()
+        self.types.iter().map_vec(TokenStream::to_string)
     }
 
     fn common_type(&self) -> Option<&TokenStream> {
@@ -287,9 +277,7 @@ impl Family<'_> {
     fn variant_trait(&self, associated: &mut AssociatedTypes<'_>) -> TokenStream {
         let clbake = &self.invocation.clbake;
         let mut declarations = associated.declarations();
-        let mut bodies = (0..self.markers.len())
-            .map(|index| associated.definitions(index))
-            .collect_vec();
+        let mut bodies = (0..self.markers.len()).map_vec(|index| associated.definitions(index));
         for constant in &self.varying {
             let own_type = || {
                 associated
@@ -362,10 +350,7 @@ impl Family<'_> {
             modules, markers, ..
         } = self;
         let (clbake, count) = (&self.invocation.clbake, markers.len());
-        let names = modules
-            .iter()
-            .map(|module| module.unraw().to_string())
-            .collect_vec();
+        let names = modules.iter().map_vec(|module| module.unraw().to_string());
         let docs = names.iter().map(|name| format!("The variant `{name}`."));
         let DefinesCode {
             parameter,
@@ -382,7 +367,7 @@ impl Family<'_> {
             "load_shared",
             "visit",
         ];
-        let marker_names = markers.iter().map(Ident::to_string).collect_vec();
+        let marker_names = markers.iter().map_vec(Ident::to_string);
         let mut scope = Scope::with_taken(marker_names.iter().map(String::as_str).chain(taken));
         let constants = self.varying.iter().filter_map(|constant| {
             let (ty, values) = (constant.common_type()?, &constant.values);

@@ -97,7 +97,7 @@ impl ProgramBuilder {
             // SAFETY: the promise made to `saved_binaries`.
             Some(Binary::Saved(dir)) => return Ok(unsafe { load.saved(dir, source) }),
             Some(Binary::Raw(binaries)) => {
-                let binaries = binaries.iter().map(Vec::as_slice).collect_vec();
+                let binaries = binaries.iter().map_vec(Vec::as_slice);
                 // SAFETY: the promise made to `raw_binaries`; `check` has counted them.
                 let built = unsafe { driver::from_binaries(load.context, &binaries, load.options) };
                 let built = built.map_err(|error| error.with_kind(ErrorKind::Build));
@@ -258,7 +258,7 @@ impl ProgramBuilder {
                 }
             })
         });
-        let errors = reading.errors().map(ToString::to_string).collect_vec();
+        let errors = reading.errors().map_vec(ToString::to_string);
         if errors.is_empty() {
             Ok(Some(reading.flat))
         } else {
