@@ -11,7 +11,7 @@ use crate::{
 
 /// The features that made a difference to a binary, by their macros: `cl_khr_fp16`,
 /// `__opencl_c_subgroups`. A device that differs in one would build something else from the source.
-/// Both lists are sorted.
+/// Both lists are sorted, so that equal features compare equal.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Features {
     /// The binary uses these, or the source's branches for them.
@@ -39,6 +39,28 @@ impl Features {
         features.order();
         features.dedup();
         features
+    }
+
+    /// Files each of `names` under present or absent.
+    #[inline]
+    pub fn split(names: &[&str], is_present: impl Fn(&str) -> bool) -> Self {
+        let mut features = Self::default();
+        for name in names {
+            features.add(name, is_present(name));
+        }
+        features
+    }
+
+    /// Puts `name` in its place in one of the lists, unless it is there.
+    #[inline]
+    pub fn add(&mut self, name: &str, is_present: bool) {
+        let names = match is_present {
+            true => &mut self.present,
+            false => &mut self.absent,
+        };
+        if let Err(place) = names.binary_search_by(|other| other.as_str().cmp(name)) {
+            names.insert(place, name.to_owned());
+        }
     }
 
     /// Those of [`Features::present`] that a device lacks. `supports` answers for the device.

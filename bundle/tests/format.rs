@@ -292,3 +292,16 @@ fn spirv_needs_its_version_64_bits_and_the_same_defines() {
     device.driver.address_bits = 32;
     assert_eq!(offered(&program, &device, "WIDTH=640u"), []);
 }
+
+#[test]
+fn features_are_sorted_and_named_once_in_whichever_order_they_come() {
+    let names = ["cl_z", "cl_khr_fp64", "cl_a", "cl_khr_fp16", "cl_z"];
+    let mut features = Features::split(&names, |name| name.contains("khr"));
+    features.add("cl_khr_fp64", true);
+    features.add("__opencl_c_int64", true);
+    assert_eq!(
+        features.present,
+        ["__opencl_c_int64", "cl_khr_fp16", "cl_khr_fp64"]
+    );
+    assert_eq!(features.absent, ["cl_a", "cl_z"]);
+}

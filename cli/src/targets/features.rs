@@ -49,10 +49,7 @@ pub(super) fn deciding(clang: &Clang, dialect: &Dialect, text: &str) -> Result<F
             deciding.extend(names);
         }
     }
-    deciding.sort_unstable();
-    let (present, absent) =
-        (deciding.into_iter().map(str::to_owned)).partition(|name| defined.contains(name));
-    Ok(Features { present, absent })
+    Ok(Features::split(&deciding, |name| defined.contains(name)))
 }
 
 /// The kernels of the interface that `module` lacks, and that `limits` gives no reason for.

@@ -101,9 +101,8 @@ impl Ocloc {
         let Run { output, log } = self.compile(&probe, options)?;
         let [_, module] = output.with_context(|| format!("{} failed:\n{log}", self.tool))?;
         let is_defined =
-            |name: &String| memmem::find(&module, format!("has_{name}\0").as_bytes()).is_some();
-        let (present, absent) = tested.into_iter().map(str::to_owned).partition(is_defined);
-        Ok(Features { present, absent })
+            |name: &str| memmem::find(&module, format!("has_{name}\0").as_bytes()).is_some();
+        Ok(Features::split(&tested, is_defined))
     }
 }
 

@@ -53,12 +53,9 @@ impl Toolchain for Gpu {
         let mut binaries = vec![(Target::Ptx(self.capability), ptx)];
         binaries.extend(cubin.unwrap_or_default());
         // Other versions of the driver get these binaries too, and may have other extensions.
-        let tested = Features::tested_in(&build.text)
-            .into_iter()
-            .map(str::to_owned);
-        let (present, absent) = tested.partition(|name| self.device.supports(name));
+        let tested = Features::tested_in(&build.text);
         let limits = Limits {
-            features: Some(Features { present, absent }),
+            features: Some(Features::split(&tested, |name| self.device.supports(name))),
             ..Limits::default()
         };
         Ok(Baked::new(build, &self.plan().made_by, &limits, binaries)?.with_notes(notes))

@@ -122,11 +122,9 @@ impl Tools {
 
         let needed = words::needed_features(&binary);
         let mut features = features::deciding(&self.clang, dialect, &build.text)?;
-        features
-            .present
-            .extend(needed.iter().map(|name| name.to_string()));
-        features.present.sort_unstable();
-        features.present.dedup();
+        for name in &needed {
+            features.add(name, true);
+        }
         let mut limits = Limits {
             missing_kernels,
             features: Some(features),
