@@ -262,8 +262,8 @@ impl<'a> Macros<'a> {
 
 type Links<'a> = HashMap<&'a str, Vec<&'a str>>;
 
-/// Those of the names in `pending` that the program has, and all that `links` lead to from them. If `##` could
-/// paste one of these together from two of `words`, its first half counts as well.
+/// Those of the names in `pending` that the program has, and all that `links` lead to from them.
+/// If `##` could paste one of these together from two of `words`, its first half counts as well.
 fn reach<'a>(
     mut pending: Vec<&'a str>,
     links: &Links<'a>,

@@ -59,7 +59,7 @@ impl ResolvedProgram {
     /// The choices of run-time defines to bake.
     pub fn choices(&self, invocation: &Invocation) -> Vec<Choice> {
         let mut choices = invocation.runtime_defines.choices();
-        choices.append(&mut self.winners.to_bake.clone());
+        choices.extend_from_slice(&self.winners.to_bake);
         choices
     }
 }

@@ -121,8 +121,8 @@ impl Analysis<'_> {
             reached.resize(reached.len() + neighbours.len(), slot);
         }
         let mut conditions = Vec::new();
-        for (demand, _) in kept {
-            let ([value, limit], reached) = (slots[conditions.len()], reached[conditions.len()]);
+        for (index, (demand, _)) in kept.into_iter().enumerate() {
+            let ([value, limit], reached) = (slots[index], reached[index]);
             conditions.push(Condition {
                 value: writer.index(value),
                 limit: writer.index(limit),

@@ -226,15 +226,13 @@ impl Varying {
 
 /// The constants that are the same in all variants, and those that are not.
 fn split_constants(variants: &[Types<'_>]) -> (Vec<Constant>, Vec<Varying>) {
-    let by_name = variants.iter().map(|types| {
-        let constants = types.interface.constants.iter();
+    let by_name = variants.iter().map_vec(|types| {
         let mut by_name = HashMap::new();
-        for constant in constants {
+        for constant in &types.interface.constants {
             by_name.insert(&constant.name, constant.value);
         }
         by_name
     });
-    let by_name = by_name.collect_vec();
     let (mut common, mut varying) = (Vec::new(), Vec::new());
     for constant in &variants[0].interface.constants {
         let values = by_name
